@@ -1,0 +1,30 @@
+package io.millrace.engine.pipeline;
+
+import io.millrace.engine.journal.JournalSettings;
+import io.millrace.engine.lane.LaneSettings;
+import io.millrace.engine.source.SourceSettings;
+import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.Rules;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+
+/** All that a pipeline needs. It closes the lanes' sinks when it stops. */
+public record PipelineSettings(
+        String name,
+        Path dataDir,
+        JournalSettings journal,
+        Duration latencyInterval,
+        List<SourceSettings> sources,
+        List<LanePlan> lanes) {
+
+    /**
+     * One lane.
+     *
+     * @param name {@code default} unless the sink has several
+     * @param sinkFactory makes its sink, given the id of the {@code dataDir}
+     */
+    public record LanePlan(
+            String sink, String name, LaneSettings settings, Rules rules, Function<String, LaneSink> sinkFactory) {}
+}

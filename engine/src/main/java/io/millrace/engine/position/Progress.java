@@ -1,0 +1,138 @@
+package io.millrace.engine.position;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import io.millrace.engine.error.MillraceException;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** How far a lane has come in each source, by the source's name. It is stored as one line of JSON. */
+public record Progress(Map<String, SourceProgress> sources) {
+    public static final Progress NONE = new Progress(Map.of());
+
+    private static final int FORMAT = 1;
+    private static final JsonFactory JSON = new JsonFactory();
+
+    public Progress {
+        sources = Map.copyOf(sources);
+    }
+
+    public @Nullable SourceProgress of(String source) {
+        return sources.get(source);
+    }
+
+    public Progress with(String source, SourceProgress progress) {
+        Map<String, SourceProgress> copy = new HashMap<>(sources);
+        copy.put(source, progress);
+        return new Progress(copy);
+    }
+
+    /** Whether every change that the other has taken is taken here too. */
+    public boolean includes(Progress other) {
+        return other.sources.entrySet().stream().allMatch(entry -> {
+            SourceProgress own = sources.get(entry.getKey());
+            return own != null && own.includes(entry.getValue());
+        });
+    }
+
+    /** Equal progress gives equal text. */
+    public String toJson() {
+        StringWriter text = new StringWriter();
+        try (JsonGenerator json = JSON.createGenerator(text)) {
+            json.writeStartObject();
+            json.writeNumberField("format", FORMAT);
+            json.writeObjectFieldStart("sources");
+            for (Map.Entry<String, SourceProgress> entry : new TreeMap<>(sources).entrySet()) {
+                json.writeFieldName(entry.getKey());
+                write(entry.getValue(), json);
+            }
+            json.writeEndObject();
+            json.writeEndObject();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return text.toString();
+    }
+
+    private static void write(SourceProgress progress, JsonGenerator json) throws IOException {
+        SourcePosition position = progress.position();
+        json.writeStartObject();
+        json.writeStringField("journal", progress.journalId());
+        json.writeNumberField("version", progress.version());
+        json.writeNumberField("server", position.serverId());
+        json.writeStringField("file", position.file());
+        json.writeNumberField("offset", position.offset());
+        json.writeStringField("gtids", position.gtids().toString());
+        json.writeStringField("partial", Objects.toString(progress.partial(), ""));
+        json.writeNumberField("rows", progress.rowsTaken());
+        json.writeEndObject();
+    }
+
+    /**
+     * Reads what {@link #toJson} wrote.
+     *
+     * @param where names the place that held the text, for the error
+     */
+    public static Progress fromJson(String text, String where) {
+        try (JsonParser json = JSON.createParser(text)) {
+            expect(json.nextToken() == JsonToken.START_OBJECT && "format".equals(json.nextFieldName()));
+            int format = json.nextIntValue(0);
+            if (format > FORMAT) {
+                throw new MillraceException(
+                        "The progress in %s has format %d, and this Millrace reads up to %d. Run the newer Millrace that wrote it."
+                                .formatted(where, format, FORMAT));
+            }
+            expect(format > 0 && "sources".equals(json.nextFieldName()) && json.nextToken() == JsonToken.START_OBJECT);
+            Map<String, SourceProgress> sources = new HashMap<>();
+            for (String source = json.nextFieldName(); source != null; source = json.nextFieldName()) {
+                sources.put(source, read(json));
+            }
+            return new Progress(sources);
+        } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
+            throw new MillraceException(
+                    where + " does not hold a Millrace progress. If something else wrote it, delete it.", e);
+        }
+    }
+
+    private static SourceProgress read(JsonParser json) throws IOException {
+        expect(json.nextToken() == JsonToken.START_OBJECT);
+        Map<String, String> fields = new HashMap<>();
+        for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
+            json.nextToken();
+            fields.put(name, json.getText());
+        }
+        String partial = field(fields, "partial");
+        return new SourceProgress(
+                field(fields, "journal"),
+                Long.parseLong(field(fields, "version")),
+                new SourcePosition(
+                        Long.parseLong(field(fields, "server")),
+                        field(fields, "file"),
+                        Long.parseLong(field(fields, "offset")),
+                        GtidSet.parse(field(fields, "gtids"))),
+                partial.isEmpty() ? null : Gtid.parse(partial),
+                Long.parseLong(field(fields, "rows")));
+    }
+
+    private static String field(Map<String, String> fields, String name) {
+        String value = fields.get(name);
+        if (value == null) {
+            throw new IllegalArgumentException("no " + name);
+        }
+        return value;
+    }
+
+    private static void expect(boolean condition) {
+        if (!condition) {
+            throw new IllegalArgumentException("unexpected JSON");
+        }
+    }
+}

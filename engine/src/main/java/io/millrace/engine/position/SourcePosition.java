@@ -1,0 +1,52 @@
+package io.millrace.engine.position;
+
+/**
+ * A point between two transactions of a binlog.
+ *
+ * @param serverId the server whose file this is
+ * @param file empty where only the GTIDs are known
+ * @param gtids every transaction before this point; empty where the server has no GTIDs
+ */
+public record SourcePosition(long serverId, String file, long offset, GtidSet gtids) {
+    /** Whether every transaction before the other point is before this one too. */
+    public boolean includes(SourcePosition other) {
+        if (ordersByFile(other.serverId, other.file, !other.gtids.isEmpty())) {
+            return compare(other.file, other.offset) >= 0;
+        }
+        return !gtids.isEmpty() && gtids.containsAll(other.gtids);
+    }
+
+    /** Whether the transaction lies before this point. */
+    public boolean includes(Transaction transaction) {
+        Gtid gtid = transaction.gtid();
+        if (ordersByFile(transaction.serverId(), transaction.file(), gtid != null)) {
+            return compare(transaction.file(), transaction.endOffset()) >= 0;
+        }
+        return gtid != null && gtids.contains(gtid);
+    }
+
+    /** MySQL's sets are exact. MariaDB's numbers may fall within a domain, so there one server's files come first. */
+    private boolean ordersByFile(long otherServerId, String otherFile, boolean otherHasGtids) {
+        boolean exactSets = otherHasGtids && !gtids.isEmpty() && !gtids.isMariaDb();
+        return !exactSets
+                && serverId == otherServerId
+                && !file.isEmpty()
+                && !otherFile.isEmpty()
+                && file.regionMatches(0, otherFile, 0, file.lastIndexOf('.') + 1);
+    }
+
+    private int compare(String otherFile, long otherOffset) {
+        // After binlog.999999 comes binlog.1000000.
+        int byFile =
+                file.length() == otherFile.length() ? file.compareTo(otherFile) : file.length() - otherFile.length();
+        return byFile != 0 ? byFile : Long.compare(offset, otherOffset);
+    }
+
+    @Override
+    public String toString() {
+        if (file.isEmpty()) {
+            return "GTIDs '" + gtids + "'";
+        }
+        return file + ":" + offset + (gtids.isEmpty() ? "" : " (GTIDs " + gtids + ")");
+    }
+}

@@ -1,0 +1,46 @@
+package io.millrace.engine.position;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One committed transaction, as the journal describes it. Its changes have the versions from {@code firstVersion} on,
+ * without gaps. One with no changes only moves the position.
+ *
+ * @param commitMicros when the source committed it; whole seconds on MariaDB and MySQL 5.7
+ * @param receivedMicros when the puller had all of it, by the source's clock
+ * @param gtidsBefore the transactions before it
+ */
+public record Transaction(
+        String source,
+        String journalId,
+        long firstVersion,
+        long changes,
+        long commitMicros,
+        long receivedMicros,
+        long serverId,
+        String file,
+        long startOffset,
+        long endOffset,
+        @Nullable Gtid gtid,
+        GtidTrail gtidsBefore) {
+
+    public long lastVersion() {
+        return firstVersion + changes - 1;
+    }
+
+    public SourcePosition start() {
+        return new SourcePosition(serverId, file, startOffset, gtidsBefore.toSet());
+    }
+
+    public SourcePosition end() {
+        return new SourcePosition(
+                serverId, file, endOffset, gtidsBefore.plus(gtid).toSet());
+    }
+
+    /** The progress of a lane that has taken this transaction's changes up to that version. */
+    public SourceProgress progressAt(long version) {
+        return version >= lastVersion()
+                ? new SourceProgress(journalId, lastVersion(), end(), null, 0)
+                : new SourceProgress(journalId, version, start(), gtid, version - firstVersion + 1);
+    }
+}

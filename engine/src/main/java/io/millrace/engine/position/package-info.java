@@ -1,0 +1,5 @@
+/** Says where a transaction stands in its source's binlog, and how far a lane has come. Does no I/O. */
+@NullMarked
+package io.millrace.engine.position;
+
+import org.jspecify.annotations.NullMarked;

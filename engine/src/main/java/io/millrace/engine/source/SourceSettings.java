@@ -1,0 +1,14 @@
+package io.millrace.engine.source;
+
+import io.millrace.engine.mysql.Endpoint;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * One MySQL or MariaDB source.
+ *
+ * @param hosts the servers that may hold it, in the order to try them
+ * @param serverId the replica id to use; 0 for one made from the journal's id
+ * @param skip transactions to leave out, each a GTID or the {@code FILE:POS} of its start
+ */
+public record SourceSettings(String name, List<Endpoint> hosts, Start start, long serverId, Set<String> skip) {}

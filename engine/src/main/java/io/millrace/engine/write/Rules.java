@@ -1,0 +1,22 @@
+package io.millrace.engine.write;
+
+import io.millrace.engine.change.ChangeView;
+
+/** The rules that feed one sink. Immutable, and shared by all threads. */
+public interface Rules {
+    /** Whether any rule names the table. Other tables are never decoded. */
+    boolean watches(String source, String db, String table);
+
+    /** An evaluator for one thread. */
+    Evaluator newEvaluator();
+
+    /** Runs the rules, one after another. */
+    interface Evaluator {
+        /**
+         * Adds the writes that a change of a watched table makes, in the rules' order. A rule that cannot judge the
+         * change, and each rule on a truncated table, is reported with {@link Writes#fail}, and the others go on. An
+         * exception stops the pipeline.
+         */
+        void evaluate(ChangeView change, Writes writes);
+    }
+}

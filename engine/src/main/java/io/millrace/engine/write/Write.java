@@ -1,0 +1,90 @@
+package io.millrace.engine.write;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.engine.change.ChangeView;
+import java.util.Arrays;
+
+/** One write of one rule. A flyweight that belongs to its {@link Writes}, and is valid as long as they are. */
+public final class Write {
+    private final Writes owner;
+    private WriteKind kind = WriteKind.SET;
+    private String rule = "";
+    private int keyOffset;
+    private int keyLength;
+    private int valueOffset;
+    private int valueLength;
+    private long ttlMs;
+
+    Write(Writes owner) {
+        this.owner = owner;
+    }
+
+    void reset(WriteKind kind, String rule, int keyOffset, int keyLength) {
+        this.kind = kind;
+        this.rule = rule;
+        this.keyOffset = keyOffset;
+        this.keyLength = keyLength;
+        valueOffset = 0;
+        valueLength = 0;
+        ttlMs = 0;
+    }
+
+    /** Sets the value to a part of {@link Writes#bytes}. Several writes may share one. */
+    public Write value(int offset, int length) {
+        valueOffset = offset;
+        valueLength = length;
+        return this;
+    }
+
+    public Write ttlMs(long ttlMs) {
+        this.ttlMs = ttlMs;
+        return this;
+    }
+
+    /** How long the key lives after this write; 0 for no limit. */
+    public long ttlMs() {
+        return ttlMs;
+    }
+
+    public WriteKind kind() {
+        return kind;
+    }
+
+    public String rule() {
+        return rule;
+    }
+
+    public ChangeView change() {
+        return owner.change();
+    }
+
+    /** The array that holds the key and the value. */
+    public byte[] bytes() {
+        return owner.bytes().array();
+    }
+
+    public int keyOffset() {
+        return keyOffset;
+    }
+
+    public int keyLength() {
+        return keyLength;
+    }
+
+    public int valueOffset() {
+        return valueOffset;
+    }
+
+    public int valueLength() {
+        return valueLength;
+    }
+
+    public String keyText() {
+        return new String(bytes(), keyOffset, keyLength, UTF_8);
+    }
+
+    public byte[] copyOfValue() {
+        return Arrays.copyOfRange(bytes(), valueOffset, valueOffset + valueLength);
+    }
+}

@@ -1,0 +1,76 @@
+package io.millrace.engine.write;
+
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.ChangeView;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the rules made of one change. Reused; a worker fills it, and the sink stage then reads and clears it. */
+public final class Writes {
+    private static final int KEEP_BYTES = 4096;
+    private static final int KEEP_WRITES = 16;
+
+    /** A rule that could not judge the change. The reason holds no row value. */
+    public record Failure(String rule, String reason) {}
+
+    private final ChangeView change;
+    private final ByteWriter bytes = new ByteWriter(0);
+    private Write[] writes = new Write[0];
+    private int size;
+    private @Nullable List<Failure> failures;
+
+    public Writes(ChangeView change) {
+        this.change = change;
+    }
+
+    public ChangeView change() {
+        return change;
+    }
+
+    /** Where keys and values are appended before {@link #add} names them. */
+    public ByteWriter bytes() {
+        return bytes;
+    }
+
+    public Write add(WriteKind kind, String rule, int keyOffset, int keyLength) {
+        if (size == writes.length) {
+            writes = Arrays.copyOf(writes, Math.max(2, size * 2));
+            for (int i = size; i < writes.length; i++) {
+                writes[i] = new Write(this);
+            }
+        }
+        Write write = writes[size++];
+        write.reset(kind, rule, keyOffset, keyLength);
+        return write;
+    }
+
+    public void fail(String rule, String reason) {
+        if (failures == null) {
+            failures = new ArrayList<>();
+        }
+        failures.add(new Failure(rule, reason));
+    }
+
+    public int size() {
+        return size;
+    }
+
+    public Write get(int index) {
+        return writes[index];
+    }
+
+    public List<Failure> failures() {
+        return failures == null ? List.of() : failures;
+    }
+
+    public void clear() {
+        size = 0;
+        failures = null;
+        bytes.clear(KEEP_BYTES);
+        if (writes.length > KEEP_WRITES) {
+            writes = Arrays.copyOf(writes, KEEP_WRITES);
+        }
+    }
+}
