@@ -1,0 +1,217 @@
+# shellcheck shell=bash
+# Finds or installs what Millrace needs. Sourced by tools/millrace, tools/verify and perf/run.
+#
+# A script says what it needs with the want_* functions, and then calls install_wanted. All that is said goes to
+# standard error, because standard output belongs to the command that runs afterwards.
+
+MILLRACE_ROOT=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
+MILLRACE_TOOLS=${MILLRACE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/millrace}
+# Maven starts the tests in other folders, where a relative path would mean something else.
+[[ $MILLRACE_TOOLS == /* ]] || MILLRACE_TOOLS=$PWD/$MILLRACE_TOOLS
+export MILLRACE_TOOLS
+
+# Stands for whichever of JDK_PACKAGES the system's release offers.
+readonly JDK_PACKAGE=openjdk-17-jdk-headless
+readonly JDK_PACKAGES=("$JDK_PACKAGE" openjdk-21-jdk-headless openjdk-25-jdk-headless)
+
+wanted_packages=()
+wanted_mysql_versions=()
+missing_count=0
+
+say() {
+    printf 'millrace: %s\n' "$*" >&2
+}
+
+# Reports a thing that cannot be installed. The rest is still tried, so that one run names everything.
+missing() {
+    say "$*"
+    missing_count=$((missing_count + 1))
+}
+
+has() {
+    command -v "$1" >/dev/null
+}
+
+# find_server NAME PROGRAM prints the program's path. It looks where io.millrace.tools.servers does.
+find_server() {
+    PATH=$PATH:/usr/sbin:$MILLRACE_TOOLS/$1/bin command -v "$2"
+}
+
+# Points JAVA_HOME at a JDK of version 17 or later: the one that it names, else the one on PATH, else the system's.
+find_jdk() {
+    local home version homes=("${JAVA_HOME:-}")
+    if has javac; then
+        home=$(readlink -f "$(command -v javac)")
+        homes+=("${home%/bin/javac}")
+    fi
+    for home in "${homes[@]}" /usr/lib/jvm/*; do
+        [[ -n $home && -x $home/bin/javac && -r $home/release ]] || continue
+        version=$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$home/release")
+        if ((${version:-0} >= 17)); then
+            export JAVA_HOME=$home
+            return 0
+        fi
+    done
+    return 1
+}
+
+want_jdk() {
+    find_jdk || wanted_packages+=("$JDK_PACKAGE")
+}
+
+# want_program PROGRAM PACKAGE
+want_program() {
+    has "$1" || wanted_packages+=("$2")
+}
+
+# Unlike mariadb-server, the -core packages have no service. The client's has a helper of mariadb-install-db.
+want_mariadb() {
+    find_server mariadb mariadbd >/dev/null || wanted_packages+=(mariadb-server-core)
+    find_server mariadb my_print_defaults >/dev/null || wanted_packages+=(mariadb-client-core)
+}
+
+# MariaDB, unless the machine has a MySQL instead: their Debian packages cannot be installed side by side.
+want_any_database() {
+    if find_server mariadb mariadbd >/dev/null || ! PATH=$PATH:/usr/sbin has mysqld; then
+        want_mariadb
+    fi
+}
+
+want_redis() {
+    find_server redis redis-server >/dev/null || link_redis || wanted_packages+=(redis-tools)
+}
+
+# Debian's redis-server package is only a system service and a link to this program, which is the server when it
+# is called by that name. Making the link here spares the service.
+link_redis() {
+    local program
+    program=$(command -v redis-check-rdb) || return 1
+    say "linking $MILLRACE_TOOLS/redis/bin/redis-server to $program"
+    mkdir -p "$MILLRACE_TOOLS/redis/bin" && ln -sfn "$program" "$MILLRACE_TOOLS/redis/bin/redis-server"
+}
+
+# want_mysql VERSION, such as 8.4 or 9
+want_mysql() {
+    local folder=$MILLRACE_TOOLS/mysql-$1 program
+    if [[ ! -e $folder.unfinished ]]; then
+        for program in "$folder/bin/mysqld" mysqld /usr/sbin/mysqld; do
+            if has "$program" && [[ $("$program" --version 2>&1) == *" Ver $1."* ]]; then
+                return 0
+            fi
+        done
+    fi
+    wanted_mysql_versions+=("$1")
+}
+
+# Installs what was wanted and is missing, and exits if any of it cannot be had.
+install_wanted() {
+    local version
+    if ((${#wanted_packages[@]} > 0)); then
+        install_packages "${wanted_packages[@]}"
+    fi
+    for version in ${wanted_mysql_versions[@]+"${wanted_mysql_versions[@]}"}; do
+        install_mysql "$version"
+    done
+    ((missing_count == 0)) || exit 1
+}
+
+install_packages() {
+    local package packages=() elevate=(env)
+    if ! has apt-get; then
+        missing "this system has no apt-get. Install its equivalents of these Debian packages, and run again: $*"
+        return
+    fi
+    local remedy="Have root run this, and then run again: apt-get update && apt-get install --no-install-recommends $*"
+    if [[ $(id -u) != 0 ]]; then
+        if ! has sudo; then
+            missing "installing packages needs root, and there is no sudo. $remedy"
+            return
+        fi
+        elevate=(sudo env)
+    fi
+    # Ubuntu's needrestart would restart the user's own services after an install.
+    local apt=("${elevate[@]}" DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get -q -o DPkg::Lock::Timeout=300)
+
+    say "updating the package lists"
+    "${apt[@]}" update >&2 || say "the update failed; going on with the lists that are there"
+    for package in "$@"; do
+        [[ $package != "$JDK_PACKAGE" ]] || package=$(offered_jdk_package)
+        packages+=("$package")
+    done
+    say "installing with apt-get: ${packages[*]}"
+    if ! "${apt[@]}" install -y --no-install-recommends --no-remove "${packages[@]}" >&2; then
+        missing "could not install ${packages[*]}. $remedy"
+        return
+    fi
+
+    if [[ " $* " == *" $JDK_PACKAGE "* ]] && ! find_jdk; then
+        missing "found no JDK of version 17 or later after installing one. Set JAVA_HOME to it, and run again."
+    fi
+    if [[ " $* " == *" redis-tools "* ]] && ! link_redis; then
+        missing "could not make a Redis server of redis-tools. Put a redis-server on PATH, and run again."
+    fi
+}
+
+offered_jdk_package() {
+    local package
+    for package in "${JDK_PACKAGES[@]}"; do
+        if [[ $(LC_ALL=C apt-cache policy "$package") == *"Candidate: "[0-9]* ]]; then
+            echo "$package"
+            return
+        fi
+    done
+    echo "$JDK_PACKAGE"
+}
+
+install_mysql() {
+    local folder=$MILLRACE_TOOLS/mysql-$1 tool
+    local create=(create -y -q -p "$folder" --override-channels -c conda-forge "mysql-server=$1" "mysql-client=$1")
+    if ! tool=$(command -v micromamba || command -v mamba || command -v conda); then
+        missing "MySQL $1 comes from conda-forge, and there is no micromamba, mamba or conda on PATH." \
+            "Install one of them, or put MySQL $1 in $folder (with bin/mysqld), and run again."
+        return
+    fi
+    if [[ -e $folder && ! -e $folder.unfinished ]]; then
+        missing "$folder holds no working MySQL $1. Remove that folder, and run again."
+        return
+    fi
+    say "installing MySQL $1 from conda-forge into $folder"
+    # A conda environment cannot be built aside and moved into place, so a marker tells a partial one from a whole one.
+    mkdir -p "$MILLRACE_TOOLS"
+    touch "$folder.unfinished"
+    rm -rf "$folder"
+    if "$tool" "${create[@]}" >&2; then
+        rm "$folder.unfinished"
+    else
+        rm -rf "$folder" "$folder.unfinished"
+        missing "could not install MySQL $1. Mend what this command reports, and run again: $tool ${create[*]}"
+    fi
+}
+
+# is_stale FILE MODULE... tells whether the file must be built from those modules. Folders count as sources, since
+# deleting a file changes only its folder.
+is_stale() {
+    local file=$1 module sources=(pom.xml LICENSE THIRD-PARTY-NOTICES.md)
+    shift
+    for module in "$@"; do
+        sources+=("$module/pom.xml" "$module/src/main")
+    done
+    [[ ! -f $file || -e $file.unfinished ]] ||
+        [[ -n $(cd "$MILLRACE_ROOT" && find "${sources[@]}" -newer "$file" -print -quit) ]]
+}
+
+# build FILE MAVEN_ARGUMENT...
+build() {
+    local file=$1
+    shift
+    say "building ${file#"$MILLRACE_ROOT"/}"
+    mkdir -p "$(dirname "$file")"
+    touch "$file.unfinished"
+    if ! (cd "$MILLRACE_ROOT" && mvn -B -q package -Dmaven.test.skip=true "$@" >&2 </dev/null); then
+        say "the build failed; Maven's reasons are above"
+        exit 1
+    fi
+    # Dated from the build's start, so that a source edited meanwhile counts as newer.
+    touch -r "$file.unfinished" "$file"
+    rm "$file.unfinished"
+}
