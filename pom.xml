@@ -86,8 +86,13 @@
         <groupId>net.openhft</groupId>
         <artifactId>chronicle-queue</artifactId>
         <version>2026.4</version>
-        <!-- It would report every opened queue to a third party. -->
         <exclusions>
+          <!-- Only Chronicle's own command-line tools use it. -->
+          <exclusion>
+            <groupId>commons-cli</groupId>
+            <artifactId>commons-cli</artifactId>
+          </exclusion>
+          <!-- It would report every opened queue to a third party. -->
           <exclusion>
             <groupId>net.openhft</groupId>
             <artifactId>chronicle-analytics</artifactId>
