@@ -1,12 +1,35 @@
 package io.millrace.engine.mysql;
 
+import io.millrace.engine.bytes.ByteReader;
+import java.io.EOFException;
 import java.io.IOException;
 
-/** SKELETON: the events that a server sends to a replica. The puller's thread owns it. */
+/** The events that a server sends to a replica. The puller's thread owns it. After an exception it is of no more use. */
 public final class BinlogStream {
+    private static final int BUFFER_BYTES = 256 << 10;
+    private static final int MAX_ARRAY_BYTES = Integer.MAX_VALUE - 16;
+
+    // A message is one status byte, then the event, whose header holds its whole length.
+    private static final int STATUS_BYTES = 1;
+    private static final int EVENT_HEADER_BYTES = 19;
+    private static final int EVENT_LENGTH_OFFSET = 9;
+
+    private final Wire wire;
+    private final boolean startsWithChecksums;
+    private byte[] bytes;
+    private int offset;
+    private int length;
+
+    BinlogStream(Wire wire, boolean startsWithChecksums) {
+        this.wire = wire;
+        this.startsWithChecksums = startsWithChecksums;
+        wire.reserve(BUFFER_BYTES);
+        bytes = wire.buffer();
+    }
+
     /** Whether the events before the first format description end in a checksum. */
     public boolean startsWithChecksums() {
-        throw new UnsupportedOperationException();
+        return startsWithChecksums;
     }
 
     /**
@@ -14,25 +37,74 @@ public final class BinlogStream {
      * until the next call.
      *
      * @throws EventTooLargeException if its header gives more than {@code maxBytes}
+     * @throws ServerError if the server refuses the dump, or ends it with an error
      */
     public void next(int maxBytes) throws IOException {
-        throw new UnsupportedOperationException();
+        bytes = wire.buffer(); // Lets go of a joined event before waiting.
+        int packetBytes = wire.readHeader();
+        if (packetBytes < STATUS_BYTES + EVENT_HEADER_BYTES) {
+            throw ended(packetBytes);
+        }
+        int at = wire.peek(STATUS_BYTES + EVENT_HEADER_BYTES);
+        if (wire.buffer()[at] != Wire.OK) {
+            throw ended(packetBytes);
+        }
+        long eventBytes =
+                Integer.toUnsignedLong(ByteReader.intAt(wire.buffer(), at + STATUS_BYTES + EVENT_LENGTH_OFFSET));
+        requireLength(packetBytes, STATUS_BYTES + eventBytes);
+        if (eventBytes > Math.min(maxBytes, MAX_ARRAY_BYTES)) {
+            throw new EventTooLargeException(eventBytes);
+        }
+        length = (int) eventBytes;
+        if (packetBytes == Wire.FULL_PACKET_BYTES) {
+            join();
+        } else {
+            offset = wire.take(packetBytes) + STATUS_BYTES;
+            bytes = wire.buffer();
+        }
+    }
+
+    private void join() throws IOException {
+        bytes = new byte[length];
+        offset = 0;
+        wire.take(STATUS_BYTES);
+        int done = Wire.FULL_PACKET_BYTES - STATUS_BYTES;
+        wire.readInto(bytes, 0, done);
+        int packetBytes;
+        do {
+            packetBytes = wire.readHeader();
+            requireLength(packetBytes, length - done);
+            wire.readInto(bytes, done, packetBytes);
+            done += packetBytes;
+        } while (packetBytes == Wire.FULL_PACKET_BYTES);
+    }
+
+    private void requireLength(int packetBytes, long dueBytes) throws IOException {
+        if (packetBytes != Math.min(dueBytes, Wire.FULL_PACKET_BYTES)) {
+            throw wire.violation("a packet of " + packetBytes + " bytes where an event has " + dueBytes + " to come");
+        }
+    }
+
+    private IOException ended(int packetBytes) throws IOException {
+        return Wire.kind(wire.readMessage(packetBytes, Wire.FULL_PACKET_BYTES)) == Wire.EOF
+                ? new EOFException(wire.endpoint() + " ended the binlog stream")
+                : wire.violation("a message that is not a binlog event");
     }
 
     /** Whether {@link #next} can be expected to return without waiting for the server. */
     public boolean hasPending() throws IOException {
-        throw new UnsupportedOperationException();
+        return wire.hasPending();
     }
 
     public byte[] bytes() {
-        throw new UnsupportedOperationException();
+        return bytes;
     }
 
     public int offset() {
-        throw new UnsupportedOperationException();
+        return offset;
     }
 
     public int length() {
-        throw new UnsupportedOperationException();
+        return length;
     }
 }

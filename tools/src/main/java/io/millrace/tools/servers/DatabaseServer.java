@@ -1,0 +1,148 @@
+package io.millrace.tools.servers;
+
+import io.millrace.engine.mysql.Endpoint;
+import io.millrace.engine.mysql.MysqlConnection;
+import io.millrace.engine.mysql.ServerError;
+import io.millrace.engine.mysql.TlsSettings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A throw-away MySQL or MariaDB on loopback, which writes a row binlog with GTIDs. Its root has no password. One
+ * thread starts and stops it; any thread may run statements, or close it.
+ */
+public final class DatabaseServer implements AutoCloseable {
+    private static final String USER = "millrace";
+    private static final Duration STATEMENT_TIMEOUT = Duration.ofMinutes(10);
+    private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(5);
+    private static final AtomicInteger SERVER_IDS = new AtomicInteger();
+
+    /** Which server to run. */
+    public enum Flavor {
+        MARIADB,
+        MYSQL_5_7,
+        MYSQL_8_4,
+        MYSQL_9
+    }
+
+    private final Sandbox sandbox;
+    private final int port = Ports.free();
+    private final List<String> command = new ArrayList<>();
+
+    private DatabaseServer(Sandbox sandbox) {
+        this.sandbox = sandbox;
+    }
+
+    /** Starts an empty server. The options, such as {@code --binlog-row-image=MINIMAL}, override the defaults. */
+    public static DatabaseServer start(Flavor flavor, String... extraOptions) {
+        Installation installation = new Installation(flavor);
+        DatabaseServer server = new DatabaseServer(new Sandbox(installation.name()));
+        try {
+            installation.createDataDir(server.dataDir(), List.of(extraOptions));
+            server.command.addAll(installation.command(server.dataDir(), server.port, SERVER_IDS.incrementAndGet()));
+            server.command.addAll(List.of(extraOptions));
+            server.restart();
+            server.execute(
+                    "SET sql_log_bin = 0",
+                    "CREATE USER " + USER + " IDENTIFIED BY '" + USER + "'",
+                    "GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " + USER);
+            return server;
+        } catch (RuntimeException e) {
+            server.close();
+            throw e;
+        }
+    }
+
+    public int port() {
+        return port;
+    }
+
+    /** The account {@code millrace}, which may only read and replicate. */
+    public Endpoint endpoint() {
+        return new Endpoint(Ports.LOOPBACK, port, USER, USER, TlsSettings.DEFAULT);
+    }
+
+    /** Holds the binlogs too, from {@code binlog.000001} on. */
+    public Path dataDir() {
+        return sandbox.dir().resolve("data");
+    }
+
+    /** A new connection as root, which the caller closes. */
+    public MysqlConnection connect() {
+        try {
+            return connect(STATEMENT_TIMEOUT);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
+    }
+
+    private MysqlConnection connect(Duration timeout) throws IOException {
+        return MysqlConnection.open(new Endpoint(Ports.LOOPBACK, port, "root", "", TlsSettings.DEFAULT), timeout);
+    }
+
+    /** Runs the statements in order, on one new connection as root. */
+    public void execute(String... sql) {
+        try (MysqlConnection connection = connect()) {
+            for (String statement : sql) {
+                connection.query(statement);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
+    }
+
+    /** Runs a query on a new connection as root. */
+    public List<List<@Nullable String>> query(String sql) {
+        try (MysqlConnection connection = connect()) {
+            return connection.query(sql);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
+    }
+
+    /** Shuts the server down in good order, and keeps its data. */
+    public void stop() {
+        sandbox.stop();
+    }
+
+    /** Ends the server with SIGKILL, and keeps its data. */
+    public void kill() {
+        sandbox.kill();
+    }
+
+    /** Stops the server if it runs, and starts it with the same port and data. */
+    public void restart() {
+        sandbox.stop();
+        sandbox.start(command, this::isReady);
+    }
+
+    private boolean isReady() {
+        try {
+            connect(PROBE_TIMEOUT).close();
+            return true;
+        } catch (IOException e) {
+            return e instanceof ServerError;
+        }
+    }
+
+    /** Suspends the process: connections stay open, and nothing is answered. */
+    public void freeze() {
+        sandbox.signal("STOP");
+    }
+
+    public void thaw() {
+        sandbox.signal("CONT");
+    }
+
+    /** Ends the server and deletes its data. */
+    @Override
+    public void close() {
+        sandbox.close();
+    }
+}

@@ -1,0 +1,113 @@
+package io.millrace.tools.servers;
+
+import io.millrace.engine.error.MillraceException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.net.Socket;
+
+/** A throw-away Redis on loopback, which saves nothing unless told to. One thread controls it; any may close it. */
+public final class RedisServer implements AutoCloseable {
+    private static final int PROBE_TIMEOUT_MS = 5000;
+
+    private final List<String> command =
+            new ArrayList<>(List.of(Programs.find("redis", "redis-server", "").toString()));
+    private final int port = Ports.free();
+    private final Sandbox sandbox = new Sandbox("redis");
+
+    private RedisServer() {}
+
+    /** Starts an empty server. The options are words of its command line, such as {@code "--appendonly", "yes"}. */
+    public static RedisServer start(String... extraOptions) {
+        RedisServer server = new RedisServer();
+        List<String> options = new ArrayList<>(List.of(extraOptions));
+        if (!options.contains("--save")) {
+            options.addAll(0, List.of("--save", ""));
+        }
+        return server.launch(List.of("repl-diskless-sync-delay 0"), options);
+    }
+
+    /** Starts a Sentinel, configured by lines such as {@code sentinel monitor main 127.0.0.1 6379 1}. */
+    public static RedisServer startSentinel(String... configLines) {
+        return new RedisServer().launch(List.of(configLines), List.of("--sentinel"));
+    }
+
+    private RedisServer launch(List<String> configLines, List<String> options) {
+        Path config = dir().resolve("redis.conf");
+        List<String> lines = new ArrayList<>(List.of("bind " + Ports.LOOPBACK, "port " + port));
+        lines.addAll(configLines);
+        command.add(config.toString());
+        command.addAll(options);
+        try {
+            Files.write(config, lines);
+            restart();
+            return this;
+        } catch (IOException e) {
+            close();
+            throw new MillraceException("Cannot write " + config + ": " + e, e);
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    public int port() {
+        return port;
+    }
+
+    public String uri() {
+        return "redis://" + Ports.LOOPBACK + ":" + port;
+    }
+
+    /** The server's working folder. */
+    public Path dir() {
+        return sandbox.dir();
+    }
+
+    /** Shuts the server down in good order, and keeps its files. */
+    public void stop() {
+        sandbox.stop();
+    }
+
+    /** Ends the server with SIGKILL, and keeps its files. */
+    public void kill() {
+        sandbox.kill();
+    }
+
+    /** Stops the server if it runs, and starts it with the same port and files. */
+    public void restart() {
+        sandbox.stop();
+        sandbox.start(command, this::isReady);
+    }
+
+    /** Any answer but LOADING will do, since the server may want a password. */
+    private boolean isReady() {
+        try (Socket socket = new Socket(Ports.LOOPBACK, port)) {
+            socket.setSoTimeout(PROBE_TIMEOUT_MS);
+            socket.getOutputStream().write("PING\r\n".getBytes(US_ASCII));
+            String answer = new String(socket.getInputStream().readNBytes(5), US_ASCII);
+            return !answer.isEmpty() && !answer.equals("-LOAD");
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    /** Suspends the process: connections stay open, and nothing is answered. */
+    public void freeze() {
+        sandbox.signal("STOP");
+    }
+
+    public void thaw() {
+        sandbox.signal("CONT");
+    }
+
+    /** Ends the server and deletes its files. */
+    @Override
+    public void close() {
+        sandbox.close();
+    }
+}

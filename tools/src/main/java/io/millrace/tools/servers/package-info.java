@@ -1,0 +1,8 @@
+/**
+ * Throw-away database and Redis servers on loopback, and a proxy that breaks connections to them. For the demo, the
+ * tests and the benchmarks: the pipeline must not import it.
+ */
+@NullMarked
+package io.millrace.tools.servers;
+
+import org.jspecify.annotations.NullMarked;
