@@ -1,7 +1,14 @@
 package io.millrace.sinks.redis;
 
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.cluster.RedisClusterURIUtil;
+import java.net.URI;
+import java.net.URISyntaxException;
 
 /**
  * A Redis to write to.
@@ -18,12 +25,37 @@ public record RedisSettings(
         @Nullable Path key) {
 
     /**
-     * SKELETON: the URI with its secrets masked.
+     * The URI with its secrets masked.
      *
      * @throws IllegalArgumentException if it is not a Redis URI; the message holds no secret
      */
     public static String masked(String uri) {
-        throw new UnsupportedOperationException();
+        parse(uri);
+        return uri.replaceFirst("://([^:@]*:)?.*@", "://$1***@").replaceAll("(?i)([?&;][^=&;]*pass[^=&;]*=)[^&#]*", "$1***");
+    }
+
+    /** One URI for each host that the text lists; a Sentinel group is one. */
+    static List<RedisURI> parse(String text) {
+        try {
+            URI uri = new URI(text);
+            String authority = Objects.toString(uri.getRawAuthority(), "");
+            // A later @ ends a password with a bare / ? or #, whose start would be taken for the host and shown.
+            if (text.lastIndexOf('@') < text.indexOf("//") + 2 + authority.length()) {
+                boolean several = authority.indexOf(',', authority.lastIndexOf('@') + 1) >= 0;
+                return several && !Objects.toString(uri.getScheme(), "").endsWith("sentinel")
+                        ? RedisClusterURIUtil.toRedisURIs(uri)
+                        : List.of(RedisURI.create(uri));
+            }
+        } catch (URISyntaxException | RuntimeException e) {
+            throw notRedis(); // Without its cause, which quotes the URI.
+        }
+        throw notRedis();
+    }
+
+    private static IllegalArgumentException notRedis() {
+        return new IllegalArgumentException(
+                "This is not a Redis URI. Write redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE], rediss:// for TLS, or"
+                        + " redis-sentinel://HOST:PORT,HOST:PORT#NAME, and percent-encode the password.");
     }
 
     @Override

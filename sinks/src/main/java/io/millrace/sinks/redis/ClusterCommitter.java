@@ -1,0 +1,243 @@
+package io.millrace.sinks.redis;
+
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.write.Outcome;
+import io.millrace.engine.write.Write;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import static java.util.Objects.requireNonNull;
+
+import io.lettuce.core.cluster.SlotHash;
+
+/**
+ * Commits to a Redis Cluster, where only one hash slot can change atomically. Each slot has its own progress key and
+ * takes its part of a batch in one script. One thread at a time owns it.
+ */
+final class ClusterCommitter implements Committer {
+    private static final int SLOTS = SlotHash.SLOT_COUNT;
+    private static final long CHECK_NS = TimeUnit.SECONDS.toNanos(1);
+
+    /** Every slot is advanced this often, which bounds how far a lane goes back after an outage. */
+    private static final long SWEEP_NS = TimeUnit.SECONDS.toNanos(8);
+
+    private final ClusterServers servers;
+    private final String progressKey;
+    private final String writerKey;
+    private final Tenure tenure;
+    private final Stored[] slots = new Stored[SLOTS];
+    private Stored writer = Stored.NOTHING;
+
+    /** The end of the last batch that every slot has its part of. */
+    private Progress committed = Progress.NONE;
+
+    private volatile Progress earliest = Progress.NONE;
+    private boolean slotsMissing;
+    private int sweepSlot;
+    private long sweptNs;
+    private long checkedNs;
+
+    ClusterCommitter(ClusterServers servers, OwnKeys keys, String instance) {
+        this.servers = servers;
+        progressKey = keys.progress();
+        writerKey = keys.writer();
+        tenure = new Tenure(instance, writerKey);
+    }
+
+    @Override
+    public Progress open() {
+        writer = tenure.acquire(servers);
+        Map<String, Stored> parsed = new HashMap<>();
+        // In steps, so that only distinct values are held.
+        for (int from = 0; from < SLOTS; from += 1024) {
+            List<Object> replies = get(IntStream.range(from, from + 1024).boxed().toList());
+            for (int i = 0; i < replies.size(); i++) {
+                Object reply = replies.get(i);
+                String key = key(from + i);
+                slots[from + i] = reply instanceof byte[]
+                        ? parsed.computeIfAbsent(Replies.text(reply), text -> Stored.parse(servers, key, reply))
+                        : Stored.parse(servers, key, reply);
+            }
+        }
+        slotsMissing = Arrays.stream(slots).anyMatch(slot -> !slot.exists());
+        findEarliest();
+        committed = earliest;
+        checkedNs = System.nanoTime();
+        sweptNs = checkedNs;
+        return earliest;
+    }
+
+    @Override
+    public Outcome commit(List<Write> writes, Progress progress) {
+        if (System.nanoTime() - checkedNs > CHECK_NS && !nodesKeptData()) {
+            return Outcome.DIVERGED;
+        }
+        // First and alone: a writer that was replaced must not reach the slots that its successor has yet to write.
+        Outcome outcome = heartbeat(false);
+        if (outcome instanceof Outcome.Done) {
+            outcome = store(split(writes, true), progress, false);
+        }
+        if (outcome instanceof Outcome.Done) {
+            committed = progress;
+            if (slotsMissing) {
+                slotsMissing = false;
+                findEarliest();
+            }
+        }
+        return outcome;
+    }
+
+    @Override
+    public Outcome probe() {
+        if (!nodesKeptData()) {
+            return Outcome.DIVERGED;
+        }
+        if (!writer.exists() && committed.equals(Progress.NONE)) {
+            return Stored.read(servers, writerKey).exists() ? Outcome.DIVERGED : Outcome.DONE;
+        }
+        Outcome outcome = heartbeat(true);
+        if (outcome instanceof Outcome.Done && !slotsMissing) {
+            outcome = store(new HashMap<>(), committed, true);
+            findEarliest();
+        }
+        return outcome;
+    }
+
+    /**
+     * One key of each node shows a flush. A node that lost only its last writes has restarted or been replaced, which
+     * breaks a link or changes the primaries, and then every slot is read again.
+     */
+    private boolean nodesKeptData() {
+        checkedNs = System.nanoTime();
+        servers.refresh(sweepSlot);
+        List<Integer> samples = List.copyOf(servers.slotOfEachPrimary());
+        List<Object> replies = get(samples);
+        for (int i = 0; i < samples.size(); i++) {
+            int slot = samples.get(i);
+            if (!Stored.parse(servers, key(slot), replies.get(i)).text().equals(slots[slot].text())) {
+                return false;
+            }
+        }
+        findEarliest();
+        return true;
+    }
+
+    private Outcome heartbeat(boolean idle) {
+        int slot = Request.slotOf(writerKey);
+        CommitScript.Swap swap = new CommitScript.Swap(writerKey, writer, tenure.next(Progress.NONE));
+        Object reply = servers.run(List.of(CommitScript.request(slot, List.of(), swap, ""))).get(0);
+        if (idle && CommitScript.isFull(reply)) {
+            return Outcome.DONE;
+        }
+        Outcome outcome = CommitScript.outcome(servers, slot, List.of(), reply);
+        if (outcome instanceof Outcome.Done) {
+            writer = swap.next();
+            tenure.confirm();
+        }
+        return outcome;
+    }
+
+    private Map<Integer, Part> split(List<Write> writes, boolean dropTaken) {
+        Map<Integer, Part> parts = new HashMap<>();
+        for (int i = 0; i < writes.size(); i++) {
+            Write write = writes.get(i);
+            int slot = Request.slotOf(write);
+            if (!dropTaken || !ProgressOrder.hasTaken(slots[slot].progress(), write.change())) {
+                parts.computeIfAbsent(slot, Part::new).add(write, i);
+            }
+        }
+        return parts;
+    }
+
+    /** The slots whose turn it is to be advanced: all, as long as a missing key would hide all progress. */
+    private void addSweep(Map<Integer, Part> parts) {
+        long nowNs = System.nanoTime();
+        long due = slotsMissing ? SLOTS : Math.min(nowNs - sweptNs, SWEEP_NS) * SLOTS / SWEEP_NS;
+        if (due > 0) {
+            sweptNs = nowNs;
+        }
+        for (int i = 0; i < due; i++) {
+            parts.computeIfAbsent(sweepSlot, Part::new);
+            sweepSlot = (sweepSlot + 1) % SLOTS;
+        }
+    }
+
+    private Outcome store(Map<Integer, Part> parts, Progress progress, boolean idle) {
+        addSweep(parts);
+        Map<Progress, Stored> values = new HashMap<>();
+        IdentityHashMap<Stored, Stored> successors = new IdentityHashMap<>();
+        List<Part> sent = new ArrayList<>();
+        List<Request> requests = new ArrayList<>();
+        for (Part part : parts.values()) {
+            Stored own = slots[part.slot()];
+            Stored next = successors.computeIfAbsent(
+                    own, old -> values.computeIfAbsent(ProgressOrder.advanced(old.progress(), progress), tenure::next));
+            if (!part.writes().isEmpty() || !own.exists() || !next.progress().equals(own.progress())) {
+                String key = key(part.slot());
+                sent.add(part);
+                requests.add(CommitScript.request(
+                        part.slot(), part.writes(), new CommitScript.Swap(key, own, next), unusedKey(part)));
+            }
+        }
+        List<Object> replies = servers.run(requests);
+        List<Outcome.Rejection> rejections = new ArrayList<>();
+        for (int i = 0; i < sent.size(); i++) {
+            Part part = sent.get(i);
+            if (idle && CommitScript.isFull(replies.get(i))) {
+                continue;
+            }
+            Outcome outcome = CommitScript.outcome(servers, part.slot(), part.writes(), replies.get(i));
+            if (outcome instanceof Outcome.Diverged) {
+                return outcome;
+            } else if (outcome instanceof Outcome.Rejected rejected) {
+                // This slot stays behind, and the others drop their writes when the batch comes again.
+                rejections.addAll(part.inBatch(rejected.rejections()));
+            } else {
+                slots[part.slot()] = requireNonNull(successors.get(slots[part.slot()]));
+            }
+        }
+        rejections.sort(Comparator.comparingInt(Outcome.Rejection::index));
+        return rejections.isEmpty() ? Outcome.DONE : new Outcome.Rejected(rejections);
+    }
+
+    @Override
+    public List<Outcome.Rejection> apply(List<Write> writes) {
+        List<Outcome.Rejection> rejections = new ArrayList<>();
+        for (Part part : split(writes, false).values()) {
+            rejections.addAll(part.applyTo(servers, unusedKey(part)));
+        }
+        return rejections;
+    }
+
+    @Override
+    public Progress resumePoint() {
+        return earliest;
+    }
+
+    private void findEarliest() {
+        Set<Stored> distinct = Collections.newSetFromMap(new IdentityHashMap<>());
+        Collections.addAll(distinct, slots);
+        earliest = distinct.stream().map(Stored::progress).reduce(ProgressOrder::earlier).orElseThrow();
+    }
+
+    private List<Object> get(List<Integer> wanted) {
+        return servers.run(wanted.stream().map(slot -> Request.of("GET", key(slot))).toList());
+    }
+
+    private String key(int slot) {
+        return OwnKeys.inSlot(progressKey, slot);
+    }
+
+    /** The script needs one only if a write may follow a delete. */
+    private String unusedKey(Part part) {
+        return part.writes().size() > 1 ? key(part.slot()) + ":unused" : "";
+    }
+}

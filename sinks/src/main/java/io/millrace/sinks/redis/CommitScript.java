@@ -1,0 +1,114 @@
+package io.millrace.sinks.redis;
+
+import io.millrace.engine.write.Outcome;
+import io.millrace.engine.write.Write;
+import io.millrace.engine.write.WriteKind;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+
+/** Calls {@code commit.lua}, which takes every kind of write. A new kind needs a letter here and two branches there. */
+final class CommitScript {
+    private static final String SOURCE = source();
+    private static final byte[] SHA = sha();
+    private static final byte[] EVALSHA = "EVALSHA".getBytes(US_ASCII);
+    private static final byte[] SET = {'S'};
+    private static final byte[] DELETE = {'D'};
+    private static final byte[] APPEND = {'A'};
+
+    /** Replaces the key's value, if it is still the expected one. */
+    record Swap(String key, Stored expected, Stored next) {}
+
+    private CommitScript() {}
+
+    static void load(Link link) {
+        link.require("SCRIPT", "LOAD", SOURCE);
+    }
+
+    /**
+     * The call that stores the writes, and makes the swap if there is one.
+     *
+     * @param unusedKey in a cluster, a key of the slot that never exists; else empty
+     */
+    static Request request(int slot, List<Write> writes, @Nullable Swap swap, String unusedKey) {
+        return new Request(slot, resp -> {
+            int keys = writes.size() + (swap == null ? 0 : 1);
+            resp.reserve(PlainCommands.bytes(writes));
+            resp.begin(EVALSHA, 5 + keys + 3 * writes.size()).bulk(SHA).bulk(Integer.toString(keys).getBytes(US_ASCII));
+            writes.forEach(resp::key);
+            if (swap != null) {
+                resp.bulk(swap.key().getBytes(UTF_8));
+            }
+            resp.bulk((swap == null ? "" : swap.expected().stamp()).getBytes(UTF_8));
+            resp.bulk((swap == null ? "" : swap.next().text()).getBytes(UTF_8));
+            resp.bulk(unusedKey.getBytes(UTF_8));
+            for (Write write : writes) {
+                resp.bulk(letter(write.kind())).ttl(write).value(write);
+            }
+        });
+    }
+
+    private static byte[] letter(WriteKind kind) {
+        return switch (kind) {
+            case SET -> SET;
+            case DELETE -> DELETE;
+            case APPEND -> APPEND;
+        };
+    }
+
+    /** Whether the script found the expected progress, and then had no room for the next. */
+    static boolean isFull(Object reply) {
+        return reply instanceof Refusal refusal && refusal.text().contains("OOM command not allowed");
+    }
+
+    /** What the reply to a {@link #request} means. Rejections count within these writes. */
+    static Outcome outcome(Servers servers, int slot, List<Write> writes, Object reply) {
+        if (Refusal.forbidsKey(reply)) {
+            List<Outcome.Rejection> forbidden = Screening.forbidden(servers.link(slot), writes);
+            if (!forbidden.isEmpty()) {
+                return new Outcome.Rejected(forbidden);
+            }
+        }
+        if (Refusal.is(reply, "WRONGTYPE")) {
+            return Outcome.DIVERGED; // Only the progress key is read unchecked.
+        }
+        if (servers.checked(slot, reply) instanceof List<?> refused) {
+            List<Outcome.Rejection> rejections = new ArrayList<>();
+            for (int i = 0; i < refused.size(); i += 2) {
+                rejections.add(new Outcome.Rejection(
+                        ((Long) refused.get(i)).intValue(),
+                        "WRONGTYPE: the key holds a %s, which this write cannot add to. Delete the key, or change the rule's."
+                                .formatted(Replies.text(refused.get(i + 1)))));
+            }
+            return new Outcome.Rejected(rejections);
+        }
+        return reply.equals(1L) ? Outcome.DONE : Outcome.DIVERGED;
+    }
+
+    private static String source() {
+        try (InputStream in = requireNonNull(CommitScript.class.getResourceAsStream("commit.lua"))) {
+            return new String(in.readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static byte[] sha() {
+        try {
+            byte[] digest = MessageDigest.getInstance("SHA-1").digest(SOURCE.getBytes(UTF_8));
+            return HexFormat.of().formatHex(digest).getBytes(US_ASCII);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

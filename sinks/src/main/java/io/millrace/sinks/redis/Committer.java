@@ -1,0 +1,20 @@
+package io.millrace.sinks.redis;
+
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.write.Outcome;
+import io.millrace.engine.write.Write;
+import java.util.List;
+
+/** A way to commit batches with their progress: the blocking side of a {@link LaneSink}. */
+sealed interface Committer permits SingleCommitter, ClusterCommitter {
+    Progress open();
+
+    Outcome commit(List<Write> writes, Progress progress);
+
+    Outcome probe();
+
+    /** Stores writes without progress. It returns those that Redis refused. */
+    List<Outcome.Rejection> apply(List<Write> writes);
+
+    Progress resumePoint();
+}

@@ -1,0 +1,45 @@
+package io.millrace.sinks.redis;
+
+import java.util.List;
+import java.util.function.Consumer;
+
+import io.lettuce.core.protocol.Command;
+import io.lettuce.core.protocol.CommandType;
+import io.netty.buffer.ByteBuf;
+
+/**
+ * Any number of Redis commands as one Lettuce command, so that a batch costs no object and no future per write. The
+ * event loop encodes it, and the sender may abandon it.
+ */
+final class Exchange extends Command<byte[], byte[], List<Object>> {
+    private final Consumer<Resp> commands;
+    private final ReplyGrouper grouper;
+    private boolean abandoned;
+    private int bytes;
+
+    Exchange(Consumer<Resp> commands, ReplyGrouper grouper) {
+        // The type is only a label. It must not be one by which Lettuce tracks the connection's state.
+        super(CommandType.EVAL, new Replies());
+        this.commands = commands;
+        this.grouper = grouper;
+    }
+
+    @Override
+    public synchronized void encode(ByteBuf out) {
+        if (!abandoned) {
+            Resp resp = new Resp(out);
+            commands.accept(resp);
+            grouper.expect(resp.commands());
+            bytes = out.readableBytes();
+        }
+    }
+
+    synchronized int bytes() {
+        return bytes;
+    }
+
+    /** From now on the writes are not read, so the lane may reuse them. */
+    synchronized void abandon() {
+        abandoned = true;
+    }
+}

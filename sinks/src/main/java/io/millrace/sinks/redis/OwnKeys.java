@@ -1,0 +1,82 @@
+package io.millrace.sinks.redis;
+
+import io.millrace.engine.write.Write;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lettuce.core.cluster.SlotHash;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+
+/** The keys that Millrace keeps for one lane. Names are URL-encoded, so they hold no colon and no brace. */
+record OwnKeys(String pipeline, String sink, String lane) {
+    private static final byte[] PREFIX = "millrace:".getBytes(US_ASCII);
+    private static final Pattern ANY =
+            Pattern.compile("millrace:[^:]*:(lanes|[^:]*:[^:]*:(writer|progress|progress:\\{\\w+}(:unused)?))");
+
+    /** For each hash slot, the smallest number in base 36 that falls in it. Only a cluster loads them. */
+    private static final class Tags {
+        static final String[] OF_SLOT = new String[SlotHash.SLOT_COUNT];
+
+        static {
+            int missing = OF_SLOT.length;
+            for (int number = 0; missing > 0; number++) {
+                String tag = Integer.toString(number, 36);
+                int slot = Request.slotOf(tag);
+                if (OF_SLOT[slot] == null) {
+                    OF_SLOT[slot] = tag;
+                    missing--;
+                }
+            }
+        }
+
+        private Tags() {}
+    }
+
+    static String lanes(String pipeline) {
+        return "millrace:" + escape(pipeline) + ":lanes";
+    }
+
+    /** Reads a {@link #member} back; empty if it is not one. */
+    static Optional<OwnKeys> ofMember(String pipeline, String member) {
+        if (!member.matches("([\\w.*+-]|%\\p{XDigit}{2})*+:([\\w.*+-]|%\\p{XDigit}{2})*+")) {
+            return Optional.empty();
+        }
+        String[] names = member.split(":", -1);
+        return Optional.of(new OwnKeys(pipeline, URLDecoder.decode(names[0], UTF_8), URLDecoder.decode(names[1], UTF_8)));
+    }
+
+    /** Whether the write names a key of any pipeline's. */
+    static boolean isTargetOf(Write write) {
+        int start = write.keyOffset();
+        return write.keyLength() > PREFIX.length
+                && Arrays.equals(write.bytes(), start, start + PREFIX.length, PREFIX, 0, PREFIX.length)
+                && ANY.matcher(write.keyText()).matches();
+    }
+
+    /** How the set of {@link #lanes} names this one. */
+    String member() {
+        return escape(sink) + ":" + escape(lane);
+    }
+
+    String progress() {
+        return "millrace:" + escape(pipeline) + ":" + member() + ":progress";
+    }
+
+    /** In a cluster, the key that says who writes. */
+    String writer() {
+        return "millrace:" + escape(pipeline) + ":" + member() + ":writer";
+    }
+
+    /** The key of that name in one hash slot. */
+    static String inSlot(String key, int slot) {
+        return key + ":{" + Tags.OF_SLOT[slot] + "}";
+    }
+
+    private static String escape(String name) {
+        return URLEncoder.encode(name, UTF_8);
+    }
+}

@@ -1,0 +1,56 @@
+package io.millrace.sinks.redis;
+
+import io.millrace.engine.write.Outcome;
+import io.millrace.engine.write.Write;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Some of a batch's writes, all of one hash slot, with their indexes in the batch. */
+record Part(int slot, List<Write> writes, List<Integer> indexes) {
+    Part(int slot) {
+        this(slot, new ArrayList<>(), new ArrayList<>());
+    }
+
+    static Part whole(List<Write> writes) {
+        return new Part(0, writes, IntStream.range(0, writes.size()).boxed().toList());
+    }
+
+    void add(Write write, int index) {
+        writes.add(write);
+        indexes.add(index);
+    }
+
+    /** Turns rejections that count within this part into ones that count within the batch. */
+    List<Outcome.Rejection> inBatch(List<Outcome.Rejection> rejections) {
+        return rejections.stream()
+                .map(rejection -> new Outcome.Rejection(indexes.get(rejection.index()), rejection.reason()))
+                .toList();
+    }
+
+    Part without(List<Outcome.Rejection> rejections) {
+        BitSet rejected = new BitSet();
+        rejections.forEach(rejection -> rejected.set(rejection.index()));
+        Part rest = new Part(slot);
+        for (int i = rejected.nextClearBit(0); i < writes.size(); i = rejected.nextClearBit(i + 1)) {
+            rest.add(writes.get(i), indexes.get(i));
+        }
+        return rest;
+    }
+
+    /** Stores what Redis takes, without progress, and returns the rest. */
+    List<Outcome.Rejection> applyTo(Servers servers, String unusedKey) {
+        List<Outcome.Rejection> rejections = new ArrayList<>();
+        Part rest = this;
+        while (!rest.writes.isEmpty()) {
+            Object reply = servers.run(List.of(CommitScript.request(slot, rest.writes, null, unusedKey))).get(0);
+            if (!(CommitScript.outcome(servers, slot, rest.writes, reply) instanceof Outcome.Rejected rejected)) {
+                break;
+            }
+            rejections.addAll(rest.inBatch(rejected.rejections()));
+            rest = rest.without(rejected.rejections());
+        }
+        return rejections;
+    }
+}

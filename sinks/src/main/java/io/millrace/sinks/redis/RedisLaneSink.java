@@ -1,0 +1,102 @@
+package io.millrace.sinks.redis;
+
+import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.Outcome;
+import io.millrace.engine.write.Write;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+
+import java.util.concurrent.RejectedExecutionException;
+
+/**
+ * A lane's Redis. Commits and probes wait on a thread of its own, so that the lane can fill its next batch. That
+ * thread and the lane's take turns at owning the state, as {@link LaneSink} requires.
+ */
+final class RedisLaneSink implements LaneSink {
+    private final OwnKeys keys;
+    private final Servers servers;
+    private final Committer committer;
+    private final ExecutorService thread;
+    private boolean listed;
+
+    RedisLaneSink(RedisSettings settings, OwnKeys keys, String instance) {
+        this.keys = keys;
+        servers = Servers.of(settings);
+        committer = servers instanceof ClusterServers cluster
+                ? new ClusterCommitter(cluster, keys, instance)
+                : new SingleCommitter((SingleServer) servers, keys, instance);
+        thread = Executors.newSingleThreadExecutor(task -> daemon(task, "redis-" + keys.member()));
+    }
+
+    static Thread daemon(Runnable task, String name) {
+        Thread thread = new Thread(task, name);
+        thread.setDaemon(true);
+        return thread;
+    }
+
+    @Override
+    public Progress open() {
+        listed = false;
+        servers.connect();
+        return committer.open();
+    }
+
+    @Override
+    public CompletableFuture<Outcome> commit(List<Write> writes, Progress progress) {
+        return submit(() -> {
+            List<Outcome.Rejection> unsendable = Screening.unsendable(servers, keys, writes);
+            if (!unsendable.isEmpty()) {
+                return new Outcome.Rejected(unsendable);
+            }
+            if (!listed) {
+                // Before the progress, so that none exists unlisted.
+                Request add = Request.of("SADD", OwnKeys.lanes(keys.pipeline()), keys.member());
+                servers.require(add);
+                listed = true;
+            }
+            return committer.commit(writes, progress);
+        });
+    }
+
+    @Override
+    public List<Outcome.Rejection> apply(List<Write> writes) {
+        servers.connect();
+        List<Outcome.Rejection> rejections = new ArrayList<>(Screening.unsendable(servers, keys, writes));
+        Part rest = Part.whole(writes).without(rejections);
+        rejections.addAll(rest.inBatch(committer.apply(rest.writes())));
+        rejections.sort(Comparator.comparingInt(Outcome.Rejection::index));
+        return rejections;
+    }
+
+    @Override
+    public CompletableFuture<Outcome> probe() {
+        return submit(committer::probe);
+    }
+
+    @Override
+    public Progress resumePoint() {
+        return committer.resumePoint();
+    }
+
+    private CompletableFuture<Outcome> submit(Supplier<Outcome> work) {
+        try {
+            return CompletableFuture.supplyAsync(work, thread);
+        } catch (RejectedExecutionException e) {
+            return CompletableFuture.failedFuture(new UnavailableException("The Redis sink is closed.", e));
+        }
+    }
+
+    @Override
+    public void close() {
+        // Work that is queued still runs, fails on its closed link, and so completes its future.
+        thread.shutdown();
+        servers.close();
+    }
+}

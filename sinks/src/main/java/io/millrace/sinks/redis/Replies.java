@@ -1,0 +1,94 @@
+package io.millrace.sinks.redis;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.output.CommandOutput;
+
+/**
+ * Collects the replies of one exchange. Each is a {@code byte[]}, a {@code Long}, a {@code List} of replies, a {@link
+ * Refusal} or a {@link Plain}. The connection's event loop owns it until the exchange completes.
+ */
+final class Replies extends CommandOutput<byte[], byte[], List<Object>> {
+    /** A reply with no content that matters. */
+    enum Plain {
+        STATUS,
+        NIL
+    }
+
+    private record Open(List<Object> items, int size) {}
+
+    private final Deque<Open> open = new ArrayDeque<>();
+
+    Replies() {
+        super(ByteArrayCodec.INSTANCE, new ArrayList<>());
+    }
+
+    static String text(Object reply) {
+        return reply instanceof byte[] bytes ? new String(bytes, UTF_8) : "";
+    }
+
+    /** The value that follows that name in a reply of names and values. */
+    static String field(Object reply, String name) {
+        if (reply instanceof List<?> items) {
+            for (int i = 0; i + 1 < items.size(); i += 2) {
+                if (text(items.get(i)).equals(name)) {
+                    return text(items.get(i + 1));
+                }
+            }
+        }
+        return "";
+    }
+
+    @Override
+    public void set(@Nullable ByteBuffer bytes) {
+        add(bytes == null ? Plain.NIL : copy(bytes));
+    }
+
+    @Override
+    public void setSingle(ByteBuffer status) {
+        add(Plain.STATUS);
+    }
+
+    @Override
+    public void set(long number) {
+        add(number);
+    }
+
+    @Override
+    public void setError(ByteBuffer error) {
+        add(new Refusal(text(copy(error))));
+    }
+
+    @Override
+    public void multi(int size) {
+        if (size > 0) {
+            open.push(new Open(open.isEmpty() ? output : new ArrayList<>(Math.min(size, 4096)), size));
+        } else {
+            add(size < 0 ? Plain.NIL : List.of());
+        }
+    }
+
+    private void add(Object reply) {
+        Open parent = open.element();
+        parent.items().add(reply);
+        if (parent.items().size() == parent.size()) {
+            open.pop();
+            if (!open.isEmpty()) {
+                add(parent.items());
+            }
+        }
+    }
+
+    private static byte[] copy(ByteBuffer buffer) {
+        byte[] bytes = new byte[buffer.remaining()];
+        buffer.get(bytes);
+        return bytes;
+    }
+}

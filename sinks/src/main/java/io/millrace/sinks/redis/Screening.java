@@ -1,0 +1,62 @@
+package io.millrace.sinks.redis;
+
+import io.millrace.engine.write.Outcome;
+import io.millrace.engine.write.Write;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Finds the writes that Redis would refuse whatever their keys hold. It stores nothing. */
+final class Screening {
+    /** The least and the default of Redis's {@code proto-max-bulk-len}. */
+    private static final int LEAST_LIMIT_BYTES = 1 << 20;
+
+    private static final int DEFAULT_LIMIT_BYTES = 512 << 20;
+
+    private Screening() {}
+
+    /** The writes that must not even be sent. */
+    static List<Outcome.Rejection> unsendable(Servers servers, OwnKeys keys, List<Write> writes) {
+        List<Outcome.Rejection> rejections = new ArrayList<>();
+        for (int i = 0; i < writes.size(); i++) {
+            Write write = writes.get(i);
+            int longest = Math.max(write.keyLength(), write.valueLength());
+            if (OwnKeys.isTargetOf(write)) {
+                rejections.add(new Outcome.Rejection(i, "The key is one that Millrace keeps for itself. Change the rule's key."));
+            } else if (longest > LEAST_LIMIT_BYTES && isTooLong(servers, keys, longest)) {
+                rejections.add(new Outcome.Rejection(
+                        i,
+                        "The value or key has %d bytes, more than Redis takes. Raise proto-max-bulk-len, or narrow the payload."
+                                .formatted(longest)));
+            }
+        }
+        return rejections;
+    }
+
+    /**
+     * Redis hangs up on an argument that is too long. GETBIT refuses an offset past the same limit, and unlike CONFIG
+     * it is open to ordinary users.
+     */
+    private static boolean isTooLong(Servers servers, OwnKeys keys, int bytes) {
+        Request lastByte = Request.of("GETBIT", keys.writer(), Long.toString(8L * (bytes - 1)));
+        Object reply = servers.run(List.of(lastByte)).get(0);
+        return Refusal.is(reply, "ERR bit offset") || (reply instanceof Refusal && bytes > DEFAULT_LIMIT_BYTES);
+    }
+
+    /** The writes whose keys the ACL forbids. Redis judges each command as it is queued, and none is run. */
+    static List<Outcome.Rejection> forbidden(Link link, List<Write> writes) {
+        link.require("MULTI");
+        List<Object> replies = link.call(resp -> {
+            writes.forEach(write -> PlainCommands.trial(write, resp));
+            resp.command("DISCARD");
+        });
+        link.checked(replies.get(writes.size()));
+        List<Outcome.Rejection> rejections = new ArrayList<>();
+        for (int i = 0; i < writes.size(); i++) {
+            if (Refusal.forbidsKey(replies.get(i))) {
+                rejections.add(new Outcome.Rejection(
+                        i, "NOPERM: the Redis user's ACL forbids the key. Allow it, or change the rule's key."));
+            }
+        }
+        return rejections;
+    }
+}

@@ -1,0 +1,51 @@
+package io.millrace.sinks.redis;
+
+import io.millrace.engine.error.MillraceException;
+import java.util.List;
+
+import io.lettuce.core.RedisURI;
+
+/** The server or servers behind one URI. One thread at a time owns it; any may close it. */
+sealed interface Servers extends AutoCloseable permits SingleServer, ClusterServers {
+    static Servers of(RedisSettings settings) {
+        List<RedisURI> uris;
+        try {
+            uris = RedisSettings.parse(settings.uri());
+        } catch (IllegalArgumentException e) {
+            throw new MillraceException(String.valueOf(e.getMessage()), e);
+        }
+        RedisURI first = uris.get(0);
+        if (first.getSocket() != null) {
+            throw new MillraceException("Millrace does not reach Redis through a Unix socket. Give a host and a port.");
+        }
+        if (settings.cluster() && (first.getDatabase() != 0 || !first.getSentinels().isEmpty())) {
+            throw new MillraceException(
+                    "A Redis Cluster has neither database numbers nor Sentinels. Change the uri, or remove cluster: true.");
+        }
+        if (!settings.cluster() && uris.size() > 1) {
+            throw new MillraceException("The Redis uri lists several hosts. Name one, or set cluster: true.");
+        }
+        return settings.cluster() ? new ClusterServers(settings, uris) : new SingleServer(settings, first);
+    }
+
+    /** Replaces what has failed. Nothing else does, so that a lane learns of every lost connection. */
+    void connect();
+
+    /** The link to the primary that serves the slot, with no transaction open. */
+    Link link(int slot);
+
+    /** Runs requests that do not depend on each other, and returns their replies, which may be refusals. */
+    List<Object> run(List<Request> requests);
+
+    /** Runs a request that must succeed. */
+    default Object require(Request request) {
+        return checked(request.slot(), run(List.of(request)).get(0));
+    }
+
+    default Object checked(int slot, Object reply) {
+        return reply instanceof Refusal ? link(slot).checked(reply) : reply;
+    }
+
+    @Override
+    void close();
+}
