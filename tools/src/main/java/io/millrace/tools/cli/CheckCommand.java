@@ -1,0 +1,77 @@
+package io.millrace.tools.cli;
+
+import io.millrace.tools.config.Config;
+import io.millrace.tools.config.ConfigLoader;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code millrace check}. */
+@Command(name = "check", description = "Checks a configuration, and reports every problem at once.")
+final class CheckCommand implements Callable<Integer> {
+    @Option(names = "--offline", description = "Check the file alone, and connect to nothing.")
+    private boolean offline;
+
+    @Option(names = "--print", description = "Print it resolved, as JSON, with secrets masked.")
+    private boolean print;
+
+    @Parameters(paramLabel = "CONFIG", description = "The configuration file.")
+    private Path file = Path.of("");
+
+    @Override
+    public Integer call() throws IOException {
+        Config config = ConfigLoader.load(file);
+        if (!offline) {
+            Failures.print("Only check --offline is available in this version. Add --offline.");
+            return Failures.WRONG_INPUT;
+        }
+        try (JsonLines out = new JsonLines()) {
+            out.raw(print ? json(config) : summary(config)).endLine();
+        }
+        return 0;
+    }
+
+    private String summary(Config config) {
+        return file + " is valid: " + count(config.sources(), "source") + ", " + count(config.sinks(), "sink") + ", " + count(config.rules(), "rule") + ".";
+    }
+
+    private static String count(List<?> things, String noun) {
+        return things.size() + " " + noun + (things.size() == 1 ? "" : "s");
+    }
+
+    private static String json(Config config) throws IOException {
+        StringWriter text = new StringWriter();
+        try (JsonGenerator json = new JsonFactory().createGenerator(text)) {
+            write(config.resolved(), json.useDefaultPrettyPrinter());
+        }
+        return text.toString();
+    }
+
+    private static void write(Object value, JsonGenerator json) throws IOException {
+        if (value instanceof Map<?, ?> map) {
+            json.writeStartObject();
+            for (Map.Entry<?, ?> entry : map.entrySet()) {
+                json.writeFieldName(entry.getKey().toString());
+                write(entry.getValue(), json);
+            }
+            json.writeEndObject();
+        } else if (value instanceof List<?> list) {
+            json.writeStartArray();
+            for (Object item : list) {
+                write(item, json);
+            }
+            json.writeEndArray();
+        } else {
+            json.writeObject(value);
+        }
+    }
+}

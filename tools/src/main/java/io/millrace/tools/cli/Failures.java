@@ -1,0 +1,76 @@
+package io.millrace.tools.cli;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.tools.config.ConfigException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** Says what went wrong, and chooses the exit code. Any thread may call it. */
+final class Failures {
+    static final int FAILED = 1;
+    static final int WRONG_INPUT = 2;
+
+    private static final int MAX_CAUSES = 20;
+    // Made in advance: there may be no room to make it later.
+    private static final byte[] OUT_OF_MEMORY = ("millrace: Java ran out of memory, with a heap of "
+                    + (Runtime.getRuntime().maxMemory() >> 20)
+                    + " MiB. Give it more, as in: java -Xmx2g -jar millrace.jar. The largest row must fit several times.\n")
+            .getBytes(UTF_8);
+
+    private Failures() {}
+
+    /** Prints the failure, and returns the exit code. */
+    static int report(Throwable failure) {
+        if (causedBy(failure, JsonLines.ReaderGone.class)) {
+            return 0;
+        }
+        if (failure instanceof ConfigException wrong) {
+            wrong.problems().forEach(problem -> System.err.println(Logging.oneLine(problem)));
+        } else if (failure instanceof MillraceException) {
+            print(String.valueOf(failure.getMessage()));
+        } else if (!causedBy(failure, OutOfMemoryError.class)) {
+            print("Unexpected " + failure + ". Run again with --debug, and report the stack trace as a bug.");
+        }
+        if (causedBy(failure, OutOfMemoryError.class)) {
+            System.err.write(OUT_OF_MEMORY, 0, OUT_OF_MEMORY.length);
+        }
+        if (Logging.isDebug()) {
+            System.err.print(Logging.stackTrace(failure));
+        }
+        return failure instanceof ConfigException ? WRONG_INPUT : FAILED;
+    }
+
+    static void print(String message) {
+        System.err.println("millrace: " + Logging.oneLine(message));
+    }
+
+    /** A thread that dies unseen may leave others waiting for good. Progress survives any halt. */
+    static void uncaught(Thread thread, Throwable failure) {
+        try {
+            report(failure);
+            print("Stopped, because the thread " + thread.getName() + " failed.");
+        } finally {
+            Runtime.getRuntime().halt(FAILED);
+        }
+    }
+
+    /** Ends the process if it is still there after that time. */
+    static void haltAfter(Duration limit, int exitCode, String reason) {
+        CompletableFuture.delayedExecutor(limit.toMillis(), TimeUnit.MILLISECONDS, Runnable::run).execute(() -> {
+            print(reason);
+            Runtime.getRuntime().halt(exitCode);
+        });
+    }
+
+    private static boolean causedBy(Throwable failure, Class<? extends Throwable> kind) {
+        Throwable cause = failure;
+        for (int i = 0; cause != null && i < MAX_CAUSES; i++, cause = cause.getCause()) {
+            if (kind.isInstance(cause)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,87 @@
+package io.millrace.tools.cli;
+
+import io.millrace.engine.api.Op;
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.Write;
+import io.millrace.engine.write.WriteKind;
+import io.millrace.engine.write.Writes;
+import io.millrace.rules.set.RuleSet;
+import io.millrace.tools.config.Config;
+import io.millrace.tools.config.SinkConfig;
+import io.millrace.tools.wiring.Wiring;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Runs changes through each sink's rules, prints the writes, and makes them if asked. The command's thread owns it. */
+final class Replay implements AutoCloseable {
+    private record Target(String sink, Rules rules, Rules.Evaluator evaluator, @Nullable Applier applier) {}
+
+    private final List<Target> targets = new ArrayList<>();
+    private final JsonLines out;
+
+    Replay(Config config, RuleSet ruleSet, boolean apply, JsonLines out) {
+        this.out = out;
+        for (SinkConfig sink : config.sinks()) {
+            Rules rules = ruleSet.forSink(sink.name());
+            Applier applier = apply ? new Applier(Wiring.sink(config, sink, "replay"), sink.lane()) : null;
+            targets.add(new Target(sink.name(), rules, rules.newEvaluator(), applier));
+        }
+    }
+
+    void accept(ChangeView change) {
+        if (change.op() == Op.DDL) {
+            return;
+        }
+        for (Target target : targets) {
+            if (target.rules().watches(change.source(), change.db(), change.table())) {
+                Writes writes = new Writes(change);
+                target.evaluator().evaluate(change, writes);
+                for (Writes.Failure failure : writes.failures()) {
+                    Failures.print("Rule " + failure.rule() + " failed on version " + change.version() + " of " + change.source() + ": " + failure.reason());
+                }
+                for (int i = 0; i < writes.size(); i++) {
+                    print(target.sink(), writes.get(i));
+                }
+                if (target.applier() != null) {
+                    target.applier().add(writes);
+                }
+            }
+        }
+    }
+
+    /** Makes the writes that still wait, and tells whether the sinks took every one. */
+    boolean finish() {
+        boolean allTaken = true;
+        for (Target target : targets) {
+            if (target.applier() != null) {
+                allTaken &= target.applier().finish();
+            }
+        }
+        return allTaken;
+    }
+
+    @Override
+    public void close() {
+        targets.stream().map(Target::applier).filter(Objects::nonNull).forEach(Applier::close);
+    }
+
+    private void print(String sink, Write write) {
+        out.raw("{\"rule\":").string(write.rule());
+        out.raw(",\"sink\":").string(sink);
+        out.raw(",\"key\":").string(write.keyText());
+        out.raw(",\"version\":" + write.change().version());
+        out.raw(",\"source\":").string(write.change().source());
+        out.raw(",\"action\":").string(write.kind().name().toLowerCase(Locale.ROOT));
+        if (write.kind() != WriteKind.DELETE) {
+            if (write.ttlMs() != 0) {
+                out.raw(",\"ttlMs\":" + write.ttlMs());
+            }
+            out.raw(",\"payload\":").payload(write.copyOfValue());
+        }
+        out.raw("}").endLine();
+    }
+}

@@ -1,0 +1,107 @@
+package io.millrace.tools.cli;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.pipeline.Recordings;
+import io.millrace.engine.source.SourceSettings;
+import io.millrace.rules.set.RuleSet;
+import io.millrace.rules.set.RuleSpec;
+import io.millrace.tools.config.Config;
+import io.millrace.tools.config.ConfigLoader;
+import io.millrace.tools.config.Nearest;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code millrace replay}. */
+@Command(name = "replay", description = "Runs the journal, or files, through the rules, and prints each write as a JSON line.")
+final class ReplayCommand implements Callable<Integer> {
+    @Parameters(index = "0", paramLabel = "CONFIG", description = "The configuration file.")
+    private Path file = Path.of("");
+
+    @Parameters(index = "1..*", paramLabel = "FILE", description = "Binlog or journal files. Default: each source's journal.")
+    private List<Path> files = new ArrayList<>();
+
+    @Option(names = "--from", paramLabel = "TIME|VERSION", converter = Bound.Converter.class, description = "The first change to take.")
+    private @Nullable Bound from;
+
+    @Option(names = "--to", paramLabel = "TIME|VERSION", converter = Bound.Converter.class, description = "The last change to take.")
+    private @Nullable Bound to;
+
+    @Option(names = "--rule", paramLabel = "NAME", description = "Run only this rule. May be repeated.")
+    private List<String> ruleNames = new ArrayList<>();
+
+    @Option(names = "--apply", description = "Really make the writes, outside the order and once promises.")
+    private boolean apply;
+
+    @Override
+    public Integer call() {
+        if (from != null && to != null && from.isVersion() == to.isVersion() && from.first() > to.last()) {
+            Failures.print("--from is after --to. Swap them.");
+            return Failures.WRONG_INPUT;
+        }
+        Config config = ConfigLoader.load(file);
+        List<String> known = config.rules().stream().map(RuleSpec::name).toList();
+        for (String name : ruleNames) {
+            if (!known.contains(name)) {
+                Failures.print(file + " has no rule '" + name + "'. " + Nearest.remedy(name, known));
+                return Failures.WRONG_INPUT;
+            }
+        }
+        try {
+            return replay(config);
+        } catch (JsonLines.ReaderGone e) {
+            if (apply) {
+                throw new MillraceException("Standard output was closed, so only some writes may have been made. Run it again, with the output sent to a file.");
+            }
+            throw e;
+        }
+    }
+
+    private int replay(Config config) {
+        Map<String, List<Path>> inputs = files.isEmpty() ? journals(config) : Map.of(config.sources().get(0).name(), files);
+        try (JsonLines out = new JsonLines();
+                Replay replay = new Replay(config, rules(config), apply, out)) {
+            inputs.forEach((source, paths) -> Recordings.read(paths, source, change -> {
+                if ((from == null || !from.startsAfter(change)) && (to == null || !to.endsBefore(change))) {
+                    replay.accept(change);
+                }
+            }));
+            return replay.finish() ? 0 : Failures.FAILED;
+        }
+    }
+
+    private RuleSet rules(Config config) {
+        if (ruleNames.isEmpty()) {
+            return config.ruleSet();
+        }
+        List<RuleSpec> chosen = config.rules().stream().filter(rule -> ruleNames.contains(rule.name())).toList();
+        return RuleSet.compile(chosen, problem -> {
+            throw new IllegalStateException("A rule that compiled on loading no longer does: " + problem);
+        });
+    }
+
+    private static Map<String, List<Path>> journals(Config config) {
+        Map<String, List<Path>> journals = new LinkedHashMap<>();
+        for (SourceSettings source : config.sources()) {
+            Path journal = Recordings.journalOf(config.dataDir(), source.name());
+            if (Files.isDirectory(journal)) {
+                journals.put(source.name(), List.of(journal));
+            } else {
+                Failures.print("Source " + source.name() + " has no journal in " + journal + ".");
+            }
+        }
+        if (journals.isEmpty()) {
+            throw new MillraceException("There is nothing to replay. Run the pipeline first, or name binlog files.");
+        }
+        return journals;
+    }
+}

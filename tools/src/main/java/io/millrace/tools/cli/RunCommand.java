@@ -1,0 +1,48 @@
+package io.millrace.tools.cli;
+
+import io.millrace.engine.pipeline.Pipeline;
+import io.millrace.engine.pipeline.PipelineSettings;
+import io.millrace.tools.config.ConfigLoader;
+import io.millrace.tools.wiring.Wiring;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+/** {@code millrace run}. */
+@Command(name = "run", description = "Runs the pipeline until SIGTERM or SIGINT, then drains it.")
+final class RunCommand implements Callable<Integer> {
+    private static final Duration STOP_LIMIT = Duration.ofSeconds(60);
+
+    @Parameters(paramLabel = "CONFIG", description = "The configuration file.")
+    private Path file = Path.of("");
+
+    @Override
+    public Integer call() throws InterruptedException {
+        CountDownLatch stop = new CountDownLatch(1);
+        Signals.onStop(stop::countDown);
+        PipelineSettings settings = Wiring.pipeline(ConfigLoader.load(file));
+        if (stop.getCount() == 0) {
+            return 0;
+        }
+        CompletableFuture<Void> ended;
+        try (Pipeline pipeline = Pipeline.start(settings)) {
+            ended = CompletableFuture.runAsync(pipeline::await, task -> new Thread(task, "await-pipeline").start())
+                    .whenComplete((done, failure) -> stop.countDown());
+            stop.await();
+            Failures.haltAfter(STOP_LIMIT, Failures.FAILED, "The pipeline did not stop in time. The next run goes on from its progress.");
+        }
+        try {
+            ended.get();
+            return 0;
+        } catch (ExecutionException e) {
+            return Failures.report(Objects.requireNonNullElse(e.getCause(), e));
+        }
+    }
+}

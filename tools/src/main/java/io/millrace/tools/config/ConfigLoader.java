@@ -1,0 +1,64 @@
+package io.millrace.tools.config;
+
+import io.millrace.engine.journal.JournalSettings;
+import io.millrace.engine.lane.LaneSettings;
+import io.millrace.engine.source.SourceSettings;
+import io.millrace.rules.set.RuleSet;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import static java.util.Objects.requireNonNull;
+
+/** Reads a configuration file. It connects to nothing and writes nothing. */
+public final class ConfigLoader {
+    private static final Type<Duration> RETAIN = Type.duration(Duration.ZERO, Duration.ofDays(36_500));
+    private static final Type<Long> MAX_SIZE = Type.size(JournalSettings.MIN_SIZE_BYTES, 1L << 50);
+    private static final Type<Duration> INTERVAL = Type.duration(Duration.ofMillis(100), Duration.ofDays(1));
+
+    private ConfigLoader() {}
+
+    /**
+     * Reads and checks the file, and compiles its rules.
+     *
+     * @throws ConfigException with every problem that it has
+     */
+    public static Config load(Path file) {
+        return load(new Document(file, ProcessText::variable));
+    }
+
+    static Config load(Document document) {
+        Section root = document.root();
+        String name = root.required("name", Type.NAME);
+        Path dataDir = root.get("dataDir", root.path(), document.resolve("data"));
+        if (Files.exists(dataDir) && !Files.isDirectory(dataDir)) {
+            root.problem("dataDir", "dataDir " + dataDir + " is a file. Name a folder.");
+        }
+        long workers = root.get("workers", Type.integer(1, 256), (long) LaneSettings.DEFAULT.workers());
+        JournalSettings journal = journal(root.section("journal"));
+        Duration latencyInterval = root.section("latency").get("interval", INTERVAL, Duration.ofSeconds(10));
+
+        List.of("sources", "sinks", "rules").forEach(root::require);
+        Map<String, Section> sourceSections = root.named("sources", "source");
+        List<SourceSettings> sources = new ArrayList<>();
+        sourceSections.forEach((source, section) -> SourceReader.read(source, section).ifPresent(sources::add));
+        Map<String, Section> sinkSections = root.named("sinks", "sink");
+        List<SinkConfig> sinks = new ArrayList<>();
+        sinkSections.forEach((sink, section) -> SinkReader.read(sink, section, (int) workers).ifPresent(sinks::add));
+        RuleReader rules = new RuleReader(sourceSections.keySet(), sinkSections.keySet(), sinks);
+        root.listed("rules", "rule").forEach(rules::read);
+
+        root.refuseUnknownKeys();
+        RuleSet ruleSet = rules.compile();
+        document.problems().throwIfAny();
+        return new Config(requireNonNull(name), dataDir, journal, latencyInterval, List.copyOf(sources), List.copyOf(sinks), rules.specs(), ruleSet, root.resolved());
+    }
+
+    private static JournalSettings journal(Section journal) {
+        return new JournalSettings(
+                journal.get("retain", RETAIN, JournalSettings.DEFAULT.retain()),
+                journal.get("maxSize", MAX_SIZE, JournalSettings.DEFAULT.maxSizeBytes()));
+    }
+}

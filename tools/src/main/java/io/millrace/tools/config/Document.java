@@ -1,0 +1,121 @@
+package io.millrace.tools.config;
+
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.NodeTuple;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+
+/** One file being read: follows its aliases and merges, within a bound on the work. The loading thread owns it. */
+final class Document {
+    private static final long MAX_EXPANDED_CHARS = 64L << 20;
+    private static final int CHARS_PER_VALUE = 24;
+
+    /** A value, and the line of its key. */
+    record Entry(int line, Node value) {}
+
+    private final Path file;
+    private final Problems problems;
+    private final Placeholders placeholders;
+    private final IdentityHashMap<Node, Map<String, Entry>> merged = new IdentityHashMap<>();
+    private final Set<String> settings = new HashSet<>();
+    private long expandedChars;
+
+    Document(Path file, Function<String, @Nullable String> environment) {
+        this.file = file;
+        this.problems = new Problems(file);
+        this.placeholders = new Placeholders(environment);
+    }
+
+    Section root() {
+        Node root = YamlTree.parse(TextFile.read(file, problems), problems);
+        int line = YamlTree.line(root.getStartMark());
+        if (!(root instanceof MappingNode)) {
+            throw problems.fatal(line, "This is not a configuration. One has the keys name, sources, sinks and rules.");
+        }
+        return new Section(this, "", "the configuration", new Entry(line, root));
+    }
+
+    Problems problems() {
+        return problems;
+    }
+
+    Placeholders placeholders() {
+        return placeholders;
+    }
+
+    /** The paths of all the settings that were asked for, such as {@code sinks.*.uri}. */
+    Set<String> settings() {
+        return settings;
+    }
+
+    Path resolve(String path) {
+        return file.toAbsolutePath().resolveSibling(path).normalize();
+    }
+
+    /** Counts one more value that is read. Aliases let a small file stand for any amount. */
+    void spend(int line, int chars) {
+        expandedChars += CHARS_PER_VALUE + chars;
+        if (expandedChars > MAX_EXPANDED_CHARS) {
+            throw problems.fatal(line, "With its aliases expanded, the file is larger than 64 MiB. Repeat less, or split the pipeline.");
+        }
+    }
+
+    /** A mapping's own entries, then those that {@code <<} brings in and it does not override. */
+    Map<String, Entry> entries(MappingNode mapping) {
+        return entries(mapping, 0);
+    }
+
+    private Map<String, Entry> entries(MappingNode mapping, int depth) {
+        Map<String, Entry> known = merged.get(mapping);
+        if (known != null) {
+            return known;
+        }
+        Map<String, Entry> entries = ownEntries(mapping);
+        Entry merge = entries.remove("<<");
+        if (merge != null) {
+            if (depth > YamlTree.MAX_DEPTH) {
+                throw problems.fatal(merge.line(), "This << merges itself, or is part of too long a chain. Merge an anchor that has no << of its own.");
+            }
+            for (Node base : merge.value() instanceof SequenceNode list ? list.getValue() : List.of(merge.value())) {
+                if (base instanceof MappingNode other) {
+                    entries(other, depth + 1).forEach((key, entry) -> {
+                        spend(merge.line(), 0);
+                        entries.putIfAbsent(key, entry);
+                    });
+                } else {
+                    problems.add(merge.line(), "<< merges only settings. Write <<: *anchor, or <<: [*one, *other].");
+                }
+            }
+        }
+        merged.put(mapping, entries);
+        return entries;
+    }
+
+    private Map<String, Entry> ownEntries(MappingNode mapping) {
+        Map<String, Entry> entries = new LinkedHashMap<>();
+        for (NodeTuple tuple : mapping.getValue()) {
+            int line = YamlTree.line(tuple.getKeyNode().getStartMark());
+            spend(line, 0);
+            if (tuple.getKeyNode() instanceof ScalarNode key) {
+                Entry first = entries.putIfAbsent(key.getValue(), new Entry(line, tuple.getValueNode()));
+                if (first != null) {
+                    problems.add(line, Problems.quoted(key.getValue()) + " is already set on line " + first.line() + ". Keep one of the two.");
+                }
+            } else {
+                problems.add(line, "A key must be a word. If this is a value, put it in quotes.");
+            }
+        }
+        return entries;
+    }
+}

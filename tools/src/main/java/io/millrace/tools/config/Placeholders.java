@@ -1,0 +1,69 @@
+package io.millrace.tools.config;
+
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Expands <code>${env:X}</code> in a value. What a variable holds is text, and is never expanded again. */
+final class Placeholders {
+    private static final Pattern TOKEN = Pattern.compile("\\$\\$\\{|\\$\\{env:([A-Za-z_][A-Za-z0-9_.-]*)}|\\$\\{");
+
+    private final Function<String, @Nullable String> environment;
+
+    Placeholders(Function<String, @Nullable String> environment) {
+        this.environment = environment;
+    }
+
+    /**
+     * The value as plain text, or as a template, in which expressions stay and literal text is escaped.
+     *
+     * @throws IllegalArgumentException with cause and remedy, and nothing of the value
+     */
+    String expand(String typed, boolean template) {
+        if (!typed.contains("${")) {
+            return typed;
+        }
+        StringBuilder result = new StringBuilder();
+        StringBuilder literal = new StringBuilder();
+        Matcher token = TOKEN.matcher(typed);
+        int end = 0;
+        while (token.find()) {
+            literal.append(typed, end, token.start());
+            end = token.end();
+            if (token.group(1) != null) {
+                literal.append(variable(token.group(1)));
+            } else if (token.group().equals("$${")) {
+                literal.append("${");
+            } else if (template && !typed.startsWith("env:", end)) {
+                result.append(beforeExpression(literal.toString())).append("${");
+                literal.setLength(0);
+            } else {
+                throw new IllegalArgumentException("has a ${ that cannot be expanded. Write ${env:NAME} for an environment variable, or $${ for the two characters.");
+            }
+        }
+        String rest = literal.append(typed, end, typed.length()).toString();
+        return template ? result + escaped(rest) : rest;
+    }
+
+    private String variable(String name) {
+        String value = environment.apply(name);
+        if (value == null) {
+            throw new IllegalArgumentException("needs the environment variable " + name + ", which is not set. Export it.");
+        }
+        return value;
+    }
+
+    private static String escaped(String literal) {
+        return literal.replace("${", "$${");
+    }
+
+    // A $ right before an expression would escape it, so it becomes an expression itself.
+    private static String beforeExpression(String literal) {
+        int end = literal.length();
+        while (end > 0 && literal.charAt(end - 1) == '$') {
+            end--;
+        }
+        return escaped(literal.substring(0, end)) + (end == literal.length() ? "" : "${'" + literal.substring(end) + "'}");
+    }
+}

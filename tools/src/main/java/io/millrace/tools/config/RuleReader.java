@@ -1,0 +1,98 @@
+package io.millrace.tools.config;
+
+import io.millrace.engine.api.Op;
+import io.millrace.engine.compress.Compression;
+import io.millrace.rules.set.RuleSet;
+import io.millrace.rules.set.RuleSpec;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import static java.util.Objects.requireNonNull;
+
+/** Reads the entries of {@code rules}, and remembers where each was written. The loading thread owns it. */
+final class RuleReader {
+    private static final List<Op> ALL_OPS = List.of(Op.INSERT, Op.UPDATE, Op.DELETE, Op.SNAPSHOT);
+    private static final int MAX_NAME_CHARS = 200;
+
+    private static final Type<Op> OP = Type.oneOf(ALL_OPS);
+    private static final Type<RuleSpec.Shape> SHAPE = Type.oneOf(RuleSpec.Shape.class);
+    private static final Type<Duration> TTL = Type.duration(Duration.ofMillis(1), Duration.ofDays(36_500));
+    private static final Type<String> NAME = Type.of(text -> {
+        Type.require(!text.isBlank() && text.length() <= MAX_NAME_CHARS && text.chars().noneMatch(Character::isISOControl), "Use 1 to 200 characters on one line.");
+        return text;
+    });
+    private static final Type<String> TABLE = Type.of(typed -> {
+        String text = typed.strip();
+        Type.require(text.equals("*") || (text.indexOf('.') > 0 && !text.endsWith(".")), "Write db.table, in which * stands for any characters.");
+        Type.require(!text.contains(", "), "Put several tables in a list: [shop.orders, shop.items].");
+        return text;
+    });
+
+    private final Type<String> sourceName;
+    private final Type<String> sinkName;
+    private final Map<String, Compression> compressionOfSink = new HashMap<>();
+    private final Map<String, Section> sections = new HashMap<>();
+    private final List<RuleSpec> specs = new ArrayList<>();
+
+    RuleReader(Set<String> sourceNames, Set<String> sinkNames, List<SinkConfig> sinks) {
+        sourceName = Type.reference("source", sourceNames);
+        sinkName = Type.reference("sink", sinkNames);
+        sinks.forEach(sink -> compressionOfSink.put(sink.name(), sink.compression()));
+    }
+
+    void read(Section rule) {
+        String name = uniqueName(rule);
+        rule.require("table");
+        List<String> tables = rule.list("table", TABLE, List.of());
+        String source = rule.optional("source", sourceName);
+        List<String> excluded = rule.list("excludeTables", TABLE, List.of());
+        if (rule.has("ops")) {
+            rule.require("ops");
+        }
+        List<Op> ops = rule.list("ops", OP, ALL_OPS);
+        String when = rule.optional("when", Type.TEXT);
+        String sink = Objects.requireNonNullElse(rule.required("sink", sinkName), "");
+        String key = rule.required("key", Type.TEMPLATE);
+        RuleSpec.Shape as = rule.get("as", SHAPE, RuleSpec.Shape.VALUE);
+        Duration ttl = Objects.requireNonNullElse(rule.optional("ttl", TTL), Duration.ZERO);
+        Compression compression = rule.get("compression", SinkReader.COMPRESSION, compressionOfSink.getOrDefault(sink, Compression.ZSTD));
+        // What was wrong is reported by now, so this rule will never run. Stand-ins let its expressions be checked too.
+        specs.add(new RuleSpec(
+                name,
+                source,
+                tables.isEmpty() ? List.of("*.*") : tables,
+                excluded,
+                EnumSet.copyOf(ops.isEmpty() ? ALL_OPS : ops),
+                when,
+                sink,
+                Objects.requireNonNullElse(key, "key"),
+                as,
+                ttl,
+                compression));
+    }
+
+    List<RuleSpec> specs() {
+        return List.copyOf(specs);
+    }
+
+    RuleSet compile() {
+        return RuleSet.compile(specs, problem -> requireNonNull(sections.get(problem.rule()))
+                .problem(problem.setting(), "Rule " + Problems.quoted(problem.rule()) + ", " + problem.setting() + ": " + problem.message()));
+    }
+
+    private String uniqueName(Section rule) {
+        String name = rule.required("name", NAME);
+        Section first = name == null ? null : sections.get(name);
+        if (name != null && first != null) {
+            rule.problem("name", "There is already a rule named " + Problems.quoted(name) + ", on line " + first.line("name") + ". Rename one.");
+        }
+        String unique = name == null || first != null ? "number " + (specs.size() + 1) : name;
+        sections.put(unique, rule);
+        return unique;
+    }
+}

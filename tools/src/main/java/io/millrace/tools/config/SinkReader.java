@@ -1,0 +1,60 @@
+package io.millrace.tools.config;
+
+import io.millrace.engine.compress.Compression;
+import io.millrace.engine.lane.LaneSettings;
+import io.millrace.sinks.redis.RedisSettings;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Reads one entry of {@code sinks}. */
+final class SinkReader {
+    static final Type<Compression> COMPRESSION = Type.oneOf(Compression.class);
+
+    private static final Type<String> TYPE = Type.oneOf(List.of("redis"));
+    private static final Type<String> URI = new Type<>(SinkReader::redisUri, RedisSettings::masked, Type.Form.SECRET);
+
+    private SinkReader() {}
+
+    static Optional<SinkConfig> read(String name, Section sink, int workers) {
+        if (sink.required("type", TYPE) == null && sink.has("type")) {
+            sink.abandon();
+            return Optional.empty();
+        }
+        String uri = sink.required("uri", URI);
+        boolean cluster = sink.get("cluster", Type.BOOLEAN, false);
+        TlsFiles tls = TlsFiles.read(sink.section("tls"));
+        if (uri != null && (tls.ca() != null || tls.cert() != null) && !usesTls(uri)) {
+            sink.problem("tls", "tls is set, but the uri would connect without it. Start the uri with rediss://.");
+        }
+        Compression compression = sink.get("compression", COMPRESSION, Compression.ZSTD);
+        LaneSettings lane = lane(sink, workers);
+        return Optional.ofNullable(uri)
+                .map(valid -> new SinkConfig(name, new RedisSettings(valid, cluster, tls.ca(), tls.cert(), tls.key()), compression, lane));
+    }
+
+    private static LaneSettings lane(Section sink, int workers) {
+        LaneSettings defaults = LaneSettings.DEFAULT;
+        LaneSettings.OnReset onReset = sink.get("onReset", Type.oneOf(LaneSettings.OnReset.class), defaults.onReset());
+        Section batch = sink.section("batch");
+        long maxWrites = batch.get("maxWrites", Type.integer(1, 1_000_000), (long) defaults.maxWrites());
+        long maxBytes = batch.get("maxBytes", Type.size(1, 1L << 30), defaults.maxBytes());
+        Duration maxDelay = batch.get("maxDelay", Type.duration(Duration.ZERO, Duration.ofMinutes(1)), defaults.maxDelay());
+        return new LaneSettings(workers, (int) maxWrites, maxBytes, maxDelay, onReset);
+    }
+
+    private static boolean usesTls(String uri) {
+        return Stream.of("rediss", "redis+ssl", "redis+tls").anyMatch(uri::startsWith);
+    }
+
+    private static String redisUri(String typed) {
+        String uri = typed.strip();
+        try {
+            RedisSettings.masked(uri);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException("Write redis://[[USER]:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS, and percent-encode the password's punctuation.", e);
+        }
+        return uri;
+    }
+}

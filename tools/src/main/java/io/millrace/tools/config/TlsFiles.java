@@ -1,0 +1,23 @@
+package io.millrace.tools.config;
+
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** The PEM files of a {@code tls} section. */
+record TlsFiles(@Nullable Path ca, @Nullable Path cert, @Nullable Path key) {
+    static TlsFiles read(Section tls) {
+        // Secret, because a private key is easily pasted where its path belongs.
+        Type<Path> file = new Type<>(
+                text -> {
+                    Type.require(!text.contains("-----BEGIN"), "Give the path of a PEM file, not its content.");
+                    return tls.path().parse().apply(text);
+                },
+                Path::toString,
+                Type.Form.SECRET);
+        TlsFiles files = new TlsFiles(tls.optional("ca", file), tls.optional("cert", file), tls.optional("key", file));
+        if (tls.has("cert") != tls.has("key")) {
+            tls.problem(tls.has("cert") ? "cert" : "key", "A client certificate needs both cert and key. Add the other.");
+        }
+        return files;
+    }
+}

@@ -1,0 +1,29 @@
+package io.millrace.tools.config;
+
+import java.util.Locale;
+import java.util.Set;
+
+/** Settings and values that are reserved, but that this version cannot honour. Ignoring one would be worse. */
+final class Unavailable {
+    // A setting, or setting=value. A star stands for a name or a place in a list.
+    private static final Set<String> RESERVED = Set.of("""
+            ruleTimeout standby http tables rulesDir plugins reconcile
+            sources.*.snapshot sources.*.type=kafka
+            sinks.*.lanes sinks.*.type=opensearch sinks.*.type=elasticsearch sinks.*.type=kafka
+            sinks.*.type=webhook sinks.*.type=java
+            rules.*.java rules.*.index rules.*.mirror rules.*.lookups rules.*.refreshOn rules.*.maxLen
+            rules.*.member rules.*.score rules.*.payload rules.*.value rules.*.columns rules.*.omit
+            rules.*.jitter rules.*.tombstoneTtl
+            rules.*.as=stream rules.*.as=hash rules.*.as=set rules.*.as=zset rules.*.as=invalidate
+            """.split("\\s+"));
+
+    private Unavailable() {}
+
+    static boolean setting(String path) {
+        return RESERVED.contains(path);
+    }
+
+    static boolean value(String path, String value) {
+        return RESERVED.contains(path + "=" + value.toLowerCase(Locale.ROOT));
+    }
+}
