@@ -1,11 +1,11 @@
 package io.millrace.engine.mysql;
 
+import static java.math.BigInteger.ONE;
+import static java.math.BigInteger.ZERO;
+
 import io.millrace.engine.bytes.ByteWriter;
 import java.math.BigInteger;
 import java.util.Arrays;
-
-import static java.math.BigInteger.ONE;
-import static java.math.BigInteger.ZERO;
 
 /**
  * Signs as MariaDB's ed25519 plugin expects: RFC 8032 with the password in place of the 32-byte secret. The JDK's

@@ -1,13 +1,13 @@
 package io.millrace.engine.mysql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
 import java.io.IOException;
-import java.util.Arrays;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.security.GeneralSecurityException;
+import java.util.Arrays;
 
 /** The exchange from a server's greeting to its acceptance of the account. The connecting thread owns it. */
 final class Login {

@@ -1,8 +1,11 @@
 package io.millrace.engine.mysql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.mysql.TlsSettings.Mode;
 import io.millrace.engine.position.Gtid;
 import io.millrace.engine.position.GtidSet;
 import java.io.Closeable;
@@ -12,12 +15,9 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import javax.net.ssl.SSLException;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.millrace.engine.mysql.TlsSettings.Mode;
-import javax.net.ssl.SSLException;
 
 /**
  * One logged-in connection. One thread uses it; any thread may close it, which ends a blocked read. It survives a
@@ -137,7 +137,8 @@ public final class MysqlConnection implements Closeable {
 
     /** Runs one statement, and hands over each row as it arrives. A handler that throws closes the connection. */
     public void stream(String sql, ResultRow.Handler handler) throws IOException {
-        byte[] command = new ByteWriter(sql.length() + 1).putByte(COM_QUERY).putUtf8(sql).toArray();
+        byte[] command =
+                new ByteWriter(sql.length() + 1).putByte(COM_QUERY).putUtf8(sql).toArray();
         claim();
         try {
             wire.command(command);

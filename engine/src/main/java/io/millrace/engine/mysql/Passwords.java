@@ -1,12 +1,11 @@
 package io.millrace.engine.mysql;
 
-import java.util.Arrays;
-
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.security.spec.X509EncodedKeySpec;
+import java.util.Arrays;
 import javax.crypto.Cipher;
 
 /** The forms in which MySQL's login plugins take a password. */

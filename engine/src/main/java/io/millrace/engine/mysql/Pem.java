@@ -1,5 +1,7 @@
 package io.millrace.engine.mysql;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
 import java.io.ByteArrayInputStream;
@@ -7,14 +9,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Base64;
-import java.util.HexFormat;
-import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.PrivateKey;
@@ -22,6 +16,12 @@ import java.security.PublicKey;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.security.spec.PKCS8EncodedKeySpec;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Reads certificates and keys in the PEM form. */
 final class Pem {
@@ -93,7 +93,10 @@ final class Pem {
     /** With a length of two bytes, which is right for every RSA key. */
     private static byte[] der(int tag, byte[] content) {
         ByteWriter out = new ByteWriter(content.length + 4).putByte(tag).putByte(0x82);
-        return out.putByte(content.length >> 8).putByte(content.length).put(content).toArray();
+        return out.putByte(content.length >> 8)
+                .putByte(content.length)
+                .put(content)
+                .toArray();
     }
 
     private static String read(Path file) {

@@ -1,10 +1,11 @@
 package io.millrace.engine.mysql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.bytes.ByteReader;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** One row of a query's result, as the bytes that the server sent. Valid only while its handler runs. */
 public final class ResultRow {

@@ -1,11 +1,10 @@
 package io.millrace.engine.mysql;
 
 import io.millrace.engine.error.MillraceException;
-import java.io.IOException;
-import java.nio.file.Path;
-
 import io.millrace.engine.mysql.TlsSettings.Mode;
+import java.io.IOException;
 import java.net.Socket;
+import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.Certificate;

@@ -7,16 +7,15 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.time.Duration;
-import java.util.Locale;
-import org.agrona.CloseHelper;
-
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.Locale;
 import javax.net.ssl.SSLSocket;
+import org.agrona.CloseHelper;
 
 /**
  * A socket, cut into packets: three bytes of length, one of sequence, then the payload. A message of 16 MiB or more

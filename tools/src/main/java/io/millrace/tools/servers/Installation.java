@@ -1,6 +1,7 @@
 package io.millrace.tools.servers;
 
 import io.millrace.engine.error.MillraceException;
+import io.millrace.tools.servers.DatabaseServer.Flavor;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,8 +11,6 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-
-import io.millrace.tools.servers.DatabaseServer.Flavor;
 
 /** The programs of one flavor of database server: how to run them, and how to get a fresh data folder. */
 final class Installation {
@@ -111,7 +110,8 @@ final class Installation {
                                 "--skip-name-resolve")
                         : List.of(server.toString(), "--no-defaults", "--initialize-insecure", "--user=root"));
         command.addAll(storageOptions());
-        command.addAll(options.stream().filter(FIXED_AT_BIRTH.asMatchPredicate()).toList());
+        command.addAll(
+                options.stream().filter(FIXED_AT_BIRTH.asMatchPredicate()).toList());
         copy(TEMPLATES.computeIfAbsent(command, this::initialize), dataDir);
     }
 

@@ -2,11 +2,10 @@ package io.millrace.tools.servers;
 
 import io.millrace.engine.error.MillraceException;
 import java.io.IOException;
-import java.util.concurrent.atomic.AtomicInteger;
-
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Finds loopback ports to listen on. Any thread may call it. */
 public final class Ports {

@@ -1,6 +1,9 @@
 package io.millrace.tools.servers;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.error.MillraceException;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -9,9 +12,6 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.File;
 
 /** Finds the servers' programs: in Millrace's own tools folder, on the PATH, and in /usr/sbin. */
 final class Programs {

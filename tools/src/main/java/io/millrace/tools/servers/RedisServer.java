@@ -1,14 +1,14 @@
 package io.millrace.tools.servers;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.millrace.engine.error.MillraceException;
 import java.io.IOException;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
-import java.net.Socket;
 
 /** A throw-away Redis on loopback, which saves nothing unless told to. One thread controls it; any may close it. */
 public final class RedisServer implements AutoCloseable {
