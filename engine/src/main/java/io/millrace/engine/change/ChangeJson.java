@@ -1,13 +1,130 @@
 package io.millrace.engine.change;
 
+import io.millrace.engine.api.Op;
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.position.Gtid;
+import io.millrace.engine.position.Transaction;
+import io.millrace.engine.row.ImagesJson;
+import io.millrace.engine.row.JsonText;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.row.TimeText;
+import io.millrace.engine.schema.TableSchema;
 import java.util.BitSet;
+import java.util.EnumMap;
+import java.util.IdentityHashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
 
-/** SKELETON: writes changes as JSON, straight from their bytes. One for each thread. */
+/** Writes changes as JSON, straight from their bytes. One for each thread. */
 public final class ChangeJson {
+    private static final int MAX_CACHED_TABLES = 1024;
+    private static final int MICROS_PER_SECOND = 1_000_000;
+    private static final int MICROS_DIGITS = 6;
+    private static final byte[] VERSION = ",\"version\":".getBytes(US_ASCII);
+    private static final byte[] COMMITTED_AT = ",\"committedAt\":\"".getBytes(US_ASCII);
+    private static final byte[] POSITION = "\",\"position\":".getBytes(US_ASCII);
+    private static final byte[] GTID = "\",\"gtid\":".getBytes(US_ASCII);
+    private static final byte[] NULL = "null".getBytes(US_ASCII);
+    private static final Map<Op, byte[]> OPENINGS = new EnumMap<>(Op.class);
+
+    static {
+        for (Op op : Op.values()) {
+            OPENINGS.put(op, ("{\"op\":\"" + op.label() + "\",\"source\":").getBytes(US_ASCII));
+        }
+    }
+
+    private final ImagesJson images = new ImagesJson();
+    private final IdentityHashMap<RowLayout, byte[]> heads = new IdentityHashMap<>();
+    private final OpenString source = new OpenString();
+    private final OpenString file = new OpenString();
+    private final OpenString origin = new OpenString();
+    private final ByteWriter tail = new ByteWriter(256);
+    private @Nullable Transaction tailOf;
+
     /** Appends the change; its images hold only the {@code columns}, if given. */
     public void write(ChangeView change, @Nullable BitSet columns, ByteWriter out) {
-        throw new UnsupportedOperationException();
+        Transaction transaction = change.transaction();
+        source.write(transaction.source(), out.put(requireNonNull(OPENINGS.get(change.op()))));
+        out.putByte('"');
+        if (change.hasRows()) {
+            images.write(change.rows(), columns, out.put(head(change.rows().layout())));
+        } else {
+            writeRowless(change, out);
+        }
+        out.put(VERSION).putDigits(change.version());
+        prepareTail(transaction);
+        out.put(tail.array(), 0, tail.size());
+    }
+
+    private static void writeRowless(ChangeView change, ByteWriter out) {
+        JsonText.write(change.db(), out.putUtf8(",\"db\":"));
+        String statement = change.statement();
+        if (change.op() == Op.TRUNCATE) {
+            JsonText.write(change.table(), out.putUtf8(",\"table\":"));
+            out.putUtf8(",\"before\":null,\"after\":null");
+        } else if (statement != null) {
+            JsonText.write(statement, out.putUtf8(",\"statement\":"));
+        }
+    }
+
+    private byte[] head(RowLayout layout) {
+        byte[] head = heads.get(layout);
+        if (head == null) {
+            if (heads.size() == MAX_CACHED_TABLES) {
+                heads.clear();
+            }
+            head = headOf(layout.schema());
+            heads.put(layout, head);
+        }
+        return head;
+    }
+
+    private static byte[] headOf(TableSchema schema) {
+        ByteWriter head = new ByteWriter(128);
+        JsonText.write(schema.db(), head.putUtf8(",\"db\":"));
+        JsonText.write(schema.table(), head.putUtf8(",\"table\":"));
+        int first = head.putUtf8(",\"primaryKey\":[").size();
+        for (int column : schema.primaryKey()) {
+            JsonText.write(schema.columns().get(column).name(), head.size() > first ? head.putByte(',') : head);
+        }
+        return head.putUtf8("],").toArray();
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Comparing every field would cost more than writing the tail again.
+    private void prepareTail(Transaction transaction) {
+        if (transaction == tailOf) {
+            return;
+        }
+        tailOf = null;
+        long micros = transaction.commitMicros();
+        tail.clear().put(COMMITTED_AT);
+        TimeText.writeInstant(micros / MICROS_PER_SECOND, (int) (micros % MICROS_PER_SECOND), MICROS_DIGITS, tail);
+        file.write(transaction.file(), tail.put(POSITION));
+        tail.putByte(':').putDigits(transaction.startOffset()).put(GTID);
+        Gtid gtid = transaction.gtid();
+        if (gtid == null) {
+            tail.put(NULL);
+        } else {
+            origin.write(gtid.origin(), tail);
+            tail.putByte(gtid.separator()).putDigits(gtid.number()).putByte('"');
+        }
+        tail.putByte('}');
+        tailOf = transaction;
+    }
+
+    /** Writes a JSON string that seldom changes, without its closing quote. */
+    private static final class OpenString {
+        private final ByteWriter json = new ByteWriter(64);
+        private @Nullable String last;
+
+        void write(String text, ByteWriter out) {
+            if (!text.equals(last)) {
+                JsonText.write(text, json.clear());
+                last = text;
+            }
+            out.put(json.array(), 0, json.size() - 1);
+        }
     }
 }

@@ -1,47 +1,69 @@
 package io.millrace.engine.row;
 
+import io.millrace.engine.api.Op;
 import io.millrace.engine.bytes.ByteWriter;
 import org.jspecify.annotations.Nullable;
 
-/** SKELETON: a reusable flyweight over the images of one changed row. One thread at a time owns it. */
+/** A reusable flyweight over the images of one changed row. One thread at a time owns it. */
 public final class RowChange {
+    private final RowImage first = new RowImage(null);
+    private final RowImage updated = new RowImage(first);
+    private RowsKind kind = RowsKind.INSERT;
+    private int bodyOffset;
+    private int rowOffset;
+    private int rowEnd;
+
     /**
      * Points at one row of a rows body (see {@link RowLayout#countRows}) and finds its columns.
      *
      * @return the offset of the next row
      */
     public int wrap(RowLayout layout, RowsKind kind, byte[] bytes, int bodyOffset, int rowOffset, int limit) {
-        throw new UnsupportedOperationException();
+        this.kind = kind;
+        this.bodyOffset = bodyOffset;
+        this.rowOffset = rowOffset;
+        rowEnd = layout.scan(bytes, bodyOffset, rowOffset, limit, first.wrap(layout, bytes));
+        if (kind.op() == Op.UPDATE) {
+            rowEnd = layout.scanUpdated(kind, bytes, bodyOffset, rowEnd, limit, updated.wrap(layout, bytes));
+        }
+        return rowEnd;
     }
 
     /** Lets go of the bytes, and of any large scratch space. */
     public void release() {
-        throw new UnsupportedOperationException();
+        first.release();
+        updated.release();
     }
 
     /** Appends a rows body that holds this row alone, which {@link #wrap} can read again. */
     public void copyBodyTo(ByteWriter out) {
-        throw new UnsupportedOperationException();
+        out.put(first.bytes(), bodyOffset, layout().bitmapsLength(kind));
+        out.put(first.bytes(), rowOffset, rowEnd - rowOffset);
     }
 
     public RowLayout layout() {
-        throw new UnsupportedOperationException();
+        return first.layout();
     }
 
     public RowsKind kind() {
-        throw new UnsupportedOperationException();
+        return kind;
     }
 
     public @Nullable RowImage before() {
-        throw new UnsupportedOperationException();
+        return kind.op() == Op.UPDATE || kind == RowsKind.DELETE ? first : null;
     }
 
     public @Nullable RowImage after() {
-        throw new UnsupportedOperationException();
+        return kind == RowsKind.DELETE ? null : row();
     }
 
     /** The row after the change; for a delete, the row before it. */
     public RowImage row() {
-        throw new UnsupportedOperationException();
+        return kind.op() == Op.UPDATE ? updated : first;
+    }
+
+    /** Where the row's last image ends. */
+    int end() {
+        return rowEnd;
     }
 }

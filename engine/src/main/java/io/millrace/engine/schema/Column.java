@@ -1,4 +1,81 @@
 package io.millrace.engine.schema;
 
-/** SKELETON: one column, with all that is needed to read its values. */
-public record Column(String name) {}
+import io.millrace.engine.charset.CharacterSet;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * One column, with all that is needed to read its values.
+ *
+ * @param length what its {@link ColumnType} says; otherwise 0
+ * @param scale the digits after the point of a DECIMAL or a time; otherwise 0
+ * @param charset {@code BINARY} for whatever is not text; also for ENUM and SET, whose labels are already decoded
+ * @param labels of an ENUM or SET; where they are unknown, and so empty, its values read as numbers
+ */
+public record Column(
+        String name,
+        ColumnType type,
+        int length,
+        int scale,
+        CharacterSet charset,
+        List<String> labels,
+        Set<Flag> flags) {
+
+    /** What is true of some columns. Stored schemas hold the bit, so a bit never changes. */
+    public enum Flag {
+        /** Only for the integer types. */
+        UNSIGNED(1),
+        NULLABLE(2),
+        /** It is logged but cannot be selected, such as the column behind an index on an expression. */
+        HIDDEN(4),
+        /** MariaDB's COMPRESSED. */
+        COMPRESSED(8);
+
+        private final int bit;
+
+        Flag(int bit) {
+            this.bit = bit;
+        }
+
+        int bit() {
+            return bit;
+        }
+    }
+
+    public Column {
+        labels = List.copyOf(labels);
+        flags = Set.copyOf(flags);
+    }
+
+    /** A column of a type that has no length and no scale. */
+    public static Column of(String name, ColumnType type) {
+        return of(name, type, 0, 0);
+    }
+
+    public static Column of(String name, ColumnType type, int length, int scale) {
+        return new Column(name, type, length, scale, CharacterSet.BINARY, List.of(), Set.of());
+    }
+
+    public boolean is(Flag flag) {
+        return flags.contains(flag);
+    }
+
+    public Column with(Flag flag) {
+        Set<Flag> more = EnumSet.of(flag);
+        more.addAll(flags);
+        return new Column(name, type, length, scale, charset, labels, more);
+    }
+
+    public Column withName(String newName) {
+        return new Column(newName, type, length, scale, charset, labels, flags);
+    }
+
+    public Column withCharset(CharacterSet newCharset) {
+        return new Column(name, type, length, scale, newCharset, labels, flags);
+    }
+
+    public Column withLabels(List<String> newLabels) {
+        return new Column(name, type, length, scale, charset, newLabels, flags);
+    }
+}
