@@ -34,7 +34,7 @@ has() {
 
 # find_server NAME PROGRAM prints the program's path. It looks where io.millrace.tools.servers does.
 find_server() {
-    PATH=$PATH:/usr/sbin:$MILLRACE_TOOLS/$1/bin command -v "$2"
+    PATH=$MILLRACE_TOOLS/$1/bin:$PATH:/usr/sbin command -v "$2"
 }
 
 # Points JAVA_HOME at a JDK of version 17 or later: the one that it names, else the one on PATH, else the system's.
@@ -70,9 +70,16 @@ want_mariadb() {
     find_server mariadb my_print_defaults >/dev/null || wanted_packages+=(mariadb-client-core)
 }
 
-# MariaDB, unless the machine has a MySQL instead: their Debian packages cannot be installed side by side.
+# What the demo needs: MariaDB, or a MySQL that is already here.
 want_any_database() {
-    if find_server mariadb mariadbd >/dev/null || ! PATH=$PATH:/usr/sbin has mysqld; then
+    if find_server mariadb mariadbd >/dev/null; then
+        want_mariadb
+    elif has_mysql 8.4 || has_mysql 9; then
+        return 0
+    elif [[ -x /usr/sbin/mysqld ]]; then
+        # MariaDB's packages would replace the system's MySQL.
+        want_mysql 8.4
+    else
         want_mariadb
     fi
 }
@@ -90,17 +97,20 @@ link_redis() {
     mkdir -p "$MILLRACE_TOOLS/redis/bin" && ln -sfn "$program" "$MILLRACE_TOOLS/redis/bin/redis-server"
 }
 
+has_mysql() {
+    local folder=$MILLRACE_TOOLS/mysql-$1 program
+    [[ ! -e $folder.unfinished ]] || return 1
+    for program in "$folder/bin/mysqld" mysqld /usr/sbin/mysqld; do
+        if has "$program" && [[ $("$program" --no-defaults --version 2>&1) == *" Ver $1."* ]]; then
+            return 0
+        fi
+    done
+    return 1
+}
+
 # want_mysql VERSION, such as 8.4 or 9
 want_mysql() {
-    local folder=$MILLRACE_TOOLS/mysql-$1 program
-    if [[ ! -e $folder.unfinished ]]; then
-        for program in "$folder/bin/mysqld" mysqld /usr/sbin/mysqld; do
-            if has "$program" && [[ $("$program" --version 2>&1) == *" Ver $1."* ]]; then
-                return 0
-            fi
-        done
-    fi
-    wanted_mysql_versions+=("$1")
+    has_mysql "$1" || wanted_mysql_versions+=("$1")
 }
 
 # Installs what was wanted and is missing, and exits if any of it cannot be had.
@@ -121,10 +131,10 @@ install_packages() {
         missing "this system has no apt-get. Install its equivalents of these Debian packages, and run again: $*"
         return
     fi
-    local remedy="Have root run this, and then run again: apt-get update && apt-get install --no-install-recommends $*"
     if [[ $(id -u) != 0 ]]; then
         if ! has sudo; then
-            missing "installing packages needs root, and there is no sudo. $remedy"
+            missing "installing packages needs root, and there is no sudo. Have root run this, and then run again:" \
+                "apt-get update && apt-get install --no-install-recommends $*"
             return
         fi
         elevate=(sudo env)
@@ -140,7 +150,8 @@ install_packages() {
     done
     say "installing with apt-get: ${packages[*]}"
     if ! "${apt[@]}" install -y --no-install-recommends --no-remove "${packages[@]}" >&2; then
-        missing "could not install ${packages[*]}. $remedy"
+        missing "could not install ${packages[*]}. Mend what apt-get or sudo reports above, or have root install" \
+            "those packages, and run again."
         return
     fi
 
