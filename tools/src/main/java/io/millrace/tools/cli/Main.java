@@ -1,6 +1,7 @@
 package io.millrace.tools.cli;
 
 import io.millrace.tools.config.ProcessText;
+import io.millrace.tools.demo.DemoCommand;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -33,6 +34,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             TailCommand.class,
             ReplayCommand.class,
             GetCommand.class,
+            DemoCommand.class,
         })
 public final class Main {
     private static final Duration EXIT_LIMIT = Duration.ofSeconds(10);

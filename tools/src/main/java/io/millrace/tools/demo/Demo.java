@@ -1,0 +1,149 @@
+package io.millrace.tools.demo;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.engine.compress.Payloads;
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.latency.Stage;
+import io.millrace.engine.mysql.Endpoint;
+import io.millrace.engine.mysql.MysqlConnection;
+import io.millrace.engine.pipeline.Pipeline;
+import io.millrace.engine.pipeline.Pipeline.LaneFigures;
+import io.millrace.sinks.redis.RedisSettings;
+import io.millrace.sinks.redis.RedisSinks;
+import io.millrace.tools.config.ConfigLoader;
+import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.RedisServer;
+import io.millrace.tools.wiring.Wiring;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.BooleanSupplier;
+
+/** The demo's story, on running servers: configure, serve lunch, look into Redis. The main thread owns it. */
+final class Demo {
+    private static final long TICK_MS = 10;
+    private static final double NS_PER_SECOND = 1e9;
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+    private final DatabaseServer database;
+    private final RedisServer redis;
+    private final Report report;
+    private final Latencies latencies = new Latencies();
+
+    /** The running totals at one moment. */
+    private record Totals(double seconds, long orders, long changes, long writes) {}
+
+    Demo(DatabaseServer database, RedisServer redis, Report report) {
+        this.database = database;
+        this.redis = redis;
+        this.report = report;
+    }
+
+    void run(int seconds) throws IOException, InterruptedException {
+        database.execute(LunchPeak.SCHEMA.toArray(String[]::new));
+        Path config = writeConfig();
+        try (MysqlConnection connection = database.connect()) {
+            report.indented("%s %s is on port %s, and Redis on port %s.".formatted(
+                    connection.isMariaDb() ? "MariaDB" : "MySQL",
+                    connection.serverVersion().split("-", -1)[0],
+                    database.port(),
+                    redis.port()));
+            report.heading("The configuration");
+            report.indented(Files.readString(config));
+
+            LunchPeak lunch = new LunchPeak(connection, seconds);
+            Pipeline pipeline = Pipeline.start(Wiring.pipeline(ConfigLoader.load(config)));
+            try (pipeline) {
+                pipeline.onLatency((lane, stages) -> latencies.add(requireNonNull(stages.get(Stage.TOTAL))));
+                CompletableFuture<Void> ended = CompletableFuture.runAsync(pipeline::await);
+                waitUntil(pipeline.ready()::isDone, ended, "connect to the database");
+                serve(lunch, seconds, pipeline, ended);
+                lunch.finish();
+                waitUntil(() -> figures(pipeline).changes() >= lunch.changes(), ended, "catch up");
+            }
+            report.heading("Summary");
+            report.summary(lunch.orders(), figures(pipeline), latencies.all());
+            showStoredChange("order:" + lunch.orders());
+        }
+    }
+
+    /** The file, and with it the journal, go in Redis's folder, which is deleted however the demo ends. */
+    private Path writeConfig() throws IOException {
+        Endpoint source = database.endpoint();
+        try (InputStream template = requireNonNull(Demo.class.getResourceAsStream("millrace.yaml"))) {
+            String text = new String(template.readAllBytes(), UTF_8)
+                    .formatted(source.host(), source.port(), source.user(), source.password(), redis.uri());
+            return Files.writeString(redis.dir().resolve("millrace.yaml"), text);
+        }
+    }
+
+    private void serve(LunchPeak lunch, int seconds, Pipeline pipeline, CompletableFuture<Void> ended)
+            throws IOException, InterruptedException {
+        report.heading("Orders are placed, paid and delivered");
+        report.columns();
+        long startNs = System.nanoTime();
+        Totals last = new Totals(0, 0, 0, 0);
+        while (last.seconds() < seconds) {
+            tick(ended);
+            double elapsed = (System.nanoTime() - startNs) / NS_PER_SECOND;
+            lunch.advanceTo(elapsed);
+            if ((int) elapsed > (int) last.seconds()) {
+                LaneFigures lane = figures(pipeline);
+                Totals now = new Totals(elapsed, lunch.orders(), lane.changes(), lane.writes());
+                double span = elapsed - last.seconds();
+                report.second(
+                        (int) elapsed,
+                        Math.round((now.orders() - last.orders()) / span),
+                        Math.round((now.changes() - last.changes()) / span),
+                        Math.round((now.writes() - last.writes()) / span),
+                        latencies.takeRecent());
+                last = now;
+            }
+        }
+    }
+
+    private void showStoredChange(String key) throws IOException {
+        List<byte[]> stored = new ArrayList<>();
+        if (!RedisSinks.read(new RedisSettings(redis.uri(), false, null, null, null), key, stored::add)) {
+            throw new MillraceException("The demo's last order, " + key + ", is not in Redis. Please report this as a bug.");
+        }
+        byte[] json = Payloads.decompress(stored.get(0));
+        report.heading("The last delivery, read back from Redis");
+        report.indented("GET %s gives %s bytes of zstd, which hold:".formatted(key, stored.get(0).length));
+        report.json(json);
+    }
+
+    private static LaneFigures figures(Pipeline pipeline) {
+        return pipeline.figures().get(0);
+    }
+
+    private static void waitUntil(BooleanSupplier condition, CompletableFuture<Void> ended, String what) throws InterruptedException {
+        long startNs = System.nanoTime();
+        while (!condition.getAsBoolean()) {
+            if (System.nanoTime() - startNs > PATIENCE.toNanos()) {
+                throw new MillraceException("The pipeline did not %s within %s s. Run the demo with --debug to see its log."
+                        .formatted(what, PATIENCE.toSeconds()));
+            }
+            tick(ended);
+        }
+    }
+
+    /** Pauses, and throws the failure that stopped the pipeline, if one did. */
+    private static void tick(CompletableFuture<Void> ended) throws InterruptedException {
+        Thread.sleep(TICK_MS);
+        try {
+            ended.getNow(null);
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+    }
+}

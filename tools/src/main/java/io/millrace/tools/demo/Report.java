@@ -1,0 +1,111 @@
+package io.millrace.tools.demo;
+
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.util.Locale;
+import java.util.StringJoiner;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import io.millrace.engine.pipeline.Pipeline.LaneFigures;
+import org.HdrHistogram.Histogram;
+import picocli.CommandLine.Help.Ansi;
+import picocli.CommandLine.Help.Ansi.Style;
+
+/** What the demo prints: ASCII lines that are never redrawn, coloured only on a terminal. The main thread prints, and a shutdown hook may cut it short. */
+final class Report {
+    private static final String COLUMNS = "  %4s %9s %10s %9s %9s %9s";
+    private static final int CHANGES_PER_MARK = 400;
+    private static final int MAX_MARKS = 25;
+
+    private final PrintWriter out;
+    private final Ansi ansi;
+    private boolean interrupted;
+
+    Report(PrintWriter out, Ansi ansi) {
+        this.out = out;
+        this.ansi = ansi;
+    }
+
+    void title(String text) {
+        line(styled(Style.bold, text));
+    }
+
+    void heading(String text) {
+        line("");
+        title(text);
+    }
+
+    /** The last thing printed. */
+    synchronized void interrupted() {
+        heading("Interrupted");
+        indented("Stopping the servers and deleting their files.");
+        interrupted = true;
+    }
+
+    private synchronized void line(String text) {
+        if (!interrupted) {
+            out.println(text);
+            out.flush();
+        }
+    }
+
+    void indented(String text) {
+        text.lines().forEach(each -> line("  " + each));
+    }
+
+    void columns() {
+        line(String.format(Locale.ROOT, "%-37s%19s", "", "commit to Redis"));
+        line(String.format(Locale.ROOT, COLUMNS, "time", "orders/s", "changes/s", "writes/s", "median", "p99"));
+    }
+
+    void second(int second, long orders, long changes, long writes, Histogram latencyNs) {
+        String figures = String.format(Locale.ROOT, COLUMNS, second + "s", count(orders), count(changes), count(writes), millis(latencyNs, 50), millis(latencyNs, 99));
+        int marks = (int) Math.min(MAX_MARKS, (changes + CHANGES_PER_MARK - 1) / CHANGES_PER_MARK);
+        line(figures + "  " + styled(Style.fg_cyan, "#".repeat(marks)));
+    }
+
+    void summary(long orders, LaneFigures lane, Histogram latencyNs) {
+        indented("%s orders made %s changes, and the rules made %s writes to Redis, with %s dead letters."
+                .formatted(count(orders), count(lane.changes()), count(lane.writes()), count(lane.deadLetters())));
+        indented("From commit to Redis: median %s, p99 %s, slowest %s."
+                .formatted(millis(latencyNs, 50), millis(latencyNs, 99), millis(latencyNs, 100)));
+    }
+
+    /** Prints a JSON object with a line for each field, so that a change's two images stand one above the other. */
+    void json(byte[] object) throws IOException {
+        JsonFactory factory = new JsonFactory();
+        StringJoiner fields = new StringJoiner(",\n  ", "{\n  ", "\n}");
+        try (JsonParser parser = factory.createParser(object)) {
+            parser.nextToken();
+            while (parser.nextToken() == JsonToken.FIELD_NAME) {
+                String name = String.format(Locale.ROOT, "%-15s", '"' + parser.currentName() + "\":");
+                StringWriter value = new StringWriter();
+                parser.nextToken();
+                try (JsonGenerator generator = factory.createGenerator(value)) {
+                    generator.copyCurrentStructure(parser);
+                }
+                fields.add(styled(Style.fg_cyan, name) + value);
+            }
+        }
+        indented(fields.toString());
+    }
+
+    private String styled(Style style, String text) {
+        return ansi.enabled() ? style.on() + text + Style.reset.on() : text;
+    }
+
+    private static String count(long count) {
+        return String.format(Locale.ROOT, "%,d", count);
+    }
+
+    private static String millis(Histogram latencyNs, double percentile) {
+        return latencyNs.getTotalCount() == 0
+                ? "-"
+                : String.format(Locale.ROOT, "%.1f ms", latencyNs.getValueAtPercentile(percentile) / 1e6);
+    }
+}
