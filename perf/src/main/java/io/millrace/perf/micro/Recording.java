@@ -1,0 +1,64 @@
+package io.millrace.perf.micro;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.pipeline.Recordings;
+import io.millrace.engine.position.Transaction;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.row.RowsKind;
+
+/** The recorded changes of the watched tables, in memory and still encoded. One benchmark thread owns it. */
+final class Recording {
+    /** About 50 MB of binlog: more than a processor's caches hold. */
+    static final int CHANGES = 50_000;
+
+    static final String SOURCE = "shop";
+    static final String BINLOG_PROPERTY = "millrace.perf.binlog";
+
+    private final List<Encoded> changes = new ArrayList<>();
+    private final ByteWriter bodies = new ByteWriter(0);
+    private final ChangeView view = new ChangeView();
+    private int next;
+
+    private record Encoded(RowLayout layout, RowsKind kind, int bodyOffset, int rowOffset, int limit, Transaction transaction, long version) {}
+
+    Recording() {
+        Recordings.read(List.of(binlog()), SOURCE, this::keep);
+    }
+
+    static Path binlog() {
+        return Path.of(requireNonNull(System.getProperty(BINLOG_PROPERTY), "Run the benchmarks with perf/run jmh"));
+    }
+
+    private void keep(ChangeView change) {
+        // No rule names this table, so a pipeline never decodes it.
+        if (change.table().equals("rider_pings")) {
+            return;
+        }
+        RowLayout layout = change.rows().layout();
+        RowsKind kind = change.rows().kind();
+        int bodyOffset = bodies.size();
+        change.rows().copyBodyTo(bodies);
+        changes.add(new Encoded(layout, kind, bodyOffset, bodyOffset + layout.bitmapsLength(kind), bodies.size(), change.transaction(), change.version()));
+    }
+
+    /** The one view that {@link #next} moves. */
+    ChangeView view() {
+        return view;
+    }
+
+    /** Points the view at the next change, and after the last at the first again. */
+    ChangeView next() {
+        Encoded change = changes.get(next);
+        next = next + 1 == changes.size() ? 0 : next + 1;
+        view.wrapRow(change.layout(), change.kind(), bodies.array(), change.bodyOffset(), change.rowOffset(), change.limit());
+        view.place(change.transaction(), change.version(), null);
+        return view;
+    }
+}
