@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.util.Locale;
 
 /** What a server says first. */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
 record Greeting(String version, boolean mariaDb, int capabilities, byte[] nonce, String plugin) {
     static final int PROTOCOL_41 = 1 << 9;
     static final int TLS = 1 << 11;

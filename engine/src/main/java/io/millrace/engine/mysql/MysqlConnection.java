@@ -172,7 +172,7 @@ public final class MysqlConnection implements Closeable {
                 return message.u16();
             }
             ResultRow row = new ResultRow(readColumnNames(message));
-            while (!isEof(message = wire.read(MAX_MESSAGE_BYTES))) {
+            for (message = wire.read(MAX_MESSAGE_BYTES); !isEof(message); message = wire.read(MAX_MESSAGE_BYTES)) {
                 row.read(message);
                 inHandler = true;
                 handler.accept(row);

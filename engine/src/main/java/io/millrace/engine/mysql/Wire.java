@@ -1,5 +1,7 @@
 package io.millrace.engine.mysql;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import java.io.Closeable;
@@ -8,6 +10,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.ConnectException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
@@ -53,17 +56,31 @@ final class Wire implements Closeable {
 
     static Wire connect(Endpoint endpoint, Duration timeout) throws IOException {
         int timeoutMs = (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE);
-        Socket socket = new Socket();
         try {
-            socket.setTcpNoDelay(true);
-            socket.setKeepAlive(true);
-            socket.setSoTimeout(timeoutMs);
-            socket.connect(new InetSocketAddress(endpoint.host(), endpoint.port()), timeoutMs);
-            return new Wire(endpoint, socket, timeoutMs);
+            return new Wire(endpoint, connectToAnyAddress(endpoint, timeoutMs), timeoutMs);
         } catch (IOException e) {
-            socket.close();
             throw new IOException("Cannot connect to " + endpoint + ": " + whyNotConnected(e, timeoutMs), e);
         }
+    }
+
+    /** A name may stand for an IPv4 and an IPv6 address, of which the server listens on one. */
+    private static Socket connectToAnyAddress(Endpoint endpoint, int timeoutMs) throws IOException {
+        IOException first = null;
+        for (InetAddress address : InetAddress.getAllByName(endpoint.host())) {
+            InetSocketAddress target = new InetSocketAddress(address, endpoint.port());
+            Socket socket = new Socket();
+            try {
+                socket.setTcpNoDelay(true);
+                socket.setKeepAlive(true);
+                socket.setSoTimeout(timeoutMs);
+                socket.connect(target, timeoutMs);
+                return socket;
+            } catch (IOException e) {
+                socket.close();
+                first = first == null ? e : first;
+            }
+        }
+        throw requireNonNull(first);
     }
 
     private static String whyNotConnected(IOException e, int timeoutMs) {

@@ -68,7 +68,14 @@ final class Installation {
         command.addAll(
                 switch (flavor) {
                     case MARIADB -> List.of("--binlog-row-metadata=FULL", "--aria-pagecache-buffer-size=8M");
-                    case MYSQL_5_7 -> List.of("--gtid-mode=ON", "--enforce-gtid-consistency=ON");
+                    case MYSQL_5_7 ->
+                        List.of(
+                                "--gtid-mode=ON",
+                                "--enforce-gtid-consistency=ON",
+                                // conda-forge's build does not find its own error messages.
+                                "--lc-messages-dir="
+                                        + server.resolveSibling("../share/mysql")
+                                                .normalize());
                     case MYSQL_8_4, MYSQL_9 ->
                         List.of(
                                 "--binlog-row-metadata=FULL",

@@ -86,7 +86,7 @@ public final class RedisServer implements AutoCloseable {
 
     /** Any answer but LOADING will do, since the server may want a password. */
     private boolean isReady() {
-        try (Socket socket = new Socket(Ports.LOOPBACK, port)) {
+        try (Socket socket = new Socket(Ports.ADDRESS, port)) {
             socket.setSoTimeout(PROBE_TIMEOUT_MS);
             socket.getOutputStream().write("PING\r\n".getBytes(US_ASCII));
             String answer = new String(socket.getInputStream().readNBytes(5), US_ASCII);

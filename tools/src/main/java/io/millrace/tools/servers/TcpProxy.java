@@ -151,7 +151,7 @@ public final class TcpProxy implements AutoCloseable {
                 }
                 client.setTcpNoDelay(true);
                 server.setTcpNoDelay(true);
-                server.connect(new InetSocketAddress(Ports.LOOPBACK, targetPort));
+                server.connect(new InetSocketAddress(Ports.ADDRESS, targetPort));
             } catch (IOException e) {
                 close();
                 throw e;

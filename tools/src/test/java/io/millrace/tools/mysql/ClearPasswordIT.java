@@ -39,7 +39,7 @@ class ClearPasswordIT {
     @ParameterizedTest
     @CsvSource({"REQUIRED,false", "VERIFY_CA,true", "VERIFY_IDENTITY,true"})
     void sendsThePasswordOnlyToAVerifiedServer(Mode mode, boolean sent) throws Exception {
-        try (ServerSocket listener = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+        try (ServerSocket listener = new ServerSocket(0, 1, InetAddress.getAllByName("127.0.0.1")[0])) {
             FutureTask<String> received = new FutureTask<>(() -> askForThePassword(listener));
             new Thread(received).start();
             TlsSettings tls = new TlsSettings(mode, certificates.file("ca.pem"), null, null);

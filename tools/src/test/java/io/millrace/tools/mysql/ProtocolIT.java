@@ -169,7 +169,8 @@ class ProtocolIT {
 
         int full = FULL_PACKET_BYTES - 1; // A status byte comes before the event.
         for (int eventBytes : List.of(300_000, full - 1, full, full + 1, full + FULL_PACKET_BYTES, 100)) {
-            insert("REPEAT('x', " + (eventBytes - emptyRowBytes) + ")");
+            insert("LEFT(REPEAT(REPEAT(X'010203', 4096), " + (eventBytes / 12_288 + 1) + "), "
+                    + (eventBytes - emptyRowBytes) + ")");
             assertThat(nextRows(stream).length()).isEqualTo(eventBytes);
         }
         assertThat(stream.bytes().length).isLessThanOrEqualTo(FULL_PACKET_BYTES);

@@ -50,7 +50,7 @@ class ServersIT {
     @Test
     void answersNothingWhileFrozen() throws IOException {
         try (RedisServer redis = RedisServer.start();
-                Socket socket = new Socket(Ports.LOOPBACK, redis.port())) {
+                Socket socket = new Socket(Ports.ADDRESS, redis.port())) {
             redis.freeze();
             socket.setSoTimeout(100);
             assertThatThrownBy(() -> ask(socket, "PING", 5)).isInstanceOf(SocketTimeoutException.class);
@@ -67,7 +67,7 @@ class ServersIT {
                 RedisServer sentinel =
                         RedisServer.startSentinel("sentinel monitor main 127.0.0.1 " + redis.port() + " 1")) {
             sentinel.restart();
-            try (Socket socket = new Socket(Ports.LOOPBACK, sentinel.port())) {
+            try (Socket socket = new Socket(Ports.ADDRESS, sentinel.port())) {
                 assertThat(ask(socket, "SENTINEL get-master-addr-by-name main", 28))
                         .endsWith(Integer.toString(redis.port()));
             }
@@ -86,7 +86,7 @@ class ServersIT {
 
             jvm.toHandle().destroyForcibly();
             await().atMost(Duration.ofSeconds(60)).until(() -> Files.notExists(dir));
-            assertThatThrownBy(() -> new Socket(Ports.LOOPBACK, port).close()).isInstanceOf(IOException.class);
+            assertThatThrownBy(() -> new Socket(Ports.ADDRESS, port).close()).isInstanceOf(IOException.class);
         } finally {
             jvm.destroyForcibly();
         }

@@ -24,7 +24,7 @@ class TcpProxyTest {
     void connect() throws IOException {
         target = Ports.listen(0);
         proxy = TcpProxy.start(target.getLocalPort());
-        client = new Socket(Ports.LOOPBACK, proxy.port());
+        client = new Socket(Ports.ADDRESS, proxy.port());
         server = target.accept();
     }
 
@@ -75,7 +75,7 @@ class TcpProxyTest {
         try (ServerSocket other = Ports.listen(0)) {
             proxy.silence();
             proxy.retarget(other.getLocalPort());
-            try (Socket second = new Socket(Ports.LOOPBACK, proxy.port());
+            try (Socket second = new Socket(Ports.ADDRESS, proxy.port());
                     Socket accepted = other.accept()) {
                 assertCarries(accepted, second);
                 assertThat(proxy.connectionCount()).isEqualTo(2);
