@@ -1,18 +1,69 @@
 package io.millrace.rules.set;
 
+import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.write.Rules;
+import io.millrace.rules.expr.Expression;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
-/** SKELETON: compiled rules. Immutable, and shared by all threads. */
+/** Compiled rules. Immutable but for their counts, and shared by all threads. */
 public final class RuleSet {
+    private final List<Rule> rules;
+    private final boolean indexed;
+    private final Map<String, Rules> bySink = new ConcurrentHashMap<>();
+
+    private RuleSet(List<Rule> rules, boolean indexed) {
+        this.rules = rules;
+        this.indexed = indexed;
+    }
+
     /** Compiles the rules, and reports every problem. A rule with a problem is left out. */
     public static RuleSet compile(List<RuleSpec> specs, Consumer<RuleProblem> problems) {
-        throw new UnsupportedOperationException();
+        Map<String, Expression> parsed = new HashMap<>();
+        List<Rule> rules = new ArrayList<>();
+        for (RuleSpec spec : specs) {
+            Rule rule = Rule.compile(spec, source -> parsed.computeIfAbsent(source, Expression::parse), problems);
+            if (rule != null) {
+                rules.add(rule);
+            }
+        }
+        return new RuleSet(List.copyOf(rules), true);
     }
 
     /** The rules that write to that sink. */
     public Rules forSink(String sink) {
-        throw new UnsupportedOperationException();
+        return bySink.computeIfAbsent(sink, name -> new SinkRules(rules.stream().filter(rule -> rule.spec.sink().equals(name)).toList(), indexed));
+    }
+
+    /** Reports each column that a rule on this table of that source names, and that the table does not have. */
+    public void check(String source, RowLayout layout, Consumer<RuleProblem> problems) {
+        String table = layout.schema().qualifiedName();
+        for (Rule rule : rules) {
+            if (rule.tables.accepts(source, table)) {
+                rule.problemsWith(layout).forEach(problems);
+            }
+        }
+    }
+
+    /** The rules with those names. They share their counts with this set. */
+    public RuleSet only(Collection<String> names) {
+        Set<String> wanted = Set.copyOf(names);
+        return new RuleSet(rules.stream().filter(rule -> wanted.contains(rule.spec.name())).toList(), indexed);
+    }
+
+    /** The same rules, each run through Aviator on every change: the reference for the index and the byte terms. */
+    public RuleSet unindexed() {
+        return new RuleSet(rules, false);
+    }
+
+    /** The counts of each rule, in the rules' order. */
+    public List<RuleCounts> counts() {
+        return rules.stream().map(Rule::counts).toList();
     }
 }

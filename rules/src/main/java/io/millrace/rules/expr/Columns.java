@@ -1,0 +1,67 @@
+package io.millrace.rules.expr;
+
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.row.RowImage;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.row.ValueKind;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Finds and reads the columns that an expression names. */
+final class Columns {
+    private Columns() {}
+
+    static void check(Node node, RowLayout layout, Consumer<String> problems) {
+        if (node instanceof Node.ColumnValue value) {
+            checkName(value.column(), layout, problems);
+        } else if (node instanceof Node.Changed changed) {
+            checkName(changed.column(), layout, problems);
+        } else if (node instanceof Node.Binary path
+                && path.operator() == Operator.INDEX
+                && path.left() instanceof Node.ColumnValue value) {
+            int column = layout.indexOf(value.column());
+            if (column >= 0 && layout.kind(column) != ValueKind.JSON && layout.kind(column) != ValueKind.VECTOR) {
+                problems.accept("The column %s of %s is not logged as JSON, so a path cannot read into it. Test it as a whole."
+                        .formatted(value.column(), layout.schema().qualifiedName()));
+            }
+        }
+        node.children().forEach(child -> check(child, layout, problems));
+    }
+
+    private static void checkName(String name, RowLayout layout, Consumer<String> problems) {
+        if (layout.indexOf(name) < 0) {
+            problems.accept("%s has no column %s.%s"
+                    .formatted(layout.schema().qualifiedName(), name, Spelling.hint(name, layout.names())));
+        }
+    }
+
+    static @Nullable Object read(Node.ColumnValue value, ChangeView change) {
+        if (!value.side().existsIn(change.op())) {
+            return null;
+        }
+        int column = change.rows().layout().indexOf(value.column());
+        RowImage image = value.side().holder(change.rows(), column);
+        if (image == null) {
+            throw unlogged(value.side(), value.column());
+        }
+        return image.get(column);
+    }
+
+    static boolean changed(String name, ChangeView change) {
+        RowImage before = change.rows().before();
+        RowImage after = change.rows().after();
+        int column = change.rows().layout().indexOf(name);
+        if (before == null || after == null || !after.isLogged(column)) {
+            return false;
+        }
+        if (!before.isLogged(column)) {
+            throw unlogged(Side.BEFORE, name);
+        }
+        return !after.sameValue(column, before);
+    }
+
+    private static RuleException unlogged(Side side, String column) {
+        return new RuleException("The rule needs %s.%s, which the server did not log. Set binlog_row_image=FULL on the source."
+                .formatted(side.label(), column));
+    }
+}

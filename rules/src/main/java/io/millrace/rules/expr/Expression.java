@@ -1,0 +1,108 @@
+package io.millrace.rules.expr;
+
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.row.RowLayout;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.googlecode.aviator.exception.CompileExpressionErrorException;
+import com.googlecode.aviator.exception.ExpressionSyntaxErrorException;
+import com.googlecode.aviator.exception.UnsupportedFeatureException;
+import com.googlecode.aviator.parser.ExpressionParser;
+
+/** An expression on a change. Immutable, and shared by all threads. */
+public final class Expression {
+    private static final int MAX_CHARS = 16_384;
+
+    private final Node tree;
+
+    // Compiled at first use, since most conditions are decided on the row's bytes. A race compiles it twice.
+    private volatile @Nullable Program program;
+
+    private Expression(Node tree) {
+        this.tree = tree;
+    }
+
+    /**
+     * Parses and checks the text.
+     *
+     * @throws RuleException if it is not an expression that rules allow
+     */
+    public static Expression parse(String source) {
+        if (source.length() > MAX_CHARS) {
+            throw new RuleException("An expression has at most %d characters, but this has %d. Split the rule."
+                    .formatted(MAX_CHARS, source.length()));
+        }
+        if (source.indexOf('\uffff') >= 0 || !UTF_8.newEncoder().canEncode(source)) {
+            throw new RuleException("The expression holds U+FFFF or half a surrogate pair. Remove it.");
+        }
+        TreeBuilder builder = new TreeBuilder();
+        GuardedLexer lexer = new GuardedLexer(source);
+        try {
+            new ExpressionParser(Sandbox.AVIATOR, lexer, builder).parse();
+            Nodes.check(builder.tree(), 0);
+            return new Expression(builder.tree());
+        } catch (RuleException e) {
+            throw e;
+        } catch (UnsupportedFeatureException e) {
+            throw GuardedLexer.notAnExpression("an assignment (to compare, write ==)");
+        } catch (RuntimeException e) {
+            throw syntaxError(source, lexer.getCurrentIndex(), e);
+        }
+    }
+
+    private static RuleException syntaxError(String source, int index, RuntimeException cause) {
+        String reason = "unexpected input";
+        if (cause instanceof ExpressionSyntaxErrorException || cause instanceof CompileExpressionErrorException) {
+            reason = String.valueOf(cause.getMessage())
+                    .replaceFirst("^Syntax error: ", "")
+                    .replaceFirst("(?s)(, maybe forget| at -?\\d+, lineNumber| at index).*", "");
+        }
+        return new RuleException("Syntax error at character %d (%s), after: %s"
+                .formatted(index, reason, source.substring(Math.max(0, index - 40), index).strip()));
+    }
+
+    public Node tree() {
+        return tree;
+    }
+
+    /** The operands of the outermost {@code &&}; without one, the expression itself. */
+    public List<Expression> conjuncts() {
+        return tree instanceof Node.And ? tree.children().stream().map(Expression::new).toList() : List.of(this);
+    }
+
+    /** Reports each column that it cannot read from such a table. An expression with a problem must not be run. */
+    public void checkColumns(RowLayout layout, Consumer<String> problems) {
+        Columns.check(tree, layout, problems);
+    }
+
+    /**
+     * Whether it is true of the change. NULL is not.
+     *
+     * @throws RuleException if it cannot judge the change
+     */
+    public boolean test(ChangeView change) {
+        return Values.truth(evaluate(change));
+    }
+
+    /**
+     * Its value as text, or null for NULL.
+     *
+     * @throws RuleException if it cannot judge the change
+     */
+    public @Nullable String text(ChangeView change) {
+        Object value = evaluate(change);
+        return value == null ? null : Values.text(value);
+    }
+
+    private @Nullable Object evaluate(ChangeView change) {
+        Program compiled = program;
+        if (compiled == null) {
+            compiled = new Program(tree);
+            program = compiled;
+        }
+        return compiled.run(change);
+    }
+}

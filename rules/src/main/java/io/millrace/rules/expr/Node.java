@@ -1,0 +1,47 @@
+package io.millrace.rules.expr;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** An expression as a tree. Equal nodes give equal answers. */
+public sealed interface Node {
+    default List<Node> children() {
+        return List.of();
+    }
+
+    /** A constant: nil, a boolean, a number, text, a {@link Regex} or a collection of constants. */
+    record Literal(@Nullable Object value) implements Node {}
+
+    record ColumnValue(Side side, String column) implements Node {}
+
+    record FactValue(Fact fact) implements Node {}
+
+    record Changed(String column) implements Node {}
+
+    record Binary(Operator operator, Node left, Node right) implements Node {
+        @Override
+        public List<Node> children() {
+            return List.of(left, right);
+        }
+    }
+
+    record Call(String function, List<Node> children) implements Node {}
+
+    record And(List<Node> children) implements Node {}
+
+    record Or(List<Node> children) implements Node {}
+
+    record Not(Node operand) implements Node {
+        @Override
+        public List<Node> children() {
+            return List.of(operand);
+        }
+    }
+
+    record Choice(Node condition, Node then, Node otherwise) implements Node {
+        @Override
+        public List<Node> children() {
+            return List.of(condition, then, otherwise);
+        }
+    }
+}

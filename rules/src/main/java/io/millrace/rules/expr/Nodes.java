@@ -1,0 +1,124 @@
+package io.millrace.rules.expr;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+import io.millrace.rules.expr.Node.Binary;
+import io.millrace.rules.expr.Node.Literal;
+
+/** Makes the nodes for what the parser finds, and refuses unknown names. */
+final class Nodes {
+    private Nodes() {}
+
+    /** A variable. A bare image has an empty column until {@code ['name']} follows it. */
+    static Node variable(String name) {
+        for (Fact fact : Fact.values()) {
+            if (fact.label().equals(name)) {
+                return new Node.FactValue(fact);
+            }
+        }
+        List<String> path = List.of(name.split("\\.", -1));
+        for (Side side : Side.values()) {
+            if (side.label().equals(path.get(0)) && !path.contains("")) {
+                Node node = new Node.ColumnValue(side, "");
+                for (String step : path.subList(1, path.size())) {
+                    node = binary(Operator.INDEX, node, new Literal(step));
+                }
+                return node;
+            }
+        }
+        List<String> known = new ArrayList<>();
+        String column = path.size() > 1 ? name.substring(name.indexOf('.')) : "." + name;
+        Arrays.stream(Fact.values()).map(Fact::label).forEach(known::add);
+        Arrays.stream(Side.values()).map(side -> side.label() + column).forEach(known::add);
+        throw new RuleException("There is no variable %s.%s".formatted(name, Spelling.hint(name, known)));
+    }
+
+    static Node binary(Operator operator, Node left, Node right) {
+        if (operator == Operator.INDEX && left instanceof Node.ColumnValue image && image.column().isEmpty()) {
+            return new Node.ColumnValue(image.side(), quoted(right, "A column's name", "row['order-id']"));
+        }
+        if (operator == Operator.MATCH) {
+            return new Binary(operator, left, regex(right));
+        }
+        return new Binary(operator, left, right);
+    }
+
+    static Node negate(Node operand) {
+        return operand instanceof Literal literal && literal.value() instanceof Number number
+                ? new Literal(Arithmetic.apply(Operator.SUBTRACT, 0L, number))
+                : new Binary(Operator.SUBTRACT, new Literal(0L), operand);
+    }
+
+    static Node and(Node left, Node right) {
+        return new Node.And(flatten(Node.And.class, left, right));
+    }
+
+    static Node or(Node left, Node right) {
+        return new Node.Or(flatten(Node.Or.class, left, right));
+    }
+
+    private static List<Node> flatten(Class<? extends Node> kind, Node left, Node right) {
+        List<Node> terms = new ArrayList<>(kind.isInstance(left) ? left.children() : List.of(left));
+        terms.addAll(kind.isInstance(right) ? right.children() : List.of(right));
+        return List.copyOf(terms);
+    }
+
+    static Node call(String name, List<Node> arguments) {
+        if (name.equals("changed")) {
+            Node column = arguments.size() == 1 ? arguments.get(0) : new Literal(null);
+            return new Node.Changed(quoted(column, "The one argument of changed", "changed('status')"));
+        }
+        Functions.checkCall(name, arguments.size());
+        if (Functions.takesRegex(name)) {
+            arguments.set(1, regex(arguments.get(1)));
+        }
+        if (Functions.buildsCollection(name) && arguments.stream().allMatch(Nodes::isPlainLiteral)) {
+            List<@Nullable Object> values = new ArrayList<>();
+            arguments.forEach(argument -> values.add(((Literal) argument).value()));
+            return new Literal(Functions.call(name, values));
+        }
+        return new Node.Call(name, List.copyOf(arguments));
+    }
+
+    private static boolean isPlainLiteral(Node node) {
+        return node instanceof Literal literal && !(literal.value() instanceof Regex);
+    }
+
+    private static Node regex(Node node) {
+        return node instanceof Literal literal && literal.value() instanceof Regex
+                ? node
+                : new Literal(new Regex(quoted(node, "A regular expression", "row.code =~ /NEW-.*/")));
+    }
+
+    private static String quoted(Node node, String what, String example) {
+        if (node instanceof Literal literal && literal.value() instanceof String text) {
+            return text;
+        }
+        throw new RuleException("%s must be written out, as in %s.".formatted(what, example));
+    }
+
+    /** Refuses what can be seen only in the whole tree. */
+    static void check(Node node, int depth) {
+        if (depth > GuardedLexer.MAX_DEPTH) {
+            throw GuardedLexer.tooDeep();
+        }
+        if (node instanceof Node.ColumnValue image && image.column().isEmpty()) {
+            throw new RuleException("%1$s needs a column, as in %1$s.id. For the kind of change, write op == 'insert'."
+                    .formatted(image.side().label()));
+        }
+        if (node instanceof Literal literal && literal.value() instanceof Regex) {
+            throw new RuleException("A regular expression belongs after =~, as in row.code =~ /NEW-.*/.");
+        }
+        boolean takesRegex = (node instanceof Binary binary && binary.operator() == Operator.MATCH)
+                || (node instanceof Node.Call call && Functions.takesRegex(call.function()));
+        List<Node> children = node.children();
+        for (int i = 0; i < children.size(); i++) {
+            if (!takesRegex || i != 1) {
+                check(children.get(i), depth + 1);
+            }
+        }
+    }
+}

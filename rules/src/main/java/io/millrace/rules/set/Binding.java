@@ -1,0 +1,42 @@
+package io.millrace.rules.set;
+
+import io.millrace.engine.api.Op;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.rules.expr.Expression;
+import io.millrace.rules.term.Conditions;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The rules for one op on one table layout, in order. Immutable. It does not keep the layout alive. */
+final class Binding {
+    private final BoundRule[] rules;
+    private final Conditions conditions;
+
+    /** A rule with either its key, or the problem that keeps it from judging any such change. */
+    record BoundRule(Rule rule, Template.@Nullable Bound key, String problem) {}
+
+    Binding(List<Rule> naming, String source, RowLayout layout, Op op, boolean indexed) {
+        List<BoundRule> bound = new ArrayList<>();
+        List<List<Expression>> conjuncts = new ArrayList<>();
+        for (Rule rule : naming) {
+            if (rule.spec.ops().contains(op)) {
+                List<RuleProblem> problems = rule.problemsWith(layout);
+                boolean sound = problems.isEmpty();
+                bound.add(sound ? new BoundRule(rule, rule.key.bind(layout, op), "") : new BoundRule(rule, null, problems.get(0).message()));
+                conjuncts.add(sound ? rule.conjuncts : List.of());
+            }
+        }
+        rules = bound.toArray(BoundRule[]::new);
+        conditions = indexed ? Conditions.indexed(conjuncts, source, layout, op) : Conditions.unindexed(conjuncts);
+    }
+
+    /** One for each rule, with the same numbers. */
+    Conditions conditions() {
+        return conditions;
+    }
+
+    BoundRule rule(int number) {
+        return rules[number];
+    }
+}

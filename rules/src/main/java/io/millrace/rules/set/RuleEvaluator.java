@@ -1,0 +1,118 @@
+package io.millrace.rules.set;
+
+import io.millrace.engine.api.Op;
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.Write;
+import io.millrace.engine.write.WriteKind;
+import io.millrace.engine.write.Writes;
+import io.millrace.rules.expr.RuleException;
+import io.millrace.rules.term.Candidates;
+import io.millrace.rules.term.Conditions;
+import java.util.EnumMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+import java.util.WeakHashMap;
+
+/** Runs one sink's rules on a change, one after another. One worker owns it. */
+final class RuleEvaluator implements Rules.Evaluator {
+    private static final String PARTIAL_ROW = "The server logged only a part of the row, which must not replace the key's value."
+            + " Set binlog_row_image=FULL on the source.";
+
+    private final SinkRules rules;
+    private final Candidates candidates = new Candidates();
+    private final PayloadBuilder payload = new PayloadBuilder();
+    private final Map<RowLayout, Known> known = new WeakHashMap<>();
+
+    /** The bindings of one layout for one source. Sources seldom share a layout. */
+    private record Known(String source, Map<Op, Binding> byOp, @Nullable Known next) {}
+
+    RuleEvaluator(SinkRules rules) {
+        this.rules = rules;
+    }
+
+    @Override
+    public void evaluate(ChangeView change, Writes writes) {
+        if (change.hasRows()) {
+            evaluateRow(change, writes);
+        } else if (change.op() == Op.TRUNCATE) {
+            String table = change.db() + "." + change.table();
+            String reason = table + " was truncated, so the keys that the rule wrote for it are stale. Remove them from the sink.";
+            rules.naming(change.source(), table).forEach(rule -> fail(rule, reason, writes));
+        }
+    }
+
+    private void evaluateRow(ChangeView change, Writes writes) {
+        Binding binding = bindingFor(change);
+        Conditions conditions = binding.conditions();
+        conditions.select(change, candidates);
+        try {
+            for (int place = 0; place < candidates.size(); place++) {
+                Binding.BoundRule bound = binding.rule(candidates.get(place));
+                Template.Bound key = bound.key();
+                try {
+                    if (key == null) {
+                        fail(bound.rule(), bound.problem(), writes);
+                    } else if (conditions.holds(change, candidates, place)) {
+                        write(bound.rule(), key, change, writes);
+                    }
+                } catch (RuleException e) {
+                    fail(bound.rule(), e.getMessage(), writes);
+                }
+            }
+        } finally {
+            payload.clear();
+        }
+    }
+
+    private void write(Rule rule, Template.Bound key, ChangeView change, Writes writes) {
+        rule.matches.increment();
+        ByteWriter bytes = writes.bytes();
+        int keyOffset = bytes.size();
+        if (!key.write(change, bytes)) {
+            bytes.size(keyOffset);
+            rule.nullKeys.increment();
+            return;
+        }
+        WriteKind kind = switch (rule.spec.as()) {
+            case VALUE -> change.op() == Op.DELETE ? WriteKind.DELETE : WriteKind.SET;
+            case LIST -> WriteKind.APPEND;
+        };
+        if (kind == WriteKind.SET && !change.rows().row().isComplete()) {
+            bytes.size(keyOffset);
+            fail(rule, PARTIAL_ROW, writes);
+            return;
+        }
+        Write write = writes.add(kind, rule.spec.name(), keyOffset, bytes.size() - keyOffset);
+        if (kind != WriteKind.DELETE) {
+            payload.attach(write.ttlMs(rule.ttlMs), rule.spec.compression(), change, bytes);
+        }
+    }
+
+    private static void fail(Rule rule, String reason, Writes writes) {
+        rule.errors.increment();
+        writes.fail(rule.spec.name(), reason);
+    }
+
+    private Binding bindingFor(ChangeView change) {
+        RowLayout layout = change.rows().layout();
+        Known first = known.get(layout);
+        Known entry = first;
+        while (entry != null && !entry.source().equals(change.source())) {
+            entry = entry.next();
+        }
+        if (entry == null) {
+            entry = new Known(change.source(), new EnumMap<>(Op.class), first);
+            known.put(layout, entry);
+        }
+        Binding binding = entry.byOp().get(change.op());
+        if (binding == null) {
+            binding = rules.bind(change.source(), layout, change.op());
+            entry.byOp().put(change.op(), binding);
+        }
+        return binding;
+    }
+}

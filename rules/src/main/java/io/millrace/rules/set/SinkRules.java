@@ -1,0 +1,50 @@
+package io.millrace.rules.set;
+
+import io.millrace.engine.api.Op;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.schema.TableSchema;
+import io.millrace.engine.write.Rules;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+import java.util.WeakHashMap;
+
+/** The rules of one sink, and their bindings to the tables in use. Shared by all threads. */
+final class SinkRules implements Rules {
+    private final List<Rule> rules;
+    private final List<TableFilter> filters;
+    private final boolean indexed;
+
+    /** By schema, so that a layout that is made again for the same table costs nothing. Guarded by this. */
+    private final Map<TableSchema, Map<Use, Binding>> bindings = new WeakHashMap<>();
+
+    private record Use(String source, Op op) {}
+
+    SinkRules(List<Rule> rules, boolean indexed) {
+        this.rules = rules;
+        this.indexed = indexed;
+        filters = rules.stream().map(rule -> rule.tables).distinct().toList();
+    }
+
+    @Override
+    public boolean watches(String source, String db, String table) {
+        String name = db + "." + table;
+        return filters.stream().anyMatch(filter -> filter.accepts(source, name));
+    }
+
+    @Override
+    public Evaluator newEvaluator() {
+        return new RuleEvaluator(this);
+    }
+
+    List<Rule> naming(String source, String qualifiedName) {
+        return rules.stream().filter(rule -> rule.tables.accepts(source, qualifiedName)).toList();
+    }
+
+    /** Takes a lock, so an evaluator keeps what it is given. */
+    synchronized Binding bind(String source, RowLayout layout, Op op) {
+        return bindings.computeIfAbsent(layout.schema(), schema -> new HashMap<>())
+                .computeIfAbsent(new Use(source, op), use -> new Binding(naming(source, layout.schema().qualifiedName()), source, layout, op, indexed));
+    }
+}

@@ -1,0 +1,43 @@
+package io.millrace.rules.set;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The tables that a rule names. In a pattern, {@code *} stands for any characters. */
+record TableFilter(@Nullable String source, List<String> tables, List<String> excludeTables) {
+    boolean accepts(String sourceName, String qualifiedName) {
+        return (source == null || source.equals(sourceName)) && anyMatches(tables, qualifiedName) && !anyMatches(excludeTables, qualifiedName);
+    }
+
+    private static boolean anyMatches(List<String> patterns, String name) {
+        for (String pattern : patterns) {
+            if (matches(pattern, name)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean matches(String pattern, String name) {
+        int star = pattern.indexOf('*');
+        if (star < 0) {
+            return pattern.equals(name);
+        }
+        if (!name.regionMatches(0, pattern, 0, star)) {
+            return false;
+        }
+        // Taking each middle part at its first place leaves the most room for the rest, so nothing is tried twice.
+        int at = star;
+        for (int next = pattern.indexOf('*', star + 1); next >= 0; next = pattern.indexOf('*', star + 1)) {
+            String part = pattern.substring(star + 1, next);
+            at = name.indexOf(part, at);
+            if (at < 0) {
+                return false;
+            }
+            at += part.length();
+            star = next;
+        }
+        String tail = pattern.substring(star + 1);
+        return name.length() - at >= tail.length() && name.endsWith(tail);
+    }
+}

@@ -1,0 +1,133 @@
+package io.millrace.rules.set;
+
+import io.millrace.engine.api.Op;
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.row.RowImage;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.row.ValueKind;
+import io.millrace.rules.expr.Expression;
+import io.millrace.rules.expr.Node;
+import io.millrace.rules.expr.RuleException;
+import io.millrace.rules.expr.Side;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** Text with {@code ${…}} expressions in it. Immutable, and shared by all threads. */
+final class Template {
+    /** There is a literal before each expression, and one after the last. */
+    private final byte[][] literals;
+
+    private final List<Expression> expressions;
+
+    private Template(List<byte[]> literals, List<Expression> expressions) {
+        this.literals = literals.toArray(byte[][]::new);
+        this.expressions = List.copyOf(expressions);
+    }
+
+    static Template parse(String source, Function<String, Expression> parser) {
+        List<byte[]> literals = new ArrayList<>();
+        List<Expression> expressions = new ArrayList<>();
+        StringBuilder literal = new StringBuilder();
+        for (int at = 0; at < source.length(); ) {
+            if (source.startsWith("$${", at)) {
+                literal.append("${");
+                at += 3;
+            } else if (source.startsWith("${", at)) {
+                int end = closingBrace(source, at + 2);
+                expressions.add(parser.apply(source.substring(at + 2, end)));
+                literals.add(literal.toString().getBytes(UTF_8));
+                literal.setLength(0);
+                at = end + 1;
+            } else {
+                literal.append(source.charAt(at++));
+            }
+        }
+        literals.add(literal.toString().getBytes(UTF_8));
+        return new Template(literals, expressions);
+    }
+
+    private static int closingBrace(String source, int start) {
+        int depth = 0;
+        char quote = 0;
+        for (int at = start; at < source.length(); at++) {
+            char c = source.charAt(at);
+            if (c == '\\') {
+                at++;
+            } else if (quote != 0) {
+                quote = c == quote ? 0 : quote;
+            } else if (c == '\'' || c == '"') {
+                quote = c;
+            } else if (c == '{') {
+                depth++;
+            } else if (c == '}' && depth-- == 0) {
+                return at;
+            }
+        }
+        throw new RuleException("The ${ at character " + (start - 1) + " is never closed. Add a }, or write $${ for a literal ${.");
+    }
+
+    List<Expression> expressions() {
+        return expressions;
+    }
+
+    /** Prepares it for changes of a table that has all of its columns. */
+    Bound bind(RowLayout layout, Op op) {
+        return new Bound(literals, expressions.stream().map(expression -> Part.of(expression, layout, op)).toArray(Part[]::new));
+    }
+
+    /** An expression, and the column to copy instead where that is all it names; else -1. */
+    private record Part(Expression expression, Side side, int column) {
+        static Part of(Expression expression, RowLayout layout, Op op) {
+            if (expression.tree() instanceof Node.ColumnValue value && value.side().existsIn(op)) {
+                int column = layout.indexOf(value.column());
+                if (layout.kind(column) != ValueKind.JSON) {
+                    return new Part(expression, value.side(), column);
+                }
+            }
+            return new Part(expression, Side.ROW, -1);
+        }
+
+        boolean write(ChangeView change, ByteWriter out) {
+            RowImage image = column < 0 ? null : side.holder(change.rows(), column);
+            if (image != null && !image.isNull(column)) {
+                image.writeText(column, out);
+                return true;
+            }
+            String text = image == null ? expression.text(change) : null;
+            if (text != null) {
+                out.putUtf8(text);
+            }
+            return text != null;
+        }
+    }
+
+    /** A template for one table layout and one op. */
+    static final class Bound {
+        private final byte[][] literals;
+        private final Part[] parts;
+
+        private Bound(byte[][] literals, Part[] parts) {
+            this.literals = literals;
+            this.parts = parts;
+        }
+
+        /**
+         * Appends the text, or a part of it if it fails.
+         *
+         * @return false if an expression is NULL
+         * @throws RuleException if an expression cannot judge the change
+         */
+        boolean write(ChangeView change, ByteWriter out) {
+            for (int i = 0; i < parts.length; i++) {
+                if (!parts[i].write(change, out.put(literals[i]))) {
+                    return false;
+                }
+            }
+            out.put(literals[parts.length]);
+            return true;
+        }
+    }
+}

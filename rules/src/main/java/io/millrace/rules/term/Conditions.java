@@ -1,0 +1,72 @@
+package io.millrace.rules.term;
+
+import io.millrace.engine.api.Op;
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.rules.expr.Expression;
+import io.millrace.rules.expr.Node;
+import io.millrace.rules.expr.RuleException;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * Numbered conditions on one table, for one op. Each is a list of conjuncts, and is false if any of them is false, even
+ * if another cannot be judged. That is why any conjunct can stand for its condition in the index, wherever it is
+ * written. Immutable, and shared by all threads. It does not keep the layout alive.
+ */
+public final class Conditions {
+    private final List<List<Expression>> conjuncts;
+    private final Term[][] terms;
+    private final ConditionIndex index;
+
+    private Conditions(List<List<Expression>> conjuncts, Function<Node, Term> compiler) {
+        this.conjuncts = List.copyOf(conjuncts);
+        terms = conjuncts.stream()
+                .map(condition -> condition.stream().map(Expression::tree).map(compiler).toArray(Term[]::new))
+                .toArray(Term[][]::new);
+        index = new ConditionIndex(terms);
+    }
+
+    /** Conditions, all of whose columns exist, that are indexed and tested on the row's bytes where possible. */
+    public static Conditions indexed(List<List<Expression>> conjuncts, String source, RowLayout layout, Op op) {
+        return new Conditions(conjuncts, new TermCompiler(source, layout, op)::compile);
+    }
+
+    /** Conditions that Aviator alone evaluates. They give the same answers, slowly. */
+    public static Conditions unindexed(List<List<Expression>> conjuncts) {
+        return new Conditions(conjuncts, node -> Term.UNSURE);
+    }
+
+    /** Finds the conditions that the row's bytes do not refute. */
+    public void select(ChangeView change, Candidates candidates) {
+        candidates.start(change.rows());
+        index.select(candidates);
+        candidates.finish();
+    }
+
+    /**
+     * Whether the candidate at that place holds. Aviator evaluates the conjuncts that the bytes left undecided.
+     *
+     * @throws RuleException if it cannot judge the change
+     */
+    public boolean holds(ChangeView change, Candidates candidates, int place) {
+        if (candidates.isCertain(place)) {
+            return true;
+        }
+        int condition = candidates.get(place);
+        RuleException failure = null;
+        for (int i = 0; i < terms[condition].length; i++) {
+            try {
+                if (terms[condition][i].test(candidates.cursor) != Verdict.TRUE && !conjuncts.get(condition).get(i).test(change)) {
+                    return false;
+                }
+            } catch (RuleException e) {
+                failure = failure == null ? e : failure;
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
+        return true;
+    }
+}
