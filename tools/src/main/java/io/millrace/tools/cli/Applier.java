@@ -32,8 +32,12 @@ final class Applier implements AutoCloseable {
         for (int i = 0; i < writes.size(); i++) {
             Write write = writes.get(i);
             Writes copy = new Writes(kept);
-            copy.bytes().put(write.bytes(), write.keyOffset(), write.keyLength()).put(write.bytes(), write.valueOffset(), write.valueLength());
-            batch.add(copy.add(write.kind(), write.rule(), 0, write.keyLength()).value(write.keyLength(), write.valueLength()).ttlMs(write.ttlMs()));
+            copy.bytes()
+                    .put(write.bytes(), write.keyOffset(), write.keyLength())
+                    .put(write.bytes(), write.valueOffset(), write.valueLength());
+            batch.add(copy.add(write.kind(), write.rule(), 0, write.keyLength())
+                    .value(write.keyLength(), write.valueLength())
+                    .ttlMs(write.ttlMs()));
             batchBytes += copy.bytes().size();
             if (batch.size() >= limits.maxWrites() || batchBytes >= limits.maxBytes()) {
                 send();
@@ -57,7 +61,8 @@ final class Applier implements AutoCloseable {
     private void send() {
         for (Outcome.Rejection rejection : sink.apply(batch)) {
             Write write = batch.get(rejection.index());
-            Failures.print("The write of rule " + write.rule() + " for version " + write.change().version() + " was refused: " + rejection.reason());
+            Failures.print("The write of rule " + write.rule() + " for version "
+                    + write.change().version() + " was refused: " + rejection.reason());
             allTaken = false;
         }
         batch.clear();

@@ -1,10 +1,9 @@
 package io.millrace.tools.cli;
 
 import io.millrace.engine.change.ChangeView;
-import java.time.ZoneOffset;
-
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
 import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoField;
 import picocli.CommandLine.ITypeConverter;
@@ -44,12 +43,14 @@ record Bound(boolean isVersion, long first, long last) {
                 long micros = micros(OffsetDateTime.parse(text.matches("(?i).*T.*[Z+-].*") ? text : text + "Z"));
                 return new Bound(false, micros, micros);
             } catch (DateTimeParseException | ArithmeticException e) {
-                throw new TypeConversionException("'" + typed + "' is neither a version nor a time such as 2026-12-25T11:30:00Z.");
+                throw new TypeConversionException(
+                        "'" + typed + "' is neither a version nor a time such as 2026-12-25T11:30:00Z.");
             }
         }
 
         private static long micros(OffsetDateTime time) {
-            return Math.addExact(Math.multiplyExact(time.toEpochSecond(), 1_000_000), time.getLong(ChronoField.MICRO_OF_SECOND));
+            return Math.addExact(
+                    Math.multiplyExact(time.toEpochSecond(), 1_000_000), time.getLong(ChronoField.MICRO_OF_SECOND));
         }
     }
 }

@@ -1,5 +1,7 @@
 package io.millrace.tools.cli;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigLoader;
 import java.io.IOException;
@@ -7,9 +9,6 @@ import java.io.StringWriter;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -41,7 +40,8 @@ final class CheckCommand implements Callable<Integer> {
     }
 
     private String summary(Config config) {
-        return file + " is valid: " + count(config.sources(), "source") + ", " + count(config.sinks(), "sink") + ", " + count(config.rules(), "rule") + ".";
+        return file + " is valid: " + count(config.sources(), "source") + ", " + count(config.sinks(), "sink") + ", "
+                + count(config.rules(), "rule") + ".";
     }
 
     private static String count(List<?> things, String noun) {

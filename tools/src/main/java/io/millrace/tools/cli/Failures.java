@@ -1,11 +1,12 @@
 package io.millrace.tools.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.error.MillraceException;
 import io.millrace.tools.config.ConfigException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Says what went wrong, and chooses the exit code. Any thread may call it. */
 final class Failures {
@@ -58,10 +59,11 @@ final class Failures {
 
     /** Ends the process if it is still there after that time. */
     static void haltAfter(Duration limit, int exitCode, String reason) {
-        CompletableFuture.delayedExecutor(limit.toMillis(), TimeUnit.MILLISECONDS, Runnable::run).execute(() -> {
-            print(reason);
-            Runtime.getRuntime().halt(exitCode);
-        });
+        CompletableFuture.delayedExecutor(limit.toMillis(), TimeUnit.MILLISECONDS, Runnable::run)
+                .execute(() -> {
+                    print(reason);
+                    Runtime.getRuntime().halt(exitCode);
+                });
     }
 
     private static boolean causedBy(Throwable failure, Class<? extends Throwable> kind) {

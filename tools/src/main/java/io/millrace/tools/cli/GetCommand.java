@@ -8,7 +8,6 @@ import io.millrace.tools.config.SinkConfig;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
-
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -28,7 +27,8 @@ final class GetCommand implements Runnable {
         try (JsonLines out = new JsonLines()) {
             for (SinkConfig sink : sinks) {
                 try {
-                    if (RedisSinks.read(sink.redis(), key, stored -> out.payload(stored).endLine())) {
+                    if (RedisSinks.read(
+                            sink.redis(), key, stored -> out.payload(stored).endLine())) {
                         return;
                     }
                 } catch (UnavailableException e) {

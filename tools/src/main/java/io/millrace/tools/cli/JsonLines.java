@@ -1,20 +1,20 @@
 package io.millrace.tools.cli;
 
-import io.millrace.engine.bytes.ByteWriter;
-import io.millrace.engine.compress.Payloads;
-import io.millrace.engine.error.MillraceException;
-import java.io.IOException;
-import java.io.OutputStream;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.compress.Payloads;
+import io.millrace.engine.error.MillraceException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Buffered lines of UTF-8 on standard output. Only whole lines leave it. The command's thread owns it. */
 final class JsonLines implements AutoCloseable {
@@ -48,7 +48,9 @@ final class JsonLines implements AutoCloseable {
     }
 
     JsonLines string(String text) {
-        buffer.putByte('"').put(JsonStringEncoder.getInstance().quoteAsUTF8(text)).putByte('"');
+        buffer.putByte('"')
+                .put(JsonStringEncoder.getInstance().quoteAsUTF8(text))
+                .putByte('"');
         return this;
     }
 
@@ -90,7 +92,10 @@ final class JsonLines implements AutoCloseable {
         if (json == null) {
             json = JsonFactory.builder()
                     .disable(JsonFactory.Feature.CHARSET_DETECTION)
-                    .streamReadConstraints(StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).maxNameLength(Integer.MAX_VALUE).build())
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxStringLength(Integer.MAX_VALUE)
+                            .maxNameLength(Integer.MAX_VALUE)
+                            .build())
                     .build();
         }
         try (JsonParser parser = json.createParser(payload)) {
@@ -112,7 +117,8 @@ final class JsonLines implements AutoCloseable {
             if (String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT).contains("pipe")) {
                 throw new ReaderGone();
             }
-            throw new MillraceException("Cannot write to standard output: " + e.getMessage() + ". Send it elsewhere.", e);
+            throw new MillraceException(
+                    "Cannot write to standard output: " + e.getMessage() + ". Send it elsewhere.", e);
         }
         buffer.clear(16 * FLUSH_BYTES);
     }

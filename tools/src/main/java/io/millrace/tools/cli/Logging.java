@@ -1,11 +1,5 @@
 package io.millrace.tools.cli;
 
-import java.io.StringWriter;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
-import java.util.HexFormat;
-import java.util.Locale;
-import java.util.stream.Collectors;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import ch.qos.logback.classic.Level;
@@ -17,13 +11,21 @@ import ch.qos.logback.classic.spi.ThrowableProxy;
 import ch.qos.logback.core.AppenderBase;
 import ch.qos.logback.core.spi.ContextAwareBase;
 import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.HexFormat;
+import java.util.Locale;
+import java.util.stream.Collectors;
 
 /**
  * Sends logs to standard error, one line each. Logback finds it as a service when the first logger is made, which
  * spares it the search for XML and the parser.
  */
 public final class Logging extends ContextAwareBase implements Configurator {
-    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
+    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern(
+                    "uuuu-MM-dd'T'HH:mm:ss.SSS'Z'", Locale.ROOT)
+            .withZone(ZoneOffset.UTC);
 
     private static volatile boolean debug;
 
@@ -56,15 +58,21 @@ public final class Logging extends ContextAwareBase implements Configurator {
     }
 
     static String format(ILoggingEvent event) {
-        String line = TIME.format(event.getInstant()) + " " + event.getLevel() + " " + oneLine(String.valueOf(event.getFormattedMessage())) + "\n";
-        return debug && event.getThrowableProxy() instanceof ThrowableProxy thrown ? line + stackTrace(thrown.getThrowable()) : line;
+        String line = TIME.format(event.getInstant()) + " " + event.getLevel() + " "
+                + oneLine(String.valueOf(event.getFormattedMessage())) + "\n";
+        return debug && event.getThrowableProxy() instanceof ThrowableProxy thrown
+                ? line + stackTrace(thrown.getThrowable())
+                : line;
     }
 
     /** Indented throughout, so that no message in it can pass for a line of the log. */
     static String stackTrace(Throwable failure) {
         StringWriter trace = new StringWriter();
         failure.printStackTrace(new PrintWriter(trace));
-        return trace.toString().lines().map(line -> "    " + oneLine(line.replace("\t", "    ")) + "\n").collect(Collectors.joining());
+        return trace.toString()
+                .lines()
+                .map(line -> "    " + oneLine(line.replace("\t", "    ")) + "\n")
+                .collect(Collectors.joining());
     }
 
     /** Escapes control characters, so that a table's name or a server's reply cannot forge a line or steer a terminal. */
@@ -75,7 +83,9 @@ public final class Logging extends ContextAwareBase implements Configurator {
             int type = Character.getType(c);
             if (c == '\n') {
                 line.append("\\n");
-            } else if (type == Character.CONTROL || type == Character.LINE_SEPARATOR || type == Character.PARAGRAPH_SEPARATOR) {
+            } else if (type == Character.CONTROL
+                    || type == Character.LINE_SEPARATOR
+                    || type == Character.PARAGRAPH_SEPARATOR) {
                 line.append("\\u").append(HexFormat.of().toHexDigits(c));
             } else {
                 line.append(c);

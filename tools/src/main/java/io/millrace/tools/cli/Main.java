@@ -1,17 +1,17 @@
 package io.millrace.tools.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.tools.config.ProcessText;
 import io.millrace.tools.demo.DemoCommand;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.PrintStream;
+import java.io.PrintWriter;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
-import java.io.PrintWriter;
-import java.nio.file.InvalidPathException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
@@ -96,7 +96,11 @@ public final class Main {
     static final class Version implements IVersionProvider {
         @Override
         public String[] getVersion() {
-            return new String[] {"millrace " + Objects.requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "(not packaged)")};
+            return new String[] {
+                "millrace "
+                        + Objects.requireNonNullElse(
+                                Main.class.getPackage().getImplementationVersion(), "(not packaged)")
+            };
         }
     }
 }

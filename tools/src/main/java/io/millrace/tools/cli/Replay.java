@@ -18,7 +18,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs changes through each sink's rules, prints the writes, and makes them if asked. The command's thread owns it. */
 final class Replay implements AutoCloseable {
-    private record Target(String sink, Rules rules, Rules.Evaluator evaluator, @Nullable Applier applier) {}
+    private record Target(
+            String sink,
+            Rules rules,
+            Rules.Evaluator evaluator,
+            @Nullable Applier applier) {}
 
     private final List<Target> targets = new ArrayList<>();
     private final JsonLines out;
@@ -41,7 +45,8 @@ final class Replay implements AutoCloseable {
                 Writes writes = new Writes(change);
                 target.evaluator().evaluate(change, writes);
                 for (Writes.Failure failure : writes.failures()) {
-                    Failures.print("Rule " + failure.rule() + " failed on version " + change.version() + " of " + change.source() + ": " + failure.reason());
+                    Failures.print("Rule " + failure.rule() + " failed on version " + change.version() + " of "
+                            + change.source() + ": " + failure.reason());
                 }
                 for (int i = 0; i < writes.size(); i++) {
                     print(target.sink(), writes.get(i));

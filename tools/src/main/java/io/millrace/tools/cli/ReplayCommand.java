@@ -14,26 +14,38 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code millrace replay}. */
-@Command(name = "replay", description = "Runs the journal, or files, through the rules, and prints each write as a JSON line.")
+@Command(
+        name = "replay",
+        description = "Runs the journal, or files, through the rules, and prints each write as a JSON line.")
 final class ReplayCommand implements Callable<Integer> {
     @Parameters(index = "0", paramLabel = "CONFIG", description = "The configuration file.")
     private Path file = Path.of("");
 
-    @Parameters(index = "1..*", paramLabel = "FILE", description = "Binlog or journal files. Default: each source's journal.")
+    @Parameters(
+            index = "1..*",
+            paramLabel = "FILE",
+            description = "Binlog or journal files. Default: each source's journal.")
     private List<Path> files = new ArrayList<>();
 
-    @Option(names = "--from", paramLabel = "TIME|VERSION", converter = Bound.Converter.class, description = "The first change to take.")
+    @Option(
+            names = "--from",
+            paramLabel = "TIME|VERSION",
+            converter = Bound.Converter.class,
+            description = "The first change to take.")
     private @Nullable Bound from;
 
-    @Option(names = "--to", paramLabel = "TIME|VERSION", converter = Bound.Converter.class, description = "The last change to take.")
+    @Option(
+            names = "--to",
+            paramLabel = "TIME|VERSION",
+            converter = Bound.Converter.class,
+            description = "The last change to take.")
     private @Nullable Bound to;
 
     @Option(names = "--rule", paramLabel = "NAME", description = "Run only this rule. May be repeated.")
@@ -60,14 +72,17 @@ final class ReplayCommand implements Callable<Integer> {
             return replay(config);
         } catch (JsonLines.ReaderGone e) {
             if (apply) {
-                throw new MillraceException("Standard output was closed, so only some writes may have been made. Run it again, with the output sent to a file.");
+                throw new MillraceException(
+                        "Standard output was closed, so only some writes may have been made. Run it again, with the output sent to a file.");
             }
             throw e;
         }
     }
 
     private int replay(Config config) {
-        Map<String, List<Path>> inputs = files.isEmpty() ? journals(config) : Map.of(config.sources().get(0).name(), files);
+        Map<String, List<Path>> inputs = files.isEmpty()
+                ? journals(config)
+                : Map.of(config.sources().get(0).name(), files);
         try (JsonLines out = new JsonLines();
                 Replay replay = new Replay(config, rules(config), apply, out)) {
             inputs.forEach((source, paths) -> Recordings.read(paths, source, change -> {
@@ -83,7 +98,9 @@ final class ReplayCommand implements Callable<Integer> {
         if (ruleNames.isEmpty()) {
             return config.ruleSet();
         }
-        List<RuleSpec> chosen = config.rules().stream().filter(rule -> ruleNames.contains(rule.name())).toList();
+        List<RuleSpec> chosen = config.rules().stream()
+                .filter(rule -> ruleNames.contains(rule.name()))
+                .toList();
         return RuleSet.compile(chosen, problem -> {
             throw new IllegalStateException("A rule that compiled on loading no longer does: " + problem);
         });

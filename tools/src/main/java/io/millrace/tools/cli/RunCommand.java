@@ -7,11 +7,10 @@ import io.millrace.tools.wiring.Wiring;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
-
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -36,7 +35,10 @@ final class RunCommand implements Callable<Integer> {
             ended = CompletableFuture.runAsync(pipeline::await, task -> new Thread(task, "await-pipeline").start())
                     .whenComplete((done, failure) -> stop.countDown());
             stop.await();
-            Failures.haltAfter(STOP_LIMIT, Failures.FAILED, "The pipeline did not stop in time. The next run goes on from its progress.");
+            Failures.haltAfter(
+                    STOP_LIMIT,
+                    Failures.FAILED,
+                    "The pipeline did not stop in time. The next run goes on from its progress.");
         }
         try {
             ended.get();

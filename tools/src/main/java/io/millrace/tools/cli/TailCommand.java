@@ -5,7 +5,6 @@ import io.millrace.engine.pipeline.Recordings;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -15,7 +14,10 @@ final class TailCommand implements Runnable {
     /** The source of changes in binlog files, which name none. */
     private static final String SOURCE = "binlog";
 
-    @Parameters(paramLabel = "FILE", arity = "1..*", description = "Binlog files, journal (.cq4) files or a journal folder.")
+    @Parameters(
+            paramLabel = "FILE",
+            arity = "1..*",
+            description = "Binlog files, journal (.cq4) files or a journal folder.")
     private List<Path> files = new ArrayList<>();
 
     @Override

@@ -1,5 +1,7 @@
 package io.millrace.tools.config;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.journal.JournalSettings;
 import io.millrace.engine.lane.LaneSettings;
 import io.millrace.engine.source.SourceSettings;
@@ -10,7 +12,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import static java.util.Objects.requireNonNull;
 
 /** Reads a configuration file. It connects to nothing and writes nothing. */
 public final class ConfigLoader {
@@ -43,17 +44,28 @@ public final class ConfigLoader {
         List.of("sources", "sinks", "rules").forEach(root::require);
         Map<String, Section> sourceSections = root.named("sources", "source");
         List<SourceSettings> sources = new ArrayList<>();
-        sourceSections.forEach((source, section) -> SourceReader.read(source, section).ifPresent(sources::add));
+        sourceSections.forEach(
+                (source, section) -> SourceReader.read(source, section).ifPresent(sources::add));
         Map<String, Section> sinkSections = root.named("sinks", "sink");
         List<SinkConfig> sinks = new ArrayList<>();
-        sinkSections.forEach((sink, section) -> SinkReader.read(sink, section, (int) workers).ifPresent(sinks::add));
+        sinkSections.forEach(
+                (sink, section) -> SinkReader.read(sink, section, (int) workers).ifPresent(sinks::add));
         RuleReader rules = new RuleReader(sourceSections.keySet(), sinkSections.keySet(), sinks);
         root.listed("rules", "rule").forEach(rules::read);
 
         root.refuseUnknownKeys();
         RuleSet ruleSet = rules.compile();
         document.problems().throwIfAny();
-        return new Config(requireNonNull(name), dataDir, journal, latencyInterval, List.copyOf(sources), List.copyOf(sinks), rules.specs(), ruleSet, root.resolved());
+        return new Config(
+                requireNonNull(name),
+                dataDir,
+                journal,
+                latencyInterval,
+                List.copyOf(sources),
+                List.copyOf(sinks),
+                rules.specs(),
+                ruleSet,
+                root.resolved());
     }
 
     private static JournalSettings journal(Section journal) {

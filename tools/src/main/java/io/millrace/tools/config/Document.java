@@ -9,7 +9,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.NodeTuple;
@@ -67,7 +66,9 @@ final class Document {
     void spend(int line, int chars) {
         expandedChars += CHARS_PER_VALUE + chars;
         if (expandedChars > MAX_EXPANDED_CHARS) {
-            throw problems.fatal(line, "With its aliases expanded, the file is larger than 64 MiB. Repeat less, or split the pipeline.");
+            throw problems.fatal(
+                    line,
+                    "With its aliases expanded, the file is larger than 64 MiB. Repeat less, or split the pipeline.");
         }
     }
 
@@ -85,7 +86,9 @@ final class Document {
         Entry merge = entries.remove("<<");
         if (merge != null) {
             if (depth > YamlTree.MAX_DEPTH) {
-                throw problems.fatal(merge.line(), "This << merges itself, or is part of too long a chain. Merge an anchor that has no << of its own.");
+                throw problems.fatal(
+                        merge.line(),
+                        "This << merges itself, or is part of too long a chain. Merge an anchor that has no << of its own.");
             }
             for (Node base : merge.value() instanceof SequenceNode list ? list.getValue() : List.of(merge.value())) {
                 if (base instanceof MappingNode other) {
@@ -110,7 +113,10 @@ final class Document {
             if (tuple.getKeyNode() instanceof ScalarNode key) {
                 Entry first = entries.putIfAbsent(key.getValue(), new Entry(line, tuple.getValueNode()));
                 if (first != null) {
-                    problems.add(line, Problems.quoted(key.getValue()) + " is already set on line " + first.line() + ". Keep one of the two.");
+                    problems.add(
+                            line,
+                            Problems.quoted(key.getValue()) + " is already set on line " + first.line()
+                                    + ". Keep one of the two.");
                 }
             } else {
                 problems.add(line, "A key must be a word. If this is a value, put it in quotes.");

@@ -39,7 +39,8 @@ final class Placeholders {
                 result.append(beforeExpression(literal.toString())).append("${");
                 literal.setLength(0);
             } else {
-                throw new IllegalArgumentException("has a ${ that cannot be expanded. Write ${env:NAME} for an environment variable, or $${ for the two characters.");
+                throw new IllegalArgumentException(
+                        "has a ${ that cannot be expanded. Write ${env:NAME} for an environment variable, or $${ for the two characters.");
             }
         }
         String rest = literal.append(typed, end, typed.length()).toString();
@@ -49,7 +50,8 @@ final class Placeholders {
     private String variable(String name) {
         String value = environment.apply(name);
         if (value == null) {
-            throw new IllegalArgumentException("needs the environment variable " + name + ", which is not set. Export it.");
+            throw new IllegalArgumentException(
+                    "needs the environment variable " + name + ", which is not set. Export it.");
         }
         return value;
     }
@@ -64,6 +66,7 @@ final class Placeholders {
         while (end > 0 && literal.charAt(end - 1) == '$') {
             end--;
         }
-        return escaped(literal.substring(0, end)) + (end == literal.length() ? "" : "${'" + literal.substring(end) + "'}");
+        return escaped(literal.substring(0, end))
+                + (end == literal.length() ? "" : "${'" + literal.substring(end) + "'}");
     }
 }

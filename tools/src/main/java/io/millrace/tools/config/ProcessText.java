@@ -1,13 +1,14 @@
 package io.millrace.tools.config;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * This process's environment and arguments. Under LANG=C the JVM replaces what is not ASCII in them, which would
@@ -51,7 +52,8 @@ public final class ProcessText {
 
     private static List<String> words(String file) {
         try {
-            List<String> words = List.of(new String(Files.readAllBytes(Path.of("/proc/self", file)), UTF_8).split("\0", -1));
+            List<String> words =
+                    List.of(new String(Files.readAllBytes(Path.of("/proc/self", file)), UTF_8).split("\0", -1));
             return words.subList(0, words.size() - 1);
         } catch (IOException notLinux) {
             return List.of();

@@ -1,5 +1,7 @@
 package io.millrace.tools.config;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.api.Op;
 import io.millrace.engine.compress.Compression;
 import io.millrace.rules.set.RuleSet;
@@ -12,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import static java.util.Objects.requireNonNull;
 
 /** Reads the entries of {@code rules}, and remembers where each was written. The loading thread owns it. */
 final class RuleReader {
@@ -23,12 +24,18 @@ final class RuleReader {
     private static final Type<RuleSpec.Shape> SHAPE = Type.oneOf(RuleSpec.Shape.class);
     private static final Type<Duration> TTL = Type.duration(Duration.ofMillis(1), Duration.ofDays(36_500));
     private static final Type<String> NAME = Type.of(text -> {
-        Type.require(!text.isBlank() && text.length() <= MAX_NAME_CHARS && text.chars().noneMatch(Character::isISOControl), "Use 1 to 200 characters on one line.");
+        Type.require(
+                !text.isBlank()
+                        && text.length() <= MAX_NAME_CHARS
+                        && text.chars().noneMatch(Character::isISOControl),
+                "Use 1 to 200 characters on one line.");
         return text;
     });
     private static final Type<String> TABLE = Type.of(typed -> {
         String text = typed.strip();
-        Type.require(text.equals("*") || (text.indexOf('.') > 0 && !text.endsWith(".")), "Write db.table, in which * stands for any characters.");
+        Type.require(
+                text.equals("*") || (text.indexOf('.') > 0 && !text.endsWith(".")),
+                "Write db.table, in which * stands for any characters.");
         Type.require(!text.contains(", "), "Put several tables in a list: [shop.orders, shop.items].");
         return text;
     });
@@ -60,7 +67,8 @@ final class RuleReader {
         String key = rule.required("key", Type.TEMPLATE);
         RuleSpec.Shape as = rule.get("as", SHAPE, RuleSpec.Shape.VALUE);
         Duration ttl = Objects.requireNonNullElse(rule.optional("ttl", TTL), Duration.ZERO);
-        Compression compression = rule.get("compression", SinkReader.COMPRESSION, compressionOfSink.getOrDefault(sink, Compression.ZSTD));
+        Compression compression =
+                rule.get("compression", SinkReader.COMPRESSION, compressionOfSink.getOrDefault(sink, Compression.ZSTD));
         // What was wrong is reported by now, so this rule will never run. Stand-ins let its expressions be checked too.
         specs.add(new RuleSpec(
                 name,
@@ -81,15 +89,23 @@ final class RuleReader {
     }
 
     RuleSet compile() {
-        return RuleSet.compile(specs, problem -> requireNonNull(sections.get(problem.rule()))
-                .problem(problem.setting(), "Rule " + Problems.quoted(problem.rule()) + ", " + problem.setting() + ": " + problem.message()));
+        return RuleSet.compile(
+                specs,
+                problem -> requireNonNull(sections.get(problem.rule()))
+                        .problem(
+                                problem.setting(),
+                                "Rule " + Problems.quoted(problem.rule()) + ", " + problem.setting() + ": "
+                                        + problem.message()));
     }
 
     private String uniqueName(Section rule) {
         String name = rule.required("name", NAME);
         Section first = name == null ? null : sections.get(name);
         if (name != null && first != null) {
-            rule.problem("name", "There is already a rule named " + Problems.quoted(name) + ", on line " + first.line("name") + ". Rename one.");
+            rule.problem(
+                    "name",
+                    "There is already a rule named " + Problems.quoted(name) + ", on line " + first.line("name")
+                            + ". Rename one.");
         }
         String unique = name == null || first != null ? "number " + (specs.size() + 1) : name;
         sections.put(unique, rule);

@@ -1,5 +1,7 @@
 package io.millrace.tools.config;
 
+import io.millrace.tools.config.Document.Entry;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -10,15 +12,12 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-
-import io.millrace.tools.config.Document.Entry;
-import org.yaml.snakeyaml.nodes.Tag;
 import org.yaml.snakeyaml.DumperOptions.FlowStyle;
-import java.nio.file.InvalidPathException;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.nodes.Tag;
 
 /**
  * One mapping of the file. Asking for a key is all it takes to make it a setting: it is then known, suggested, checked
@@ -47,7 +46,8 @@ final class Section {
         this.entries = entry.value() instanceof MappingNode mapping ? document.entries(mapping) : Map.of();
         document.spend(line, entries.size());
         if (!(entry.value() instanceof MappingNode) && !isUnset(entry.value())) {
-            document.problems().add(line, "Expected settings for " + title + ". Write them as 'key: value', indented or in { }.");
+            document.problems()
+                    .add(line, "Expected settings for " + title + ". Write them as 'key: value', indented or in { }.");
             abandon();
         }
     }
@@ -99,7 +99,8 @@ final class Section {
             try {
                 return document.resolve(Type.TEXT.parse().apply(text));
             } catch (InvalidPathException e) {
-                throw new IllegalArgumentException("This system cannot use that path. Keep to ASCII, or set LANG=C.UTF-8.", e);
+                throw new IllegalArgumentException(
+                        "This system cannot use that path. Keep to ASCII, or set LANG=C.UTF-8.", e);
             }
         });
     }
@@ -121,9 +122,12 @@ final class Section {
         Section holder = new Section(document, prefix, key, entry == null ? nothing() : entry);
         holder.entries.forEach((name, value) -> {
             try {
-                Type.require(folded.add(Type.NAME.parse().apply(name).toLowerCase(Locale.ROOT)), "It differs from another only in case. Rename one.");
+                Type.require(
+                        folded.add(Type.NAME.parse().apply(name).toLowerCase(Locale.ROOT)),
+                        "It differs from another only in case. Rename one.");
             } catch (IllegalArgumentException e) {
-                document.problems().add(value.line(), Problems.quoted(name) + " cannot name a " + kind + ". " + e.getMessage());
+                document.problems()
+                        .add(value.line(), Problems.quoted(name) + " cannot name a " + kind + ". " + e.getMessage());
             }
             Section child = child(key + ".*.", kind + " " + Problems.quoted(name), value);
             sections.put(name, child);
@@ -156,8 +160,10 @@ final class Section {
         Entry entry = entries.get(key);
         if (entry == null || isUnset(entry.value())) {
             problem(key, "'" + key + "' is missing from " + title + ". Add it, with a value.");
-        } else if ((entry.value() instanceof SequenceNode list && list.getValue().isEmpty())
-                || (entry.value() instanceof MappingNode mapping && mapping.getValue().isEmpty())) {
+        } else if ((entry.value() instanceof SequenceNode list
+                        && list.getValue().isEmpty())
+                || (entry.value() instanceof MappingNode mapping
+                        && mapping.getValue().isEmpty())) {
             problem(key, "'" + key + "' is empty. Give it at least one entry.");
         }
     }
@@ -213,7 +219,8 @@ final class Section {
 
     private <T> @Nullable T parse(String key, Entry entry, Type<T> type) {
         if (!(entry.value() instanceof ScalarNode scalar)) {
-            document.problems().add(entry.line(), key + " takes one value here. If it starts with [ or {, put it in quotes.");
+            document.problems()
+                    .add(entry.line(), key + " takes one value here. If it starts with [ or {, put it in quotes.");
             return null;
         }
         String text;
@@ -230,7 +237,8 @@ final class Section {
         } catch (IllegalArgumentException e) {
             // It quotes what was typed, never what a variable holds.
             String typed = type.form() == Type.Form.SECRET ? "" : " " + Problems.quoted(scalar.getValue());
-            String verdict = Unavailable.value(prefix + key, text) ? " is not available in this version. " : " is not valid. ";
+            String verdict =
+                    Unavailable.value(prefix + key, text) ? " is not available in this version. " : " is not valid. ";
             document.spend(entry.line(), 1000);
             document.problems().add(entry.line(), key + typed + verdict + e.getMessage());
             return null;
@@ -249,7 +257,9 @@ final class Section {
 
     private static List<Entry> items(Entry entry) {
         return entry.value() instanceof SequenceNode list
-                ? list.getValue().stream().map(item -> new Entry(YamlTree.line(item.getStartMark()), item)).toList()
+                ? list.getValue().stream()
+                        .map(item -> new Entry(YamlTree.line(item.getStartMark()), item))
+                        .toList()
                 : List.of(entry);
     }
 

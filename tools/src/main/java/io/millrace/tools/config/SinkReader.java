@@ -31,7 +31,8 @@ final class SinkReader {
         Compression compression = sink.get("compression", COMPRESSION, Compression.ZSTD);
         LaneSettings lane = lane(sink, workers);
         return Optional.ofNullable(uri)
-                .map(valid -> new SinkConfig(name, new RedisSettings(valid, cluster, tls.ca(), tls.cert(), tls.key()), compression, lane));
+                .map(valid -> new SinkConfig(
+                        name, new RedisSettings(valid, cluster, tls.ca(), tls.cert(), tls.key()), compression, lane));
     }
 
     private static LaneSettings lane(Section sink, int workers) {
@@ -40,7 +41,8 @@ final class SinkReader {
         Section batch = sink.section("batch");
         long maxWrites = batch.get("maxWrites", Type.integer(1, 1_000_000), (long) defaults.maxWrites());
         long maxBytes = batch.get("maxBytes", Type.size(1, 1L << 30), defaults.maxBytes());
-        Duration maxDelay = batch.get("maxDelay", Type.duration(Duration.ZERO, Duration.ofMinutes(1)), defaults.maxDelay());
+        Duration maxDelay =
+                batch.get("maxDelay", Type.duration(Duration.ZERO, Duration.ofMinutes(1)), defaults.maxDelay());
         return new LaneSettings(workers, (int) maxWrites, maxBytes, maxDelay, onReset);
     }
 
@@ -50,11 +52,7 @@ final class SinkReader {
 
     private static String redisUri(String typed) {
         String uri = typed.strip();
-        try {
-            RedisSettings.masked(uri);
-        } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException("Write redis://[[USER]:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS, and percent-encode the password's punctuation.", e);
-        }
+        RedisSettings.masked(uri); // Throws, with the remedy, if it is not one.
         return uri;
     }
 }

@@ -26,7 +26,8 @@ final class SourceReader {
     private static final Pattern HOST_AND_PORT = Pattern.compile("(?:([\\w.-]+)|\\[([\\w:.%]+)])(?::(\\d+))?");
     private static final Pattern IPV6 = Pattern.compile("[0-9A-Fa-f]*:[0-9A-Fa-f]*:[\\w:.%]*");
     private static final Pattern FILE_POSITION = Pattern.compile("([^\\s:]+\\.\\d+):(\\d{1,18})");
-    private static final Pattern ONE_GTID = Pattern.compile("\\d{1,10}-\\d{1,10}-\\d{1,18}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(:[a-z_]\\w{0,31})?:\\d{1,18}");
+    private static final Pattern ONE_GTID = Pattern.compile(
+            "\\d{1,10}-\\d{1,10}-\\d{1,18}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(:[a-z_]\\w{0,31})?:\\d{1,18}");
     private static final int FIRST_OFFSET = 4;
 
     private static final Type<String> TYPE = Type.oneOf(List.of("mysql"));
@@ -51,7 +52,8 @@ final class SourceReader {
         TlsSettings tls = tls(source.section("tls"));
         List<String> skip = source.list("skip", Type.of(SourceReader::transaction), List.of());
         List<Endpoint> hosts = addresses.stream()
-                .map(address -> new Endpoint(address.host(), (int) (address.port() == 0 ? port : address.port()), user, password, tls))
+                .map(address -> new Endpoint(
+                        address.host(), (int) (address.port() == 0 ? port : address.port()), user, password, tls))
                 .toList();
         return Optional.of(new SourceSettings(name, hosts, start, serverId, Set.copyOf(skip)));
     }
@@ -73,6 +75,12 @@ final class SourceReader {
         // As in MySQL's client: an authority is named in order to be checked against.
         TlsSettings.Mode byDefault = tls.has("ca") ? TlsSettings.Mode.VERIFY_CA : TlsSettings.DEFAULT.mode();
         TlsSettings.Mode mode = tls.get("mode", Type.oneOf(TlsSettings.Mode.class), byDefault);
+        boolean verifies = mode == TlsSettings.Mode.VERIFY_CA || mode == TlsSettings.Mode.VERIFY_IDENTITY;
+        if (tls.has("ca") && !verifies) {
+            tls.problem("mode", "This mode would not check the server against ca. Use verify_ca or verify_identity.");
+        } else if (!tls.has("ca") && mode == TlsSettings.Mode.VERIFY_CA) {
+            tls.problem("mode", "verify_ca needs the authority's file. Set ca, or use verify_identity.");
+        }
         TlsFiles files = TlsFiles.read(tls);
         return new TlsSettings(mode, files.ca(), files.cert(), files.key());
     }
@@ -84,7 +92,9 @@ final class SourceReader {
         }
         Matcher parts = HOST_AND_PORT.matcher(text);
         Type.require(parts.matches(), "Write a name or an address, such as db1, db1:3306 or '[::1]:3306'.");
-        return new Address(parts.group(parts.group(1) == null ? 2 : 1), parts.group(3) == null ? 0 : PORT.parse().apply(parts.group(3)));
+        return new Address(
+                parts.group(parts.group(1) == null ? 2 : 1),
+                parts.group(3) == null ? 0 : PORT.parse().apply(parts.group(3)));
     }
 
     private static Start start(String typed) {
@@ -129,7 +139,9 @@ final class SourceReader {
             return position.group(1) + ":" + Long.parseLong(position.group(2));
         }
         String gtid = typed.strip().toLowerCase(Locale.ROOT);
-        Type.require(ONE_GTID.matcher(gtid).matches(), "Name one transaction, by its GTID (UUID:77, or 0-1-77) or its FILE:POS.");
+        Type.require(
+                ONE_GTID.matcher(gtid).matches(),
+                "Name one transaction, by its GTID (UUID:77, or 0-1-77) or its FILE:POS.");
         return Gtid.parse(gtid).toString();
     }
 }

@@ -1,17 +1,17 @@
 package io.millrace.tools.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.nio.CharBuffer;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.AccessDeniedException;
 
 /** Reads a file of bounded size in any of the encodings that editors save YAML in. */
 final class TextFile {
@@ -24,7 +24,10 @@ final class TextFile {
     static String read(Path file, Problems problems) {
         byte[] bytes = bytes(file, problems);
         CharBuffer chars = CharBuffer.allocate(bytes.length);
-        boolean malformed = charset(bytes).newDecoder().decode(ByteBuffer.wrap(bytes), chars, true).isError();
+        boolean malformed = charset(bytes)
+                .newDecoder()
+                .decode(ByteBuffer.wrap(bytes), chars, true)
+                .isError();
         String text = chars.flip().toString().replace("\r\n", "\n").replace('\r', '\n');
         if (malformed) {
             throw problems.fatal(lineAt(text, text.length()), "This line is not UTF-8. Save the file as UTF-8.");
@@ -40,7 +43,8 @@ final class TextFile {
         try (InputStream in = Files.newInputStream(file)) {
             byte[] bytes = in.readNBytes(MAX_BYTES + 1);
             if (bytes.length > MAX_BYTES) {
-                throw problems.fatal(0, "The file is larger than 16 MiB. Use anchors for what repeats, or split the pipeline.");
+                throw problems.fatal(
+                        0, "The file is larger than 16 MiB. Use anchors for what repeats, or split the pipeline.");
             }
             return bytes;
         } catch (NoSuchFileException e) {

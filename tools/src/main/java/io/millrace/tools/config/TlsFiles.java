@@ -4,7 +4,8 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** The PEM files of a {@code tls} section. */
-record TlsFiles(@Nullable Path ca, @Nullable Path cert, @Nullable Path key) {
+record TlsFiles(
+        @Nullable Path ca, @Nullable Path cert, @Nullable Path key) {
     static TlsFiles read(Section tls) {
         // Secret, because a private key is easily pasted where its path belongs.
         Type<Path> file = new Type<>(
@@ -16,7 +17,8 @@ record TlsFiles(@Nullable Path ca, @Nullable Path cert, @Nullable Path key) {
                 Type.Form.SECRET);
         TlsFiles files = new TlsFiles(tls.optional("ca", file), tls.optional("cert", file), tls.optional("key", file));
         if (tls.has("cert") != tls.has("key")) {
-            tls.problem(tls.has("cert") ? "cert" : "key", "A client certificate needs both cert and key. Add the other.");
+            tls.problem(
+                    tls.has("cert") ? "cert" : "key", "A client certificate needs both cert and key. Add the other.");
         }
         return files;
     }

@@ -46,7 +46,8 @@ record Type<T>(Function<String, T> parse, Function<T, Object> show, Form form) {
         return new Type<>(
                 text -> {
                     Matcher number = INTEGER_TEXT.matcher(text.strip());
-                    long value = number.matches() ? Long.parseLong(number.group(1).replace("_", "")) : -1;
+                    long value =
+                            number.matches() ? Long.parseLong(number.group(1).replace("_", "")) : -1;
                     require(value >= min && value <= max, "Write a whole number from " + min + " to " + max + ".");
                     return value;
                 },

@@ -15,7 +15,12 @@ final class Units {
     /** In milliseconds. */
     static final Units TIME = new Units(
             "30s",
-            List.of(new Unit("ms", 1), new Unit("s", 1000), new Unit("m", 60_000), new Unit("h", 3_600_000), new Unit("d", 86_400_000)));
+            List.of(
+                    new Unit("ms", 1),
+                    new Unit("s", 1000),
+                    new Unit("m", 60_000),
+                    new Unit("h", 3_600_000),
+                    new Unit("d", 86_400_000)));
 
     /** In bytes. */
     static final Units SIZE = new Units(

@@ -2,7 +2,6 @@ package io.millrace.tools.config;
 
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.composer.Composer;
 import org.yaml.snakeyaml.error.Mark;
@@ -45,7 +44,9 @@ final class YamlTree {
                     continue;
                 }
                 if (root != null) {
-                    throw problems.fatal(line(document.getStartMark()), "A second YAML document starts here. Remove the '---' above it.");
+                    throw problems.fatal(
+                            line(document.getStartMark()),
+                            "A second YAML document starts here. Remove the '---' above it.");
                 }
                 root = document;
             }
@@ -56,7 +57,9 @@ final class YamlTree {
         } catch (MarkedYAMLException e) {
             throw syntaxError(e, text, problems);
         } catch (ReaderException e) {
-            throw problems.fatal(TextFile.lineAt(text, text.indexOf(e.getCodePoint())), "This line has a control character, which YAML does not allow. Remove it.");
+            throw problems.fatal(
+                    TextFile.lineAt(text, text.indexOf(e.getCodePoint())),
+                    "This line has a control character, which YAML does not allow. Remove it.");
         } catch (YAMLException | NumberFormatException e) {
             throw problems.fatal(reader.getLine() + 1, "This is not valid YAML. Check the line's quotes and escapes.");
         }
@@ -72,7 +75,8 @@ final class YamlTree {
         Mark from = e.getContextMark() == null ? at : e.getContextMark();
         String problem = String.valueOf(e.getProblem());
         if (problem.contains("(TAB)")) {
-            return problems.fatal(line(at), "This line has a tab where YAML allows only spaces. Replace it with spaces.");
+            return problems.fatal(
+                    line(at), "This line has a tab where YAML allows only spaces. Replace it with spaces.");
         }
         boolean secret = text.lines()
                 .skip(Math.max(0, at.getLine() - 1))
@@ -80,9 +84,11 @@ final class YamlTree {
                 .anyMatch(line -> MAY_HOLD_SECRET.matcher(line).find());
         String cause = secret ? "" : ": " + problem.replaceAll("\\s+", " ");
         String begun = from.getLine() == at.getLine() ? "" : ", in what starts on line " + line(from);
-        return problems.fatal(line(at), "This is not valid YAML (column " + (at.getColumn() + 1) + begun + ")" + cause
-                + ". Check the indentation, close every quote and bracket, define an anchor before its alias,"
-                + " and put a value that has any of : # { } [ ] , * & ! % @ \\ in single quotes.");
+        return problems.fatal(
+                line(at),
+                "This is not valid YAML (column " + (at.getColumn() + 1) + begun + ")" + cause
+                        + ". Check the indentation, close every quote and bracket, define an anchor before its alias,"
+                        + " and put a value that has any of : # { } [ ] , * & ! % @ \\ in single quotes.");
     }
 
     /** Leaves every scalar as text: its setting decides what it means. */
@@ -126,23 +132,30 @@ final class YamlTree {
             Event event = super.getEvent();
             int line = line(event.getStartMark());
             if (++events > MAX_EVENTS) {
-                throw problems.fatal(line, "The file has over a million keys and values. Use anchors for what repeats.");
+                throw problems.fatal(
+                        line, "The file has over a million keys and values. Use anchors for what repeats.");
             }
             if (event instanceof CollectionStartEvent && ++depth > MAX_DEPTH) {
-                throw problems.fatal(line, "This is nested more than " + MAX_DEPTH + " deep, which no setting is. Check the brackets.");
+                throw problems.fatal(
+                        line,
+                        "This is nested more than " + MAX_DEPTH + " deep, which no setting is. Check the brackets.");
             }
             if (event instanceof CollectionEndEvent) {
                 depth--;
             }
             if (event instanceof ScalarEvent scalar && losesText(scalar)) {
-                problems.add(line, "YAML reads a leading ! or & as a tag or an anchor, not as text. Put the value in quotes.");
+                problems.add(
+                        line,
+                        "YAML reads a leading ! or & as a tag or an anchor, not as text. Put the value in quotes.");
             }
             return event;
         }
 
         private static boolean losesText(ScalarEvent scalar) {
             return (scalar.getTag() != null && !scalar.getTag().startsWith(Tag.PREFIX))
-                    || (scalar.getAnchor() != null && scalar.isPlain() && scalar.getValue().isEmpty());
+                    || (scalar.getAnchor() != null
+                            && scalar.isPlain()
+                            && scalar.getValue().isEmpty());
         }
     }
 }

@@ -23,7 +23,8 @@ public final class Wiring {
                         config.ruleSet().forSink(sink.name()),
                         instance -> sink(config, sink, instance)))
                 .toList();
-        return new PipelineSettings(config.name(), config.dataDir(), config.journal(), config.latencyInterval(), config.sources(), lanes);
+        return new PipelineSettings(
+                config.name(), config.dataDir(), config.journal(), config.latencyInterval(), config.sources(), lanes);
     }
 
     /** The sink, not yet connected, for the writer that has that id. */

@@ -1,5 +1,9 @@
 package io.millrace.tools.harness;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
@@ -13,10 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import org.awaitility.Awaitility;
 
 /** How to launch the real jar, which the system property {@code millrace.jar} names. Immutable. */
@@ -43,7 +43,9 @@ public final class Millrace {
 
         /** Itself, after asserting that the exit code is 0. */
         public Result succeeded() {
-            assertThat(exitCode).as("exit code, with standard error:%n%s", stderr).isZero();
+            assertThat(exitCode)
+                    .as("exit code, with standard error:%n%s", stderr)
+                    .isZero();
             return this;
         }
     }
@@ -59,7 +61,8 @@ public final class Millrace {
     }
 
     public Millrace withJvmOptions(String... options) {
-        return new Millrace(Stream.concat(jvmOptions.stream(), Stream.of(options)).toList(), environment);
+        return new Millrace(
+                Stream.concat(jvmOptions.stream(), Stream.of(options)).toList(), environment);
     }
 
     public Millrace withEnv(String name, String value) {
@@ -90,7 +93,8 @@ public final class Millrace {
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(jvmOptions);
         command.add("-jar");
-        command.add(requireNonNull(System.getProperty("millrace.jar"), "Set millrace.jar, or run the test with mvn verify"));
+        command.add(requireNonNull(
+                System.getProperty("millrace.jar"), "Set millrace.jar, or run the test with mvn verify"));
         Stream.of(arguments).map(Object::toString).forEach(command::add);
         ProcessBuilder builder = new ProcessBuilder(command);
         builder.environment().putAll(environment);
@@ -104,7 +108,9 @@ public final class Millrace {
         private final Process process;
 
         private Running(ProcessBuilder builder) throws IOException {
-            process = builder.redirectOutput(stdout.toFile()).redirectError(stderr.toFile()).start();
+            process = builder.redirectOutput(stdout.toFile())
+                    .redirectError(stderr.toFile())
+                    .start();
         }
 
         public long pid() {
@@ -153,8 +159,12 @@ public final class Millrace {
         }
 
         public Result awaitExit() {
-            process.onExit().completeOnTimeout(process, LIMIT.toSeconds(), TimeUnit.SECONDS).join();
-            assertThat(process.isAlive()).as("still running, with the log:%n%s", log()).isFalse();
+            process.onExit()
+                    .completeOnTimeout(process, LIMIT.toSeconds(), TimeUnit.SECONDS)
+                    .join();
+            assertThat(process.isAlive())
+                    .as("still running, with the log:%n%s", log())
+                    .isFalse();
             return new Result(process.exitValue(), output(), log());
         }
 

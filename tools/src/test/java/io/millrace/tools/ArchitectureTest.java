@@ -1,0 +1,74 @@
+package io.millrace.tools;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ArchitectureTest {
+    private static final JavaClasses PRODUCT = new ClassFileImporter()
+            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+            .importPackages("io.millrace");
+
+    @Test
+    void modulesDependOnlyDownwards() {
+        forbid("io.millrace.engine..", "io.millrace.rules..", "io.millrace.sinks..", "io.millrace.tools..");
+        forbid("io.millrace.rules..", "io.millrace.sinks..", "io.millrace.tools..");
+        forbid("io.millrace.sinks..", "io.millrace.rules..", "io.millrace.tools..");
+    }
+
+    @Test
+    void packagesHaveNoCycles() {
+        slices().matching("io.millrace.(**)").should().beFreeOfCycles().check(PRODUCT);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"io.millrace.rules..", "io.millrace.sinks.."})
+    void rulesAndSinksKnowNothingOfHowChangesArrive(String module) {
+        forbid(
+                module,
+                "io.millrace.engine.journal..",
+                "io.millrace.engine.lane..",
+                "io.millrace.engine.source..",
+                "io.millrace.engine.pipeline..");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "com.googlecode.aviator.., io.millrace.rules..",
+        "org.yaml.., io.millrace.tools.config..",
+        "picocli.., io.millrace.tools..",
+        "net.openhft.., io.millrace.engine.."
+    })
+    void aLibraryStaysInItsPlace(String library, String place) {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage(place)
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(library)
+                .check(PRODUCT);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"io.millrace.engine..", "io.millrace.rules.."})
+    void engineAndRulesKnowNothingOfRedis(String module) {
+        forbid(module, "io.lettuce..");
+    }
+
+    private static void forbid(String from, String... targets) {
+        noClasses()
+                .that()
+                .resideInAPackage(from)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(targets)
+                .check(PRODUCT);
+    }
+}
