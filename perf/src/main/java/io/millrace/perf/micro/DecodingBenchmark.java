@@ -1,10 +1,9 @@
 package io.millrace.perf.micro;
 
-import java.util.List;
-
 import io.millrace.engine.pipeline.Recordings;
 import io.millrace.engine.row.RowChange;
 import io.millrace.engine.row.RowImage;
+import java.util.List;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.infra.Blackhole;

@@ -1,11 +1,10 @@
 package io.millrace.perf.micro;
 
+import io.millrace.engine.write.Rules;
+import io.millrace.tools.config.ConfigLoader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-
-import io.millrace.engine.write.Rules;
-import io.millrace.tools.config.ConfigLoader;
 
 /** Compiles rules the way a pipeline does: from a configuration file. */
 final class RuleTexts {

@@ -1,10 +1,9 @@
 package io.millrace.perf.micro;
 
-import java.io.IOException;
-
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Writes;
 import io.millrace.perf.workload.Orders;
+import java.io.IOException;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Setup;

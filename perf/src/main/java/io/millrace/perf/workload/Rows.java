@@ -19,12 +19,13 @@ final class Rows {
     private static final List<String> DISTRICTS = words("朝阳区 海淀区 浦东新区 天河区 南山区 武侯区 西湖区 江汉区 鼓楼区 雁塔区");
     private static final List<String> ROADS = words("人民路 中山大道 建设街 科技园路 解放路 学院路 滨江大道 和平里 望京东路");
     private static final List<String> PLACES = words("阳光小区 国贸大厦 万达广场 软件园 大学宿舍 人民医院 锦绣花园 金融中心");
-    private static final List<String> DISHES = words("宫保鸡丁 鱼香肉丝 麻婆豆腐 黄焖鸡米饭 兰州牛肉面 珍珠奶茶 酸菜鱼 小笼包 羊肉串 扬州炒饭 "
-            + "水煮肉片 杨枝甘露 三文鱼寿司 番茄炒蛋 红烧排骨 皮蛋瘦肉粥 麻辣香锅 冰美式 炸鸡翅 凉拌黄瓜");
+    private static final List<String> DISHES = words(
+            "宫保鸡丁 鱼香肉丝 麻婆豆腐 黄焖鸡米饭 兰州牛肉面 珍珠奶茶 酸菜鱼 小笼包 羊肉串 扬州炒饭 " + "水煮肉片 杨枝甘露 三文鱼寿司 番茄炒蛋 红烧排骨 皮蛋瘦肉粥 麻辣香锅 冰美式 炸鸡翅 凉拌黄瓜");
     private static final List<String> SPECS = words("标准 大份 小份 微辣 中辣 少冰 常温");
     private static final List<String> SURNAMES = words("王 李 张 刘 陈 杨 赵 黄 周 吴");
     private static final List<String> TITLES = words("先生 女士");
-    private static final List<String> REMARKS = List.of("", "", "", "", "不要辣", "多放香菜，谢谢", "放门口就行，不要敲门", "请尽快送达🙏", "需要发票");
+    private static final List<String> REMARKS =
+            List.of("", "", "", "", "不要辣", "多放香菜，谢谢", "放门口就行，不要敲门", "请尽快送达🙏", "需要发票");
     private static final List<String> CHANNELS = words("app-ios app-android app-android mini-wechat mini-alipay web");
     private static final List<String> METHODS = words("WECHAT WECHAT WECHAT ALIPAY ALIPAY CARD WALLET");
     private static final List<String> COUPONS = words("NEW VIP FEST BANK");
@@ -66,49 +67,71 @@ final class Rows {
             itemCount += quantity;
             cents += quantity * price;
             items.add("{\"sku\":%s,\"name\":\"%s\",\"spec\":\"%s\",\"qty\":%s,\"price\":\"%s\"}"
-                    .formatted(dice.between(10_000_000, 100_000_000), dice.pick(DISHES), dice.pick(SPECS), quantity, money(price)));
+                    .formatted(
+                            dice.between(10_000_000, 100_000_000),
+                            dice.pick(DISHES),
+                            dice.pick(SPECS),
+                            quantity,
+                            money(price)));
         }
         Order order = new Order(nextId++, dice.rank(CITIES), cents);
         int merchant = dice.rank(MERCHANTS);
         String category = CATEGORIES.get(merchant % CATEGORIES.size());
         String district = dice.pick(DISTRICTS);
         boolean hasCoupon = dice.below(4) == 0;
-        return new NewOrder(order, values(
-                order.id(),
-                quoted("WM" + DAY.format(clock) + dice.digits(12)),
-                dice.between(100_000_000, 1_000_000_000),
-                merchant,
-                quoted(BRANDS.get(merchant % BRANDS.size()) + category + "（" + merchant + "号店）"),
-                order.city(),
-                quoted(district),
-                quoted(category),
-                quoted(dice.pick(CHANNELS)),
-                quoted("CREATED"),
-                dice.below(10) < 4 ? 1 : 0,
-                itemCount,
-                money(cents),
-                money(hasCoupon ? dice.between(2, 30) * 50 : 0),
-                money(dice.below(19) * 50),
-                hasCoupon ? quoted(dice.pick(COUPONS) + "-" + dice.digits(6)) : "NULL",
-                quoted(dice.pick(SURNAMES) + dice.pick(TITLES)),
-                quoted(dice.pick(PHONE_PREFIXES) + dice.digits(9)),
-                quoted(address(district)),
-                coordinates(),
-                quoted(dice.pick(REMARKS)),
-                quoted("{\"items\":[" + items + "],\"cutlery\":" + dice.below(4) + "}"),
-                dice.between(20, 70),
-                "NULL,NULL,NULL",
-                stamps()));
+        return new NewOrder(
+                order,
+                values(
+                        order.id(),
+                        quoted("WM" + DAY.format(clock) + dice.digits(12)),
+                        dice.between(100_000_000, 1_000_000_000),
+                        merchant,
+                        quoted(BRANDS.get(merchant % BRANDS.size()) + category + "（" + merchant + "号店）"),
+                        order.city(),
+                        quoted(district),
+                        quoted(category),
+                        quoted(dice.pick(CHANNELS)),
+                        quoted("CREATED"),
+                        dice.below(10) < 4 ? 1 : 0,
+                        itemCount,
+                        money(cents),
+                        money(hasCoupon ? dice.between(2, 30) * 50 : 0),
+                        money(dice.below(19) * 50),
+                        hasCoupon ? quoted(dice.pick(COUPONS) + "-" + dice.digits(6)) : "NULL",
+                        quoted(dice.pick(SURNAMES) + dice.pick(TITLES)),
+                        quoted(dice.pick(PHONE_PREFIXES) + dice.digits(9)),
+                        quoted(address(district)),
+                        coordinates(),
+                        quoted(dice.pick(REMARKS)),
+                        quoted("{\"items\":[" + items + "],\"cutlery\":" + dice.below(4) + "}"),
+                        dice.between(20, 70),
+                        "NULL,NULL,NULL",
+                        stamps()));
     }
 
     String payment(Order order) {
         String tradeNo = dice.pick(TRADE_PREFIXES) + dice.digits(24);
-        return values(order.id(), order.id(), quoted(dice.pick(METHODS)), quoted("SUCCESS"), money(order.cents()), quoted(tradeNo), stamps());
+        return values(
+                order.id(),
+                order.id(),
+                quoted(dice.pick(METHODS)),
+                quoted("SUCCESS"),
+                money(order.cents()),
+                quoted(tradeNo),
+                stamps());
     }
 
     String delivery(Order order) {
         long rider = 90_000 + order.id() * 7919 % 3001;
-        return values(order.id(), order.id(), rider, order.city(), quoted("ON_THE_WAY"), dice.between(200, 8000), money(dice.between(6, 25) * 50), stamps());
+        return values(
+                order.id(),
+                order.id(),
+                rider,
+                order.city(),
+                quoted("ON_THE_WAY"),
+                dice.between(200, 8000),
+                money(dice.between(6, 25) * 50),
+                stamps());
     }
 
     String ping() {
@@ -120,7 +143,8 @@ final class Rows {
     }
 
     private String address(String district) {
-        return district + dice.pick(ROADS) + dice.between(1, 999) + "号" + dice.pick(PLACES) + dice.between(1, 30) + "栋" + dice.between(101, 2599) + "室";
+        return district + dice.pick(ROADS) + dice.between(1, 999) + "号" + dice.pick(PLACES) + dice.between(1, 30) + "栋"
+                + dice.between(101, 2599) + "室";
     }
 
     private String coordinates() {

@@ -1,5 +1,9 @@
 package io.millrace.perf.workload;
 
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.perf.workload.Rows.NewOrder;
+import io.millrace.perf.workload.Rows.Order;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -9,11 +13,6 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-
-import static java.util.Objects.requireNonNull;
-
-import io.millrace.perf.workload.Rows.NewOrder;
-import io.millrace.perf.workload.Rows.Order;
 
 /** Decides what happens next: the mix of transactions, and each order's way through its steps. One thread owns it. */
 final class Shop {
@@ -60,7 +59,8 @@ final class Shop {
             return times(Math.min(size, 8), this::editCart);
         }
         Step step = STEPS.get(dice.weighted(STEPS.stream()
-                .mapToInt(each -> each == Step.CREATED ? CREATE_WEIGHT : waitingFor(each).size())
+                .mapToInt(each ->
+                        each == Step.CREATED ? CREATE_WEIGHT : waitingFor(each).size())
                 .toArray()));
         if (step == Step.CREATED) {
             return List.of(insert("orders", times(size, this::create)));
@@ -108,15 +108,19 @@ final class Shop {
     private List<Statement> advance(Step step, List<Order> orders) {
         String status = "status='" + step + "'";
         return switch (step) {
-            case PAID -> List.of(
-                    insert("payments", orders.stream().map(rows::payment).toList()),
-                    update("orders", status + ",paid_at=" + rows.now(), orders));
-            case DELIVERING -> List.of(
-                    insert("deliveries", orders.stream().map(rows::delivery).toList()),
-                    update("orders", status + ",rider_id=90000+id*7919%3001,eta_minutes=eta_minutes-12", orders));
-            case DELIVERED -> List.of(update("deliveries", "status='ARRIVED'", orders), update("orders", status, orders));
+            case PAID ->
+                List.of(
+                        insert("payments", orders.stream().map(rows::payment).toList()),
+                        update("orders", status + ",paid_at=" + rows.now(), orders));
+            case DELIVERING ->
+                List.of(
+                        insert("deliveries", orders.stream().map(rows::delivery).toList()),
+                        update("orders", status + ",rider_id=90000+id*7919%3001,eta_minutes=eta_minutes-12", orders));
+            case DELIVERED ->
+                List.of(update("deliveries", "status='ARRIVED'", orders), update("orders", status, orders));
             // Two writes to one row back to back, which shows up any reordering.
-            case COMPLETED -> List.of(update("orders", status, orders), update("orders", "rating=LEAST(5,1+user_id%11)", orders));
+            case COMPLETED ->
+                List.of(update("orders", status, orders), update("orders", "rating=LEAST(5,1+user_id%11)", orders));
             case REFUNDED -> List.of(update("payments", status, orders), update("orders", status, orders));
             case PURGED -> List.of(new Statement("DELETE FROM shop.orders" + where(orders), orders.size()));
             default -> List.of(update("orders", status, orders));
@@ -131,7 +135,8 @@ final class Shop {
 
     private Statement update(String table, String assignments, List<Order> orders) {
         return new Statement(
-                "UPDATE shop.%s SET %s,updated_at=%s,version=version+1%s".formatted(table, assignments, rows.now(), where(orders)),
+                "UPDATE shop.%s SET %s,updated_at=%s,version=version+1%s"
+                        .formatted(table, assignments, rows.now(), where(orders)),
                 orders.size());
     }
 
@@ -140,11 +145,14 @@ final class Shop {
     }
 
     private static Statement insert(String table, List<String> values) {
-        return new Statement("INSERT INTO shop." + table + " VALUES (" + String.join("),(", values) + ")", values.size());
+        return new Statement(
+                "INSERT INTO shop." + table + " VALUES (" + String.join("),(", values) + ")", values.size());
     }
 
     private static String where(List<Order> orders) {
-        return orders.stream().map(order -> Long.toString(order.id())).collect(Collectors.joining(",", " WHERE id IN (", ")"));
+        return orders.stream()
+                .map(order -> Long.toString(order.id()))
+                .collect(Collectors.joining(",", " WHERE id IN (", ")"));
     }
 
     private static <T> List<T> times(int count, Supplier<T> next) {

@@ -1,13 +1,5 @@
 package io.millrace.tools.demo;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -24,6 +16,13 @@ import io.millrace.tools.config.ConfigLoader;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.RedisServer;
 import io.millrace.tools.wiring.Wiring;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
@@ -52,11 +51,12 @@ final class Demo {
         database.execute(LunchPeak.SCHEMA.toArray(String[]::new));
         Path config = writeConfig();
         try (MysqlConnection connection = database.connect()) {
-            report.indented("%s %s is on port %s, and Redis on port %s.".formatted(
-                    connection.isMariaDb() ? "MariaDB" : "MySQL",
-                    connection.serverVersion().split("-", -1)[0],
-                    database.port(),
-                    redis.port()));
+            report.indented("%s %s is on port %s, and Redis on port %s."
+                    .formatted(
+                            connection.isMariaDb() ? "MariaDB" : "MySQL",
+                            connection.serverVersion().split("-", -1)[0],
+                            database.port(),
+                            redis.port()));
             report.heading("The configuration");
             report.indented(Files.readString(config));
 
@@ -114,7 +114,8 @@ final class Demo {
     private void showStoredChange(String key) throws IOException {
         List<byte[]> stored = new ArrayList<>();
         if (!RedisSinks.read(new RedisSettings(redis.uri(), false, null, null, null), key, stored::add)) {
-            throw new MillraceException("The demo's last order, " + key + ", is not in Redis. Please report this as a bug.");
+            throw new MillraceException(
+                    "The demo's last order, " + key + ", is not in Redis. Please report this as a bug.");
         }
         byte[] json = Payloads.decompress(stored.get(0));
         report.heading("The last delivery, read back from Redis");
@@ -126,12 +127,14 @@ final class Demo {
         return pipeline.figures().get(0);
     }
 
-    private static void waitUntil(BooleanSupplier condition, CompletableFuture<Void> ended, String what) throws InterruptedException {
+    private static void waitUntil(BooleanSupplier condition, CompletableFuture<Void> ended, String what)
+            throws InterruptedException {
         long startNs = System.nanoTime();
         while (!condition.getAsBoolean()) {
             if (System.nanoTime() - startNs > PATIENCE.toNanos()) {
-                throw new MillraceException("The pipeline did not %s within %s s. Run the demo with --debug to see its log."
-                        .formatted(what, PATIENCE.toSeconds()));
+                throw new MillraceException(
+                        "The pipeline did not %s within %s s. Run the demo with --debug to see its log."
+                                .formatted(what, PATIENCE.toSeconds()));
             }
             tick(ended);
         }

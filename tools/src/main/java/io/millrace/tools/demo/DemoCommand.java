@@ -1,16 +1,15 @@
 package io.millrace.tools.demo;
 
-import java.io.IOException;
-import java.util.List;
-
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
-import org.slf4j.LoggerFactory;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.RedisServer;
+import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.Callable;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -29,19 +28,25 @@ public final class DemoCommand implements Callable<Integer> {
     @SuppressWarnings("NullAway.Init") // Set by picocli.
     private CommandSpec spec;
 
-    @Option(names = "--seconds", paramLabel = "N", defaultValue = "20", description = "How long lunch lasts (default: ${DEFAULT-VALUE}).")
+    @Option(
+            names = "--seconds",
+            paramLabel = "N",
+            defaultValue = "20",
+            description = "How long lunch lasts (default: ${DEFAULT-VALUE}).")
     private int seconds;
 
     @Override
     public Integer call() throws IOException, InterruptedException {
         if (seconds < 1 || seconds > MAX_SECONDS) {
-            throw new ParameterException(spec.commandLine(), "--seconds must be from 1 to " + MAX_SECONDS + ", not " + seconds + ".");
+            throw new ParameterException(
+                    spec.commandLine(), "--seconds must be from 1 to " + MAX_SECONDS + ", not " + seconds + ".");
         }
         // Log lines would break up the figures, and a failure is reported all the same. --debug keeps them.
         if (LoggerFactory.getLogger("io.millrace") instanceof Logger log && !log.isDebugEnabled()) {
             log.setLevel(Level.OFF);
         }
-        Report report = new Report(spec.commandLine().getOut(), spec.commandLine().getColorScheme().ansi());
+        Report report = new Report(
+                spec.commandLine().getOut(), spec.commandLine().getColorScheme().ansi());
         report.title("Millrace demo: the lunch peak of a food-delivery platform");
         report.indented("Starting a throw-away database and Redis...");
 

@@ -1,12 +1,11 @@
 package io.millrace.tools.demo;
 
+import io.millrace.engine.mysql.MysqlConnection;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Random;
 import java.util.StringJoiner;
-
-import io.millrace.engine.mysql.MysqlConnection;
 
 /**
  * Orders that are placed, paid and delivered, at a rate that rises to a peak and falls again. The demo's main thread
@@ -69,7 +68,8 @@ final class LunchPeak {
     private long ordersDueBy(double elapsedSeconds) {
         double radiansPerSecond = 2 * Math.PI / seconds;
         double swell = (elapsedSeconds - Math.sin(radiansPerSecond * elapsedSeconds) / radiansPerSecond) / 2;
-        return Math.round(QUIET_ORDERS_PER_SECOND * elapsedSeconds + (PEAK_ORDERS_PER_SECOND - QUIET_ORDERS_PER_SECOND) * swell);
+        return Math.round(
+                QUIET_ORDERS_PER_SECOND * elapsedSeconds + (PEAK_ORDERS_PER_SECOND - QUIET_ORDERS_PER_SECOND) * swell);
     }
 
     private static long nextStop(long done, long due) {
@@ -82,11 +82,12 @@ final class LunchPeak {
         }
         StringJoiner rows = new StringJoiner(",");
         for (long id = placed + 1; id <= lastId; id++) {
-            rows.add("(%s, %s, '%s', %s, 'PLACED', NULL)".formatted(
-                    id,
-                    random.nextInt(1, 21),
-                    DISHES.get(random.nextInt(DISHES.size())),
-                    BigDecimal.valueOf(random.nextInt(12, 121) * 50L, 2)));
+            rows.add("(%s, %s, '%s', %s, 'PLACED', NULL)"
+                    .formatted(
+                            id,
+                            random.nextInt(1, 21),
+                            DISHES.get(random.nextInt(DISHES.size())),
+                            BigDecimal.valueOf(random.nextInt(12, 121) * 50L, 2)));
         }
         database.query("INSERT INTO shop.orders VALUES " + rows);
         placed = lastId;
@@ -107,7 +108,8 @@ final class LunchPeak {
         if (lastId <= delivered) {
             return;
         }
-        database.query("UPDATE shop.orders SET status = 'DELIVERED', minutes = 15 + id * 7 % 34" + where(delivered, lastId));
+        database.query(
+                "UPDATE shop.orders SET status = 'DELIVERED', minutes = 15 + id * 7 % 34" + where(delivered, lastId));
         delivered = lastId;
     }
 

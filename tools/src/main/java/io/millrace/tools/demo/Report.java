@@ -1,17 +1,15 @@
 package io.millrace.tools.demo;
 
-import java.io.PrintWriter;
-import java.io.StringWriter;
-import java.io.IOException;
-import java.io.StringWriter;
-import java.util.Locale;
-import java.util.StringJoiner;
-
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.millrace.engine.pipeline.Pipeline.LaneFigures;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.Locale;
+import java.util.StringJoiner;
 import org.HdrHistogram.Histogram;
 import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.Help.Ansi.Style;
@@ -64,7 +62,15 @@ final class Report {
     }
 
     void second(int second, long orders, long changes, long writes, Histogram latencyNs) {
-        String figures = String.format(Locale.ROOT, COLUMNS, second + "s", count(orders), count(changes), count(writes), millis(latencyNs, 50), millis(latencyNs, 99));
+        String figures = String.format(
+                Locale.ROOT,
+                COLUMNS,
+                second + "s",
+                count(orders),
+                count(changes),
+                count(writes),
+                millis(latencyNs, 50),
+                millis(latencyNs, 99));
         int marks = (int) Math.min(MAX_MARKS, (changes + CHANGES_PER_MARK - 1) / CHANGES_PER_MARK);
         line(figures + "  " + styled(Style.fg_cyan, "#".repeat(marks)));
     }

@@ -1,11 +1,5 @@
 package io.millrace.tools.demo;
 
-import java.io.IOException;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.List;
-import org.junit.jupiter.api.Test;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -14,8 +8,13 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Millrace.Result;
 import io.millrace.tools.harness.Millrace.Running;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -79,7 +78,8 @@ class DemoIT {
 
     private static List<ProcessHandle> childrenOnceServing(Running demo) {
         ProcessHandle process = ProcessHandle.of(demo.pid()).orElseThrow();
-        await().atMost(Duration.ofMinutes(2)).until(() -> !demo.isAlive() || SECOND.matcher(demo.output()).find());
+        await().atMost(Duration.ofMinutes(2))
+                .until(() -> !demo.isAlive() || SECOND.matcher(demo.output()).find());
         assertThat(demo.output()).as("with the log: %s", demo.log()).containsPattern(SECOND);
         return process.descendants().toList();
     }

@@ -37,7 +37,9 @@ class SetupScriptTest {
     @BeforeEach
     void layOutABareMachine() throws IOException {
         bin = Files.createDirectory(root.resolve("bin"));
-        Files.copy(Path.of("setup.sh"), Files.createDirectory(root.resolve("tools")).resolve("setup.sh"));
+        Files.copy(
+                Path.of("setup.sh"),
+                Files.createDirectory(root.resolve("tools")).resolve("setup.sh"));
         Files.createFile(root.resolve("calls"));
         for (String name : List.of("bash", "chmod", "dirname", "env", "find", "ln", "mkdir", "rm", "touch")) {
             Path program = Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
