@@ -1,5 +1,6 @@
 package io.millrace.tools.config;
 
+import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
@@ -26,6 +27,7 @@ final class YamlTree {
     private static final int MAX_EVENTS = 1_000_000;
     private static final int MAX_WORD_CHARS = 1 << 16;
     private static final Pattern MAY_HOLD_SECRET = Pattern.compile("(?i)pass|pwd|secret|token|uri|url|://");
+    private static final Pattern FALSE_SPACE = Pattern.compile("^[ -]*(\\w+:)?[\\p{Zs}&&[^ ]]");
 
     private YamlTree() {}
 
@@ -78,10 +80,18 @@ final class YamlTree {
             return problems.fatal(
                     line(at), "This line has a tab where YAML allows only spaces. Replace it with spaces.");
         }
-        boolean secret = text.lines()
-                .skip(Math.max(0, at.getLine() - 1))
-                .limit(at.getLine() == 0 ? 1 : 2)
-                .anyMatch(line -> MAY_HOLD_SECRET.matcher(line).find());
+        // The mistake is often on the line before the one at which the parser gives up.
+        int first = Math.max(0, at.getLine() - 1);
+        List<String> near = text.lines().limit(at.getLine() + 1L).skip(first).toList();
+        for (int i = 0; i < near.size(); i++) {
+            if (FALSE_SPACE.matcher(near.get(i)).find()) {
+                return problems.fatal(
+                        first + i + 1,
+                        "This line has a no-break or wide space where YAML needs a plain one. Type it again.");
+            }
+        }
+        boolean secret =
+                near.stream().anyMatch(line -> MAY_HOLD_SECRET.matcher(line).find());
         String cause = secret ? "" : ": " + problem.replaceAll("\\s+", " ");
         String begun = from.getLine() == at.getLine() ? "" : ", in what starts on line " + line(from);
         return problems.fatal(

@@ -136,6 +136,7 @@ class ConfigProblemsTest {
     void explainsFilesThatAreNotYaml() {
         assertThat(onlyProblem(with("    host", "\thost"))).startsWith("5: This line has a tab");
         assertThat(onlyProblem(with("db1", "db\1"))).startsWith("5: This line has a control character");
+        assertThat(onlyProblem(with(": orders", ":\u00a0orders"))).startsWith("1: This line has a no-break");
         assertThat(onlyProblem("# nothing\n")).contains("empty");
         assertThat(onlyProblem("just words")).contains("not a configuration");
         assertThat(onlyProblem(Sample.TEXT + "---\nname: b\n")).startsWith("18: A second YAML document");
