@@ -55,12 +55,11 @@ public record LoggedColumn(int type, int metadata, boolean nullable) {
             block.skip(element == VARCHAR ? 3 : element == NEWDECIMAL ? 2 : isFractional(element) ? 1 : 0);
             return new LoggedColumn(TYPED_ARRAY, element, nullable);
         }
-        int bytes =
-                switch (type) {
-                    case VARCHAR, VARCHAR_COMPRESSED, BIT, NEWDECIMAL -> 2;
-                    case FLOAT, DOUBLE, BLOB, BLOB_COMPRESSED, VECTOR, JSON, GEOMETRY -> 1;
-                    default -> isFractional(type) ? 1 : 0;
-                };
+        int bytes = switch (type) {
+            case VARCHAR, VARCHAR_COMPRESSED, BIT, NEWDECIMAL -> 2;
+            case FLOAT, DOUBLE, BLOB, BLOB_COMPRESSED, VECTOR, JSON, GEOMETRY -> 1;
+            default -> isFractional(type) ? 1 : 0;
+        };
         return new LoggedColumn(type, (int) block.unsigned(bytes), nullable);
     }
 
@@ -70,38 +69,37 @@ public record LoggedColumn(int type, int metadata, boolean nullable) {
 
     /** The column as far as this tells: signed, binary and without labels. Null for an unknown type. */
     public @Nullable Column toColumn(String name) {
-        Column column =
-                switch (type) {
-                    case TINY -> Column.of(name, ColumnType.TINYINT);
-                    case SHORT -> Column.of(name, ColumnType.SMALLINT);
-                    case INT24 -> Column.of(name, ColumnType.MEDIUMINT);
-                    case LONG -> Column.of(name, ColumnType.INT);
-                    case LONGLONG -> Column.of(name, ColumnType.BIGINT);
-                    case NEWDECIMAL -> Column.of(name, ColumnType.DECIMAL, metadata & 0xff, metadata >> 8);
-                    case FLOAT -> Column.of(name, ColumnType.FLOAT);
-                    case DOUBLE -> Column.of(name, ColumnType.DOUBLE);
-                    case BIT -> Column.of(name, ColumnType.BIT, (metadata >> 8) * 8 + (metadata & 0xff), 0);
-                    case YEAR -> Column.of(name, ColumnType.YEAR);
-                    case DATE, NEWDATE -> Column.of(name, ColumnType.DATE);
-                    case TIME2 -> Column.of(name, ColumnType.TIME, 0, metadata);
-                    case DATETIME2 -> Column.of(name, ColumnType.DATETIME, 0, metadata);
-                    case TIMESTAMP2 -> Column.of(name, ColumnType.TIMESTAMP, 0, metadata);
-                    case TIME -> Column.of(name, ColumnType.OLD_TIME);
-                    case DATETIME -> Column.of(name, ColumnType.OLD_DATETIME);
-                    case TIMESTAMP -> Column.of(name, ColumnType.OLD_TIMESTAMP);
-                    case STRING -> sized(name, ColumnType.CHAR);
-                    case VARCHAR -> sized(name, ColumnType.VARCHAR);
-                    case VARCHAR_COMPRESSED -> sized(name, ColumnType.VARCHAR).with(Column.Flag.COMPRESSED);
-                    case BLOB -> sized(name, ColumnType.BLOB);
-                    case BLOB_COMPRESSED -> sized(name, ColumnType.BLOB).with(Column.Flag.COMPRESSED);
-                    case JSON -> sized(name, ColumnType.JSON);
-                    case GEOMETRY -> sized(name, ColumnType.GEOMETRY);
-                    case VECTOR -> sized(name, ColumnType.VECTOR);
-                    case ENUM -> sized(name, ColumnType.ENUM);
-                    case SET -> sized(name, ColumnType.SET);
-                    case TYPED_ARRAY -> Column.of(name, ColumnType.JSON, 4, 0).with(Column.Flag.HIDDEN);
-                    default -> null;
-                };
+        Column column = switch (type) {
+            case TINY -> Column.of(name, ColumnType.TINYINT);
+            case SHORT -> Column.of(name, ColumnType.SMALLINT);
+            case INT24 -> Column.of(name, ColumnType.MEDIUMINT);
+            case LONG -> Column.of(name, ColumnType.INT);
+            case LONGLONG -> Column.of(name, ColumnType.BIGINT);
+            case NEWDECIMAL -> Column.of(name, ColumnType.DECIMAL, metadata & 0xff, metadata >> 8);
+            case FLOAT -> Column.of(name, ColumnType.FLOAT);
+            case DOUBLE -> Column.of(name, ColumnType.DOUBLE);
+            case BIT -> Column.of(name, ColumnType.BIT, (metadata >> 8) * 8 + (metadata & 0xff), 0);
+            case YEAR -> Column.of(name, ColumnType.YEAR);
+            case DATE, NEWDATE -> Column.of(name, ColumnType.DATE);
+            case TIME2 -> Column.of(name, ColumnType.TIME, 0, metadata);
+            case DATETIME2 -> Column.of(name, ColumnType.DATETIME, 0, metadata);
+            case TIMESTAMP2 -> Column.of(name, ColumnType.TIMESTAMP, 0, metadata);
+            case TIME -> Column.of(name, ColumnType.OLD_TIME);
+            case DATETIME -> Column.of(name, ColumnType.OLD_DATETIME);
+            case TIMESTAMP -> Column.of(name, ColumnType.OLD_TIMESTAMP);
+            case STRING -> sized(name, ColumnType.CHAR);
+            case VARCHAR -> sized(name, ColumnType.VARCHAR);
+            case VARCHAR_COMPRESSED -> sized(name, ColumnType.VARCHAR).with(Column.Flag.COMPRESSED);
+            case BLOB -> sized(name, ColumnType.BLOB);
+            case BLOB_COMPRESSED -> sized(name, ColumnType.BLOB).with(Column.Flag.COMPRESSED);
+            case JSON -> sized(name, ColumnType.JSON);
+            case GEOMETRY -> sized(name, ColumnType.GEOMETRY);
+            case VECTOR -> sized(name, ColumnType.VECTOR);
+            case ENUM -> sized(name, ColumnType.ENUM);
+            case SET -> sized(name, ColumnType.SET);
+            case TYPED_ARRAY -> Column.of(name, ColumnType.JSON, 4, 0).with(Column.Flag.HIDDEN);
+            default -> null;
+        };
         return column != null && nullable ? column.with(Column.Flag.NULLABLE) : column;
     }
 

@@ -39,7 +39,8 @@ public final class TableMaps {
             columns.add(column);
         }
         OptionalMetadata metadata = new OptionalMetadata(in, db + "." + table, mariaDb);
-        TableSchema schema = new TableSchema(db, table, metadata.describe(columns), metadata.primaryKey(columns.size()));
+        TableSchema schema =
+                new TableSchema(db, table, metadata.describe(columns), metadata.primaryKey(columns.size()));
         return new Parsed(schema, metadata.hasNames(), logged);
     }
 

@@ -1,5 +1,8 @@
 package io.millrace.engine.change;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.api.Op;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.position.Gtid;
@@ -14,8 +17,6 @@ import java.util.EnumMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.Objects.requireNonNull;
 
 /** Writes changes as JSON, straight from their bytes. One for each thread. */
 public final class ChangeJson {

@@ -1,5 +1,7 @@
 package io.millrace.engine.charset;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.bytes.ByteWriter;
 import java.io.IOException;
 import java.io.InputStream;
@@ -8,10 +10,9 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import static java.util.Objects.requireNonNull;
-
 import java.util.zip.GZIPInputStream;
 import org.agrona.collections.Int2IntHashMap;
+
 /**
  * The server's own mapping of a character set that is not Unicode. Java's charsets differ from it in thousands of
  * places, and between releases. {@code engine/scripts/charset-tables} writes the tables. Immutable once loaded.

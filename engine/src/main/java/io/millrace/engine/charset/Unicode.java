@@ -1,8 +1,9 @@
 package io.millrace.engine.charset;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Converts the Unicode encodings. A byte order mark is a character like any other, as it is to the servers. */
 final class Unicode {

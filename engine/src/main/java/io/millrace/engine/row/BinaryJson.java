@@ -1,11 +1,12 @@
 package io.millrace.engine.row;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * One value of a MySQL binary JSON document, where it lies.

@@ -6,8 +6,8 @@ import java.io.InputStream;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.zip.Inflater;
-
 import java.util.zip.InflaterInputStream;
+
 /**
  * Reads the values of MariaDB's COMPRESSED columns. The first byte is 0 before a value that is stored as it is.
  * Otherwise it holds the method, a bit for bare deflate, and the size of the big-endian length that follows.

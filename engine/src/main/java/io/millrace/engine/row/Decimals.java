@@ -1,8 +1,8 @@
 package io.millrace.engine.row;
 
 import io.millrace.engine.bytes.ByteWriter;
-
 import org.agrona.AsciiEncoding;
+
 /**
  * Reads DECIMAL. The digits lie in big-endian groups of nine, counted outwards from the point, with a shorter group at
  * either end. The first bit is flipped, and a negative number has every bit inverted.

@@ -1,5 +1,7 @@
 package io.millrace.engine.row;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import java.util.ArrayList;
@@ -9,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** A JSON value with the edits of a partial update applied. Only the values on an edit's path are taken apart. */
 final class EditedJson {

@@ -1,12 +1,13 @@
 package io.millrace.engine.row;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
 import java.util.List;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** One column, prepared for finding and reading its values. Immutable. */
 final class Field {

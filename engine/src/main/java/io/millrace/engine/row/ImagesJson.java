@@ -1,10 +1,11 @@
 package io.millrace.engine.row;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.millrace.engine.bytes.ByteWriter;
 import java.util.Arrays;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 
 /**
  * Writes both images of a change. An update leaves most columns alone, so their JSON is copied from the image before

@@ -1,11 +1,12 @@
 package io.millrace.engine.row;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Reads the path of a JSON edit, such as {@code $.a."b c"[last-1]}. */
 final class JsonPath {

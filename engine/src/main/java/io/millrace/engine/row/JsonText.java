@@ -1,9 +1,10 @@
 package io.millrace.engine.row;
 
-import io.millrace.engine.bytes.ByteWriter;
-import io.millrace.engine.charset.Utf8;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.charset.Utf8;
 
 /** Writes JSON strings. What it writes is valid UTF-8, whatever it is given. */
 public final class JsonText {

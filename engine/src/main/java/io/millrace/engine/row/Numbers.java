@@ -1,11 +1,12 @@
 package io.millrace.engine.row;
 
-import io.millrace.engine.bytes.ByteWriter;
-import java.lang.invoke.VarHandle;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
-import java.lang.invoke.MethodHandles;
 import com.fasterxml.jackson.core.io.NumberOutput;
+import io.millrace.engine.bytes.ByteWriter;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+
 /** Reads the numbers that values are made of, and writes digits into room that the caller has reserved. */
 final class Numbers {
     static final int[] POWERS_OF_TEN = {

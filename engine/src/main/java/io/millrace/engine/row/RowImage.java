@@ -1,5 +1,8 @@
 package io.millrace.engine.row;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
@@ -8,8 +11,6 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.Objects.requireNonNull;
 
 /**
  * A flyweight over one image of a row. Valid as long as the {@link RowChange} that owns it.

@@ -148,6 +148,7 @@ final class Temporals {
             out.putByte('T');
             units %= unitsPerDay;
         }
-        TimeText.writeSeconds((int) (units / unitsPerSecond), (int) (units % unitsPerSecond) * microsPerUnit, scale, out);
+        TimeText.writeSeconds(
+                (int) (units / unitsPerSecond), (int) (units % unitsPerSecond) * microsPerUnit, scale, out);
     }
 }

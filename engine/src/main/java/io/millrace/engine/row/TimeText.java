@@ -42,8 +42,11 @@ public final class TimeText {
     }
 
     static void writeClock(int hour, int minute, int second, int micros, int scale, ByteWriter out) {
-        requireInRange(
-                (hour | minute | second | micros) >= 0 && hour <= 999 && minute < 60 && second < 60 && micros < 1_000_000);
+        requireInRange((hour | minute | second | micros) >= 0
+                && hour <= 999
+                && minute < 60
+                && second < 60
+                && micros < 1_000_000);
         byte[] to = out.reserve(16);
         int at = out.size();
         if (hour > 99) {

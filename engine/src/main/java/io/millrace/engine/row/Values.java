@@ -1,5 +1,7 @@
 package io.millrace.engine.row;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.schema.ColumnType;
 import java.math.BigDecimal;
@@ -10,7 +12,6 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * Turns a logged value into JSON, text or an object. A value that is not what its column says ends in an {@link
@@ -172,13 +173,12 @@ final class Values {
         if (field.compressed) {
             return CompressedValues.expand(bytes, start, end);
         }
-        int size =
-                switch (field.type) {
-                    case CHAR -> field.length;
-                    case INET4 -> 4;
-                    case UUID, INET6 -> 16;
-                    default -> end - start;
-                };
+        int size = switch (field.type) {
+            case CHAR -> field.length;
+            case INET4 -> 4;
+            case UUID, INET6 -> 16;
+            default -> end - start;
+        };
         if (end - start > size) {
             throw new IllegalArgumentException("a value is longer than its column");
         }

@@ -1,6 +1,5 @@
 package io.millrace.engine.schema;
 
-
 /** How a column's values are laid out in a row. Stored schemas hold the code, so a code never changes. */
 public enum ColumnType {
     TINYINT(1),

@@ -1,5 +1,7 @@
 package io.millrace.engine.schema;
 
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.charset.CharacterSet;
@@ -9,7 +11,6 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
-import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 /**
  * The stored form of a {@link TableSchema}, as the journal keeps it.
@@ -29,7 +30,9 @@ public final class SchemaCodec {
 
     public static void write(TableSchema schema, ByteWriter out) {
         int start = out.putByte(FORMAT).putInt(0).size();
-        out.putString(schema.db()).putString(schema.table()).putInt(schema.columns().size());
+        out.putString(schema.db())
+                .putString(schema.table())
+                .putInt(schema.columns().size());
         schema.columns().forEach(column -> writeColumn(column, out));
         out.putInt(schema.primaryKey().size());
         schema.primaryKey().forEach(out::putInt);

@@ -1,0 +1,22 @@
+-- Empty and wide labels, rare charsets, long opaque JSON, odd paths of partial updates. Server: MySQL 8.4. Options: --binlog-row-metadata=FULL
+CREATE DATABASE d CHARACTER SET utf8mb4;
+USE d;
+SET sql_mode = '';
+CREATE TABLE labels (id INT PRIMARY KEY, s SET('', 'a', 'b'), wide ENUM('é', '中 x') CHARACTER SET utf16, wider SET('é', '😀') CHARACTER SET utf32, raw ENUM('a', 'b ') CHARACTER SET binary, y YEAR, n TINYINT, u TINYINT UNSIGNED);
+INSERT INTO labels VALUES (1, 7, 1, 3, 1, 0, -1, 255), (2, 1, 2, 2, 2, 2155, -128, 128), (3, 5, 0, 0, 0, 1901, 0, 0);
+CREATE TABLE texts (id INT PRIMARY KEY, none CHAR(0), nothing BINARY(0), longest CHAR(255), pad CHAR(4) CHARACTER SET ucs2, le CHAR(4) CHARACTER SET utf16le, gb VARCHAR(9) CHARACTER SET gb18030, euc VARCHAR(9) CHARACTER SET eucjpms, gap VARCHAR(9) CHARACTER SET cp1250, swe VARCHAR(9) CHARACTER SET swe7, czech VARCHAR(9) COLLATE latin2_czech_cs, nopad CHAR(5) COLLATE utf8mb4_0900_bin);
+INSERT INTO texts VALUES (1, '', '', REPEAT('😀', 255), '† ', '†Ġ ', x'9439FC368130D330A6D9A8BCE3329A35FE39FE39', x'8FA2B7A1C1', x'4181', '{|}', 'Žluť', 'a  ');
+CREATE TABLE docs (id INT PRIMARY KEY, a JSON, n INT, b JSON NOT NULL, blobby BLOB, v VARBINARY(9));
+INSERT INTO docs (id) VALUES (1);
+INSERT INTO docs VALUES (2, JSON_ARRAY(CAST(REPEAT('x', 57) AS BINARY), CAST(REPEAT('y', 200) AS BINARY), CAST('' AS BINARY), x'00ff', b'101', 1e0, -0e0, 1e22, 0.00, CAST(2020 AS YEAR), CAST('-00:00:00.000001' AS TIME(6))), 0, '1', 'b', 'v');
+UPDATE docs SET a = JSON_ARRAY(blobby, v, CONCAT(v, v)) WHERE id = 2;
+INSERT INTO docs VALUES (3, JSON_OBJECT('', 'empty', 'a\nb', 'newline', '1', 'digit', '$x', 'dollar', 'é', 'accent', 'a\\', 'slash', 'list', JSON_ARRAY('aaaaaaaaaaaaaaaaaaaa', 'b', 'c'), 'pad', REPEAT('p', 500)), 0, JSON_ARRAY(REPEAT('q', 500), 'abcdefghijklmnopqrstuvwxyzabcdefghijklmnopqrstuvwxyz', JSON_OBJECT('gone', REPEAT('g', 50))), NULL, NULL);
+SET binlog_row_value_options = 'PARTIAL_JSON';
+UPDATE docs SET a = JSON_SET(a, '$.""', 1, '$."a\\nb"', 2, '$."1"', 3, '$.$x', 4, '$."é"', 5, '$."a\\\\"', 6) WHERE id = 3;
+UPDATE docs SET a = JSON_SET(a, '$[0].list[last][0]', 7, '$.list[0][last]', 8) WHERE id = 3;
+UPDATE docs SET a = JSON_SET(JSON_REMOVE(a, '$.list[last-1]', '$."é"'), '$.list[7]', 9, '$."é"', 10) WHERE id = 3;
+UPDATE docs SET a = JSON_SET(JSON_REMOVE(a, '$.list[0]'), '$.list[last-5]', 11) WHERE id = 3;
+UPDATE docs SET b = JSON_SET(b, '$[1]', JSON_OBJECT('k', JSON_ARRAY(1, 2)), '$[1].k[1]', 3) WHERE id = 3;
+UPDATE docs SET b = JSON_REMOVE(b, '$[2][0].gone') WHERE id = 3;
+SET binlog_row_image = 'NOBLOB';
+UPDATE docs SET n = 5 WHERE id = 3;
