@@ -60,7 +60,7 @@ final class Unicode {
             out.putByte(point);
         } else {
             int following = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-            out.putByte(0xff80 >> following | point >> 6 * following);
+            out.putByte(0xff80 >> following | point >> (6 * following));
             for (int shift = 6 * (following - 1); shift >= 0; shift -= 6) {
                 out.putByte(0x80 | (point >> shift & 0x3f));
             }

@@ -104,9 +104,9 @@ final class BinaryJson {
         switch (type) {
             case SMALL_OBJECT, LARGE_OBJECT, SMALL_ARRAY, LARGE_ARRAY -> writeElements(depth, outputLimit, out);
             case LITERAL -> out.putUtf8(LITERALS.get((int) number(0, 1)));
-            case INT16 -> out.putDigits((short) number(0, 2));
+            case INT16 -> out.putDigits(Numbers.signedLittleEndian(bytes, locate(0, 2), 2));
             case UINT16 -> out.putDigits(number(0, 2));
-            case INT32 -> out.putDigits((int) number(0, 4));
+            case INT32 -> out.putDigits(Numbers.signedLittleEndian(bytes, locate(0, 4), 4));
             case UINT32 -> out.putDigits(number(0, 4));
             case INT64 -> out.putDigits(number(0, 8));
             case UINT64 -> Numbers.writeUnsigned(number(0, 8), out);
@@ -163,7 +163,7 @@ final class BinaryJson {
         long length = 0;
         for (int i = 0; i < 5; i++) {
             long part = number(offset + i, 1);
-            length |= (part & 0x7f) << 7 * i;
+            length |= (part & 0x7f) << (7 * i);
             if (part < 0x80) {
                 int at = locate(offset + i + 1, length);
                 return new ByteReader().wrap(bytes, at, at + (int) length);

@@ -111,11 +111,17 @@ public final class RowLayout {
      * Counts the changes in a rows body without decoding a value. The body is a rows event from its column bitmaps
      * (after the column count) to its end, without the checksum.
      *
+     * <p>A row may take no bytes: MariaDB's minimal image of an insert of nothing but defaults. So read as many rows as
+     * this counts, rather than up to the limit.
+     *
      * @throws IndexOutOfBoundsException if the rows do not end exactly at the limit
      */
     public int countRows(RowsKind kind, byte[] bytes, int bodyOffset, int limit) {
         int at = bodyOffset + bitmapsLength(kind);
         Objects.checkFromToIndex(at, limit, bytes.length);
+        if (at == limit && kind == RowsKind.INSERT && countLogged(bytes, bodyOffset) == 0) {
+            return 1;
+        }
         int rows = 0;
         while (at < limit) {
             int start = at;

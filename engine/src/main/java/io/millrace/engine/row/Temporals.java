@@ -48,8 +48,8 @@ final class Temporals {
                 long signed = Numbers.bigEndian(bytes, at, field.width) - (1L << (8 * field.width - 1));
                 int fractionBytes = field.width - 3;
                 long size = writeSign(signed, out);
-                int fraction = (int) (size & ((1 << 8 * fractionBytes) - 1));
-                writeTime(size >> 8 * fractionBytes, fraction * MICROS_PER_UNIT[fractionBytes], scale, out);
+                int fraction = (int) (size & ((1 << (8 * fractionBytes)) - 1));
+                writeTime(size >> (8 * fractionBytes), fraction * MICROS_PER_UNIT[fractionBytes], scale, out);
             }
             default -> {
                 if (scale == 0) {

@@ -65,7 +65,7 @@ public final class TimeText {
     }
 
     private static void putPair(byte[] to, int at, int value) {
-        int tens = value * 103 >> 10; // value / 10, for a value below 100
+        int tens = (value * 103) >> 10; // value / 10, for a value below 100
         to[at] = (byte) ('0' + tens);
         to[at + 1] = (byte) ('0' + value - tens * 10);
     }

@@ -51,7 +51,7 @@ final class ValueHashes {
     }
 
     private static long ofText(byte[] utf8, int start, int end) {
-        long hash = end - start;
+        long hash = (long) end - start;
         for (int at = start; at < end; at += Long.BYTES) {
             hash = mix(hash) ^ Numbers.littleEndian(utf8, at, Math.min(Long.BYTES, end - at));
         }
