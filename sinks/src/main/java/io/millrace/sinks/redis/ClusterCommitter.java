@@ -1,5 +1,8 @@
 package io.millrace.sinks.redis;
 
+import static java.util.Objects.requireNonNull;
+
+import io.lettuce.core.cluster.SlotHash;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Write;
@@ -14,9 +17,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
-import static java.util.Objects.requireNonNull;
-
-import io.lettuce.core.cluster.SlotHash;
 
 /**
  * Commits to a Redis Cluster, where only one hash slot can change atomically. Each slot has its own progress key and
@@ -54,11 +54,13 @@ final class ClusterCommitter implements Committer {
 
     @Override
     public Progress open() {
+        servers.takeReplaced();
         writer = tenure.acquire(servers);
         Map<String, Stored> parsed = new HashMap<>();
         // In steps, so that only distinct values are held.
         for (int from = 0; from < SLOTS; from += 1024) {
-            List<Object> replies = get(IntStream.range(from, from + 1024).boxed().toList());
+            List<Object> replies =
+                    get(IntStream.range(from, from + 1024).boxed().toList());
             for (int i = 0; i < replies.size(); i++) {
                 Object reply = replies.get(i);
                 String key = key(from + i);
@@ -117,6 +119,9 @@ final class ClusterCommitter implements Committer {
      */
     private boolean nodesKeptData() {
         checkedNs = System.nanoTime();
+        if (servers.takeReplaced()) {
+            return false;
+        }
         servers.refresh(sweepSlot);
         List<Integer> samples = List.copyOf(servers.slotOfEachPrimary());
         List<Object> replies = get(samples);
@@ -133,7 +138,8 @@ final class ClusterCommitter implements Committer {
     private Outcome heartbeat(boolean idle) {
         int slot = Request.slotOf(writerKey);
         CommitScript.Swap swap = new CommitScript.Swap(writerKey, writer, tenure.next(Progress.NONE));
-        Object reply = servers.run(List.of(CommitScript.request(slot, List.of(), swap, ""))).get(0);
+        Object reply = servers.run(List.of(CommitScript.request(slot, List.of(), swap, "")))
+                .get(0);
         if (idle && CommitScript.isFull(reply)) {
             return Outcome.DONE;
         }
@@ -225,11 +231,15 @@ final class ClusterCommitter implements Committer {
     private void findEarliest() {
         Set<Stored> distinct = Collections.newSetFromMap(new IdentityHashMap<>());
         Collections.addAll(distinct, slots);
-        earliest = distinct.stream().map(Stored::progress).reduce(ProgressOrder::earlier).orElseThrow();
+        earliest = distinct.stream()
+                .map(Stored::progress)
+                .reduce(ProgressOrder::earlier)
+                .orElseThrow();
     }
 
     private List<Object> get(List<Integer> wanted) {
-        return servers.run(wanted.stream().map(slot -> Request.of("GET", key(slot))).toList());
+        return servers.run(
+                wanted.stream().map(slot -> Request.of("GET", key(slot))).toList());
     }
 
     private String key(int slot) {

@@ -1,5 +1,9 @@
 package io.millrace.sinks.redis;
 
+import static java.util.Objects.requireNonNull;
+
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.cluster.SlotHash;
 import io.millrace.engine.error.UnavailableException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,10 +20,6 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-
-import io.lettuce.core.RedisURI;
-import io.lettuce.core.cluster.SlotHash;
 
 /**
  * The primaries of a Redis Cluster, and which serves which slot. Lettuce's own cluster client is not used, because its
@@ -40,14 +40,18 @@ final class ClusterServers implements Servers {
     private final Set<Address> known = new LinkedHashSet<>();
 
     private Map<Address, Integer> firstSlots = Map.of();
+    private boolean replaced;
 
     /** A request that has no final reply yet, and the node that an ASK sent it to. */
-    private record Attempt(int index, Request request, @Nullable Address asked) {}
+    private record Attempt(
+            int index, Request request, @Nullable Address asked) {}
 
     ClusterServers(RedisSettings settings, List<RedisURI> uris) {
         login = uris.get(0);
         connector = new Connector(settings, login);
-        seeds = uris.stream().map(uri -> new Address(uri.getHost(), uri.getPort())).toList();
+        seeds = uris.stream()
+                .map(uri -> new Address(uri.getHost(), uri.getPort()))
+                .toList();
         known.addAll(seeds);
     }
 
@@ -57,13 +61,16 @@ final class ClusterServers implements Servers {
             if (!link(address).isOpen()) {
                 link(address).close();
                 links.remove(address);
+                replaced = true;
                 askLast(address);
             }
         }
+        Set<Address> before = firstSlots.keySet();
         UnavailableException first = null;
         for (Address address : List.copyOf(known)) {
             try {
                 readSlots(address);
+                replaced |= !firstSlots.keySet().containsAll(before);
                 return;
             } catch (UnavailableException e) {
                 askLast(address);
@@ -71,6 +78,13 @@ final class ClusterServers implements Servers {
             }
         }
         throw requireNonNull(first);
+    }
+
+    /** Whether {@link #connect} has replaced a link or a primary since this was last asked. */
+    boolean takeReplaced() {
+        boolean was = replaced;
+        replaced = false;
+        return was;
     }
 
     private void askLast(Address address) {
@@ -179,7 +193,9 @@ final class ClusterServers implements Servers {
         // Every node is awaited, also after a failure: until then it may still read the writes.
         for (Map.Entry<Link, List<Attempt>> node : byNode.entrySet()) {
             try {
-                Iterator<Object> answers = node.getKey().await(requireNonNull(sent.get(node.getKey()))).iterator();
+                Iterator<Object> answers = node.getKey()
+                        .await(requireNonNull(sent.get(node.getKey())))
+                        .iterator();
                 for (Attempt attempt : node.getValue()) {
                     if (attempt.asked() != null) {
                         node.getKey().checked(answers.next());

@@ -1,21 +1,21 @@
 package io.millrace.sinks.redis;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.WriteKind;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 
 /** Calls {@code commit.lua}, which takes every kind of write. A new kind needs a letter here and two branches there. */
 final class CommitScript {
@@ -44,7 +44,9 @@ final class CommitScript {
         return new Request(slot, resp -> {
             int keys = writes.size() + (swap == null ? 0 : 1);
             resp.reserve(PlainCommands.bytes(writes));
-            resp.begin(EVALSHA, 5 + keys + 3 * writes.size()).bulk(SHA).bulk(Integer.toString(keys).getBytes(US_ASCII));
+            resp.begin(EVALSHA, 5 + keys + 3 * writes.size())
+                    .bulk(SHA)
+                    .bulk(Integer.toString(keys).getBytes(US_ASCII));
             writes.forEach(resp::key);
             if (swap != null) {
                 resp.bulk(swap.key().getBytes(UTF_8));

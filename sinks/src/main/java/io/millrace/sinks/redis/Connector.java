@@ -1,12 +1,5 @@
 package io.millrace.sinks.redis;
 
-import io.millrace.engine.error.MillraceException;
-import java.io.IOException;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.Objects;
-import java.util.concurrent.TimeUnit;
-
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCommandExecutionException;
@@ -21,16 +14,28 @@ import io.lettuce.core.protocol.ProtocolVersion;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
 import io.lettuce.core.resource.NettyCustomizer;
+import io.millrace.engine.error.MillraceException;
 import io.netty.channel.Channel;
 import io.netty.channel.ConnectTimeoutException;
 import io.netty.resolver.DefaultAddressResolverGroup;
+import java.io.IOException;
 import java.net.UnknownHostException;
+import java.nio.file.Path;
 import java.security.GeneralSecurityException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLException;
 
 /** Makes links, which share one Lettuce client and one event loop. One thread at a time connects; any may close. */
 final class Connector implements AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofSeconds(4);
+
+    static {
+        // Their Flight Recorder events load much of JFR, which slows every start.
+        System.getProperties().putIfAbsent("io.lettuce.core.jfr", "false");
+        System.getProperties().putIfAbsent("io.netty.jfr.enabled", "false");
+    }
 
     private final DefaultEventLoopGroupProvider loops = new DefaultEventLoopGroupProvider(1);
     private final ClientResources resources;
@@ -40,7 +45,8 @@ final class Connector implements AutoCloseable {
     private volatile boolean closed;
 
     Connector(RedisSettings settings, RedisURI uri) {
-        timeout = uri.getTimeout().equals(RedisURI.DEFAULT_TIMEOUT_DURATION) || uri.getTimeout().isZero()
+        timeout = uri.getTimeout().equals(RedisURI.DEFAULT_TIMEOUT_DURATION)
+                        || uri.getTimeout().isZero()
                 ? TIMEOUT
                 : uri.getTimeout();
         ClientOptions options = ClientOptions.builder()
@@ -61,7 +67,8 @@ final class Connector implements AutoCloseable {
                 .nettyCustomizer(new NettyCustomizer() {
                     @Override
                     public void afterChannelInitialized(Channel channel) {
-                        String decoder = channel.pipeline().context(CommandHandler.class).name();
+                        String decoder =
+                                channel.pipeline().context(CommandHandler.class).name();
                         channel.pipeline().addBefore(decoder, null, nextGrouper);
                     }
                 })
@@ -78,7 +85,8 @@ final class Connector implements AutoCloseable {
             throw new MillraceException("A Redis sink's cert and key go together. Set both, or neither.");
         }
         if (!uri.isSsl() && (ca != null || cert != null)) {
-            throw new MillraceException("A Redis sink has TLS files, but its uri does not use TLS. Begin it with rediss.");
+            throw new MillraceException(
+                    "A Redis sink has TLS files, but its uri does not use TLS. Begin it with rediss.");
         }
         SslOptions.Builder tls = SslOptions.builder().jdkSslProvider();
         try {
@@ -147,7 +155,8 @@ final class Connector implements AutoCloseable {
         String message = Objects.toString(cause.getMessage(), cause.getClass().getSimpleName());
         if (cause instanceof SSLException) {
             // Netty dumps the bytes that it did not understand.
-            return "TLS failed: " + message.replaceFirst("(?s)(record): .*", "$1") + ". Check ca, cert, key and the host name";
+            return "TLS failed: " + message.replaceFirst("(?s)(record): .*", "$1")
+                    + ". Check ca, cert, key and the host name";
         } else if (cause instanceof RedisCommandExecutionException) {
             return new Refusal(message).explain();
         } else if (cause instanceof RedisCommandTimeoutException || cause instanceof ConnectTimeoutException) {

@@ -1,11 +1,10 @@
 package io.millrace.sinks.redis;
 
-import java.util.List;
-import java.util.function.Consumer;
-
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandType;
 import io.netty.buffer.ByteBuf;
+import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * Any number of Redis commands as one Lettuce command, so that a batch costs no object and no future per write. The

@@ -1,16 +1,16 @@
 package io.millrace.sinks.redis;
 
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.protocol.AsyncCommand;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
-
-import io.lettuce.core.api.StatefulRedisConnection;
-import io.lettuce.core.protocol.AsyncCommand;
 
 /** One connection, with one exchange open at a time. It closes on any failure. One thread at a time owns it. */
 final class Link {
@@ -69,7 +69,7 @@ final class Link {
                     }
                 }
             }
-        } catch (ExecutionException | java.util.concurrent.CancellationException e) {
+        } catch (ExecutionException | CancellationException e) {
             throw fail("the connection was lost (" + Connector.reason(e) + ")");
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -80,7 +80,8 @@ final class Link {
     }
 
     private long remainingNs(Sent sent) {
-        long allowedNs = timeout.plusMillis(sent.exchange().bytes() / SLOWEST_BYTES_PER_MS).toNanos();
+        long allowedNs = timeout.plusMillis(sent.exchange().bytes() / SLOWEST_BYTES_PER_MS)
+                .toNanos();
         return allowedNs - (System.nanoTime() - sent.sentNs());
     }
 

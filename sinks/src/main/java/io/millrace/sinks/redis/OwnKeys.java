@@ -1,15 +1,15 @@
 package io.millrace.sinks.redis;
 
-import io.millrace.engine.write.Write;
-import java.util.Arrays;
-import java.util.Optional;
-import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lettuce.core.cluster.SlotHash;
+import io.millrace.engine.write.Write;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** The keys that Millrace keeps for one lane. Names are URL-encoded, so they hold no colon and no brace. */
 record OwnKeys(String pipeline, String sink, String lane) {
@@ -46,7 +46,8 @@ record OwnKeys(String pipeline, String sink, String lane) {
             return Optional.empty();
         }
         String[] names = member.split(":", -1);
-        return Optional.of(new OwnKeys(pipeline, URLDecoder.decode(names[0], UTF_8), URLDecoder.decode(names[1], UTF_8)));
+        return Optional.of(
+                new OwnKeys(pipeline, URLDecoder.decode(names[0], UTF_8), URLDecoder.decode(names[1], UTF_8)));
     }
 
     /** Whether the write names a key of any pipeline's. */

@@ -44,7 +44,8 @@ record Part(int slot, List<Write> writes, List<Integer> indexes) {
         List<Outcome.Rejection> rejections = new ArrayList<>();
         Part rest = this;
         while (!rest.writes.isEmpty()) {
-            Object reply = servers.run(List.of(CommitScript.request(slot, rest.writes, null, unusedKey))).get(0);
+            Object reply = servers.run(List.of(CommitScript.request(slot, rest.writes, null, unusedKey)))
+                    .get(0);
             if (!(CommitScript.outcome(servers, slot, rest.writes, reply) instanceof Outcome.Rejected rejected)) {
                 break;
             }

@@ -1,11 +1,12 @@
 package io.millrace.sinks.redis;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.WriteKind;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 
 /** Encodes writes as ordinary commands. One thread at a time owns it. */
 final class PlainCommands {

@@ -31,7 +31,8 @@ final class ProgressOrder {
         Progress result = committed;
         for (Map.Entry<String, SourceProgress> own : stored.sources().entrySet()) {
             SourceProgress next = committed.of(own.getKey());
-            if (next == null || (!next.includes(own.getValue()) && own.getValue().includes(next))) {
+            if (next == null
+                    || (!next.includes(own.getValue()) && own.getValue().includes(next))) {
                 result = result.with(own.getKey(), own.getValue());
             }
         }

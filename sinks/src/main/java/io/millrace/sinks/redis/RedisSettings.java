@@ -1,14 +1,13 @@
 package io.millrace.sinks.redis;
 
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
-
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.RedisClusterURIUtil;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A Redis to write to.
@@ -31,7 +30,8 @@ public record RedisSettings(
      */
     public static String masked(String uri) {
         parse(uri);
-        return uri.replaceFirst("://([^:@]*:)?.*@", "://$1***@").replaceAll("(?i)([?&;][^=&;]*pass[^=&;]*=)[^&#]*", "$1***");
+        return uri.replaceFirst("://([^:@]*:)?.*@", "://$1***@")
+                .replaceAll("(?i)([?&;][^=&;]*pass[^=&;]*=)[^&#]*", "$1***");
     }
 
     /** One URI for each host that the text lists; a Sentinel group is one. */

@@ -32,7 +32,8 @@ public final class RedisSinks {
                     .map(Replies::text)
                     .sorted()
                     .flatMap(member -> OwnKeys.ofMember(pipeline, member).stream())
-                    .filter(keys -> Stored.read(servers, settings.cluster() ? keys.writer() : keys.progress()).exists())
+                    .filter(keys -> Stored.read(servers, settings.cluster() ? keys.writer() : keys.progress())
+                            .exists())
                     .map(keys -> new LaneName(keys.sink(), keys.lane()))
                     .toList();
         }

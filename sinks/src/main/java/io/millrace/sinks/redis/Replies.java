@@ -1,15 +1,15 @@
 package io.millrace.sinks.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.output.CommandOutput;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.output.CommandOutput;
 
 /**
  * Collects the replies of one exchange. Each is a {@code byte[]}, a {@code Long}, a {@code List} of replies, a {@link
@@ -25,6 +25,7 @@ final class Replies extends CommandOutput<byte[], byte[], List<Object>> {
     private record Open(List<Object> items, int size) {}
 
     private final Deque<Open> open = new ArrayDeque<>();
+    private int completed;
 
     Replies() {
         super(ByteArrayCodec.INSTANCE, new ArrayList<>());
@@ -72,6 +73,14 @@ final class Replies extends CommandOutput<byte[], byte[], List<Object>> {
             open.push(new Open(open.isEmpty() ? output : new ArrayList<>(Math.min(size, 4096)), size));
         } else {
             add(size < 0 ? Plain.NIL : List.of());
+        }
+    }
+
+    /** Lettuce passes over QUEUED in silence, which would shift the replies behind it. */
+    @Override
+    public void complete(int depth) {
+        if (depth == 1 && ++completed > output.size()) {
+            add(Plain.STATUS);
         }
     }
 

@@ -1,12 +1,12 @@
 package io.millrace.sinks.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lettuce.core.cluster.SlotHash;
 import io.millrace.engine.write.Write;
 import java.util.Arrays;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.lettuce.core.cluster.SlotHash;
 
 /** One command, all of whose keys are in that hash slot. */
 record Request(int slot, Consumer<Resp> command) {

@@ -1,8 +1,8 @@
 package io.millrace.sinks.redis;
 
-import io.millrace.engine.write.Write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.engine.write.Write;
 import io.netty.buffer.ByteBuf;
 
 /** Encodes commands into Netty's buffer, and counts them. The connection's event loop owns it. */

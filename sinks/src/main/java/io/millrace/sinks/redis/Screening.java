@@ -21,7 +21,8 @@ final class Screening {
             Write write = writes.get(i);
             int longest = Math.max(write.keyLength(), write.valueLength());
             if (OwnKeys.isTargetOf(write)) {
-                rejections.add(new Outcome.Rejection(i, "The key is one that Millrace keeps for itself. Change the rule's key."));
+                rejections.add(new Outcome.Rejection(
+                        i, "The key is one that Millrace keeps for itself. Change the rule's key."));
             } else if (longest > LEAST_LIMIT_BYTES && isTooLong(servers, keys, longest)) {
                 rejections.add(new Outcome.Rejection(
                         i,

@@ -1,5 +1,6 @@
 package io.millrace.sinks.redis;
 
+import io.lettuce.core.RedisURI;
 import io.millrace.engine.error.UnavailableException;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -7,12 +8,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
-
-import io.lettuce.core.RedisURI;
-import java.util.concurrent.ScheduledExecutorService;
 
 /**
  * Keeps asking a group's Sentinels for its primary. Its own thread owns the links, so that a frozen Sentinel delays no
@@ -87,7 +86,8 @@ final class Sentinels implements AutoCloseable {
                 link.close();
             }
             RedisURI sentinel = uri.getSentinels().get(index);
-            RedisURI login = RedisURI.builder(sentinel).withSsl(uri).withDatabase(0).build();
+            RedisURI login =
+                    RedisURI.builder(sentinel).withSsl(uri).withDatabase(0).build();
             link = connector.connect("The Sentinel", new Address(sentinel.getHost(), sentinel.getPort()), login);
             links.put(index, link);
         }

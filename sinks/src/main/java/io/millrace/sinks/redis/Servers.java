@@ -1,9 +1,8 @@
 package io.millrace.sinks.redis;
 
+import io.lettuce.core.RedisURI;
 import io.millrace.engine.error.MillraceException;
 import java.util.List;
-
-import io.lettuce.core.RedisURI;
 
 /** The server or servers behind one URI. One thread at a time owns it; any may close it. */
 sealed interface Servers extends AutoCloseable permits SingleServer, ClusterServers {
@@ -18,7 +17,8 @@ sealed interface Servers extends AutoCloseable permits SingleServer, ClusterServ
         if (first.getSocket() != null) {
             throw new MillraceException("Millrace does not reach Redis through a Unix socket. Give a host and a port.");
         }
-        if (settings.cluster() && (first.getDatabase() != 0 || !first.getSentinels().isEmpty())) {
+        if (settings.cluster()
+                && (first.getDatabase() != 0 || !first.getSentinels().isEmpty())) {
             throw new MillraceException(
                     "A Redis Cluster has neither database numbers nor Sentinels. Change the uri, or remove cluster: true.");
         }
@@ -28,7 +28,7 @@ sealed interface Servers extends AutoCloseable permits SingleServer, ClusterServ
         return settings.cluster() ? new ClusterServers(settings, uris) : new SingleServer(settings, first);
     }
 
-    /** Replaces what has failed. Nothing else does, so that a lane learns of every lost connection. */
+    /** Replaces what has failed. Commits and probes never do, so that a lane learns of every lost connection. */
     void connect();
 
     /** The link to the primary that serves the slot, with no transaction open. */

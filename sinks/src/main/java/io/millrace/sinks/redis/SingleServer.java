@@ -1,11 +1,10 @@
 package io.millrace.sinks.redis;
 
+import io.lettuce.core.RedisURI;
 import io.millrace.engine.error.UnavailableException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-
-import io.lettuce.core.RedisURI;
 
 /** One primary, at a fixed address or wherever its Sentinels say. One thread at a time owns it; any may close it. */
 final class SingleServer implements Servers {

@@ -1,14 +1,14 @@
 package io.millrace.sinks.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.position.Progress;
+import java.net.URLEncoder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.net.URLEncoder;
 
 /**
  * The value of a progress key: one line of JSON.
@@ -29,7 +29,8 @@ record Stored(String text, String stamp, String token, String instance, long epo
     static Stored of(String token, long count, String instance, long epoch, Progress progress) {
         String stamp = "{\"format\":" + FORMAT + ",\"token\":\"" + token + "\",\"count\":" + count + ",";
         String name = encoded(instance);
-        String text = stamp + "\"instance\":\"" + name + "\",\"epoch\":" + epoch + ",\"progress\":" + progress.toJson() + "}";
+        String text =
+                stamp + "\"instance\":\"" + name + "\",\"epoch\":" + epoch + ",\"progress\":" + progress.toJson() + "}";
         return new Stored(text, stamp, token, name, epoch, progress);
     }
 
@@ -57,7 +58,8 @@ record Stored(String text, String stamp, String token, String instance, long epo
         }
         Matcher fields = LAYOUT.matcher(text);
         if (!fields.matches()) {
-            throw new MillraceException(where + " does not hold a Millrace progress. If something else wrote it, delete it.");
+            throw new MillraceException(
+                    where + " does not hold a Millrace progress. If something else wrote it, delete it.");
         }
         return new Stored(
                 text,

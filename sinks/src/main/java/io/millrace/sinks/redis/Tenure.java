@@ -77,7 +77,8 @@ final class Tenure {
         if (held && stored.epoch() > epoch) {
             throw fenced("has taken over", stored);
         }
-        return !stored.instance().equals(Stored.encoded(instance)) && !stored.stamp().equals(silentStamp);
+        return !stored.instance().equals(Stored.encoded(instance))
+                && !stored.stamp().equals(silentStamp);
     }
 
     private MillraceException fenced(String what, Stored other) {

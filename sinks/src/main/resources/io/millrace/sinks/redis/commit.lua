@@ -31,6 +31,7 @@ for i = 1, count do
     need('del', key)
     types[key] = 'none'
   else
+    need('type', key)
     need('rpush', key, '')
     if ARGV[3 * i + 2] ~= '0' then need('pexpire', key, '1') end
     found = found or call('TYPE', key).ok

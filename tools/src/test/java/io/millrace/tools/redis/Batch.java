@@ -1,0 +1,111 @@
+package io.millrace.tools.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.position.GtidSet;
+import io.millrace.engine.position.GtidTrail;
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.Transaction;
+import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.Outcome;
+import io.millrace.engine.write.Write;
+import io.millrace.engine.write.WriteKind;
+import io.millrace.engine.write.Writes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+
+/** Writes for a sink. Change {@code n} is the only change of the source's transaction {@code n}. */
+final class Batch {
+    private final List<Write> writes = new ArrayList<>();
+    private long change;
+
+    private Batch(long change) {
+        this.change = change;
+    }
+
+    static Batch of(long change) {
+        return new Batch(change);
+    }
+
+    static Progress progress(long change) {
+        return Progress.NONE.with("db", transaction(change).progressAt(change));
+    }
+
+    private static Transaction transaction(long change) {
+        return new Transaction(
+                "db",
+                "j",
+                change,
+                1,
+                0,
+                0,
+                1,
+                "bin.000001",
+                change * 100,
+                change * 100 + 100,
+                null,
+                GtidTrail.of(GtidSet.EMPTY));
+    }
+
+    /** The writes that follow belong to that change. */
+    Batch then(long next) {
+        change = next;
+        return this;
+    }
+
+    Batch set(String key, String value) {
+        return add(WriteKind.SET, key, value, 0);
+    }
+
+    Batch delete(String key) {
+        return add(WriteKind.DELETE, key, "", 0);
+    }
+
+    Batch append(String key, String value) {
+        return add(WriteKind.APPEND, key, value, 0);
+    }
+
+    Batch add(WriteKind kind, String key, String value, long ttlMs) {
+        ChangeView view = new ChangeView();
+        view.place(transaction(change), change, null);
+        Writes owner = new Writes(view);
+        int keyLength = owner.bytes().put(key.getBytes(UTF_8)).size();
+        int end = owner.bytes().put(value.getBytes(UTF_8)).size();
+        writes.add(owner.add(kind, "rule", 0, keyLength)
+                .value(keyLength, end - keyLength)
+                .ttlMs(ttlMs));
+        return this;
+    }
+
+    List<Write> writes() {
+        return writes;
+    }
+
+    Outcome commitTo(LaneSink sink) {
+        return outcome(sink.commit(writes, progress(change)));
+    }
+
+    void storeIn(LaneSink sink) {
+        assertThat(commitTo(sink)).isEqualTo(Outcome.DONE);
+    }
+
+    /** The indexes of the writes that the sink rejects, each with that in its reason. */
+    List<Integer> rejectedBy(LaneSink sink, String reason) {
+        List<Outcome.Rejection> rejections = ((Outcome.Rejected) commitTo(sink)).rejections();
+        assertThat(rejections)
+                .allSatisfy(rejection -> assertThat(rejection.reason()).contains(reason));
+        return rejections.stream().map(Outcome.Rejection::index).toList();
+    }
+
+    static Outcome outcome(CompletableFuture<Outcome> future) {
+        try {
+            return future.join();
+        } catch (CompletionException e) {
+            throw (RuntimeException) e.getCause();
+        }
+    }
+}

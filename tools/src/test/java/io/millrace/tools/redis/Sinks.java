@@ -1,0 +1,51 @@
+package io.millrace.tools.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.engine.write.LaneSink;
+import io.millrace.sinks.redis.RedisSettings;
+import io.millrace.sinks.redis.RedisSinks;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** Makes sinks for one lane, and closes them after each test. */
+final class Sinks implements AfterEachCallback {
+    static final String KEY = "millrace:shop:cache:default:progress";
+
+    private final List<LaneSink> made = new ArrayList<>();
+
+    static RedisSettings settings(String uri) {
+        return new RedisSettings(uri, false, null, null, null);
+    }
+
+    static List<String> read(RedisSettings settings, String key) {
+        List<String> values = new ArrayList<>();
+        assertThat(RedisSinks.read(settings, key, value -> values.add(new String(value, UTF_8))))
+                .isEqualTo(!values.isEmpty());
+        return values;
+    }
+
+    LaneSink create(RedisSettings settings, String instance) {
+        LaneSink sink = RedisSinks.create(settings, "shop", "cache", "default", instance);
+        made.add(sink);
+        return sink;
+    }
+
+    LaneSink open(RedisSettings settings, String instance) {
+        LaneSink sink = create(settings, instance);
+        sink.open();
+        return sink;
+    }
+
+    LaneSink open(String uri) {
+        return open(settings(uri), "a");
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) {
+        made.forEach(LaneSink::close);
+    }
+}
