@@ -1,15 +1,14 @@
 package io.millrace.engine.compress;
 
-import io.millrace.engine.bytes.ByteWriter;
-import java.util.zip.CRC32;
-import org.jspecify.annotations.Nullable;
-
 import com.github.luben.zstd.ZstdCompressCtx;
+import io.millrace.engine.bytes.ByteWriter;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import java.util.zip.CRC32;
 import java.util.zip.Deflater;
 import net.jpountz.lz4.LZ4Compressor;
 import net.jpountz.lz4.LZ4Factory;
+import org.jspecify.annotations.Nullable;
 
 /** Writes standard frames, and keeps each format's context from one payload to the next. One thread owns it. */
 public final class Compressor {

@@ -1,13 +1,12 @@
 package io.millrace.engine.compress;
 
+import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.error.MillraceException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Locale;
-
-import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import java.util.zip.GZIPInputStream;
 import net.jpountz.lz4.LZ4FrameInputStream;
 

@@ -2,7 +2,6 @@ package io.millrace.rules.expr;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
-
 import java.math.MathContext;
 import java.math.RoundingMode;
 
@@ -33,7 +32,8 @@ final class Arithmetic {
 
     private static Number basic(Operator operator, Number left, Number right) {
         if ((operator == Operator.DIVIDE || operator == Operator.REMAINDER) && compare(right, 0L) == 0) {
-            throw new RuleException("Division by zero. Test the divisor first, as in row.n != 0 && row.total / row.n > 5.");
+            throw new RuleException(
+                    "Division by zero. Test the divisor first, as in row.n != 0 && row.total / row.n > 5.");
         }
         if (left instanceof Double || right instanceof Double) {
             return finite(floating(operator, left.doubleValue(), right.doubleValue()));
@@ -41,13 +41,14 @@ final class Arithmetic {
         boolean whole = isWhole(left) && isWhole(right);
         BigDecimal a = decimal(left);
         BigDecimal b = decimal(right);
-        BigDecimal result = bounded(switch (operator) {
-            case ADD -> a.add(b);
-            case SUBTRACT -> a.subtract(b);
-            case MULTIPLY -> a.multiply(b);
-            case DIVIDE -> whole ? a.divide(b, 0, RoundingMode.DOWN) : a.divide(b, MathContext.DECIMAL128);
-            default -> a.remainder(b);
-        });
+        BigDecimal result = bounded(
+                switch (operator) {
+                    case ADD -> a.add(b);
+                    case SUBTRACT -> a.subtract(b);
+                    case MULTIPLY -> a.multiply(b);
+                    case DIVIDE -> whole ? a.divide(b, 0, RoundingMode.DOWN) : a.divide(b, MathContext.DECIMAL128);
+                    default -> a.remainder(b);
+                });
         return whole ? narrow(result.toBigInteger()) : result;
     }
 
@@ -79,14 +80,16 @@ final class Arithmetic {
         }
         BigInteger a = decimal(left).toBigInteger();
         BigInteger b = decimal(right).toBigInteger();
-        return narrow(switch (operator) {
-            case BIT_AND -> a.and(b);
-            case BIT_OR -> a.or(b);
-            case BIT_XOR -> a.xor(b);
-            case SHIFT_LEFT -> a.shiftLeft(distance(b));
-            case SHIFT_RIGHT -> a.shiftRight(distance(b));
-            default -> a.signum() < 0 ? BigInteger.valueOf(toLong(a) >>> distance(b)) : a.shiftRight(distance(b));
-        });
+        return narrow(
+                switch (operator) {
+                    case BIT_AND -> a.and(b);
+                    case BIT_OR -> a.or(b);
+                    case BIT_XOR -> a.xor(b);
+                    case SHIFT_LEFT -> a.shiftLeft(distance(b));
+                    case SHIFT_RIGHT -> a.shiftRight(distance(b));
+                    default ->
+                        a.signum() < 0 ? BigInteger.valueOf(toLong(a) >>> distance(b)) : a.shiftRight(distance(b));
+                });
     }
 
     private static int distance(BigInteger bits) {
@@ -124,7 +127,8 @@ final class Arithmetic {
         try {
             return bounded(new BigDecimal(text));
         } catch (NumberFormatException e) {
-            throw new RuleException("Cannot convert text that is not a number. Test it first, as in row.code =~ /[0-9]+/.");
+            throw new RuleException(
+                    "Cannot convert text that is not a number. Test it first, as in row.code =~ /[0-9]+/.");
         }
     }
 

@@ -21,8 +21,9 @@ final class Columns {
                 && path.left() instanceof Node.ColumnValue value) {
             int column = layout.indexOf(value.column());
             if (column >= 0 && layout.kind(column) != ValueKind.JSON && layout.kind(column) != ValueKind.VECTOR) {
-                problems.accept("The column %s of %s is not logged as JSON, so a path cannot read into it. Test it as a whole."
-                        .formatted(value.column(), layout.schema().qualifiedName()));
+                problems.accept(
+                        "The column %s of %s is not logged as JSON, so a path cannot read into it. Test it as a whole."
+                                .formatted(value.column(), layout.schema().qualifiedName()));
             }
         }
         node.children().forEach(child -> check(child, layout, problems));
@@ -61,7 +62,8 @@ final class Columns {
     }
 
     private static RuleException unlogged(Side side, String column) {
-        return new RuleException("The rule needs %s.%s, which the server did not log. Set binlog_row_image=FULL on the source."
-                .formatted(side.label(), column));
+        return new RuleException(
+                "The rule needs %s.%s, which the server did not log. Set binlog_row_image=FULL on the source."
+                        .formatted(side.label(), column));
     }
 }

@@ -1,16 +1,16 @@
 package io.millrace.rules.expr;
 
-import io.millrace.engine.change.ChangeView;
-import io.millrace.engine.row.RowLayout;
-import java.util.List;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.googlecode.aviator.exception.CompileExpressionErrorException;
 import com.googlecode.aviator.exception.ExpressionSyntaxErrorException;
 import com.googlecode.aviator.exception.UnsupportedFeatureException;
 import com.googlecode.aviator.parser.ExpressionParser;
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.row.RowLayout;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** An expression on a change. Immutable, and shared by all threads. */
 public final class Expression {
@@ -61,7 +61,10 @@ public final class Expression {
                     .replaceFirst("(?s)(, maybe forget| at -?\\d+, lineNumber| at index).*", "");
         }
         return new RuleException("Syntax error at character %d (%s), after: %s"
-                .formatted(index, reason, source.substring(Math.max(0, index - 40), index).strip()));
+                .formatted(
+                        index,
+                        reason,
+                        source.substring(Math.max(0, index - 40), index).strip()));
     }
 
     public Node tree() {
@@ -70,7 +73,9 @@ public final class Expression {
 
     /** The operands of the outermost {@code &&}; without one, the expression itself. */
     public List<Expression> conjuncts() {
-        return tree instanceof Node.And ? tree.children().stream().map(Expression::new).toList() : List.of(this);
+        return tree instanceof Node.And
+                ? tree.children().stream().map(Expression::new).toList()
+                : List.of(this);
     }
 
     /** Reports each column that it cannot read from such a table. An expression with a problem must not be run. */

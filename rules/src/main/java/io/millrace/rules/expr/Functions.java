@@ -1,5 +1,8 @@
 package io.millrace.rules.expr;
 
+import static java.util.Objects.requireNonNull;
+
+import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -12,9 +15,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-
-import java.math.RoundingMode;
 
 /** The functions that an expression may call. None has an effect, reads a clock, or takes unbounded time. */
 final class Functions {
@@ -108,7 +108,12 @@ final class Functions {
         } catch (RuntimeException e) {
             // A library's message may quote its arguments, which are row values.
             throw new RuleException("%s cannot take these arguments (%s). Check their types and ranges."
-                    .formatted(name, values.stream().filter(v -> !(v instanceof Regex)).map(Values::typeOf).collect(Collectors.joining(", "))));
+                    .formatted(
+                            name,
+                            values.stream()
+                                    .filter(v -> !(v instanceof Regex))
+                                    .map(Values::typeOf)
+                                    .collect(Collectors.joining(", "))));
         }
     }
 
@@ -126,7 +131,14 @@ final class Functions {
         }
         all.put("string.indexOf", value(2, 2, a -> a.aviator(a.string(0), a.string(1))));
         all.put("string.length", value(1, 1, a -> a.aviator(a.string(0))));
-        all.put("string.substring", value(2, 3, a -> a.string(0).substring(intAt(a, 1, 0), intAt(a, 2, a.string(0).length()))));
+        all.put(
+                "string.substring",
+                value(
+                        2,
+                        3,
+                        a -> a.string(0)
+                                .substring(
+                                        intAt(a, 1, 0), intAt(a, 2, a.string(0).length()))));
         all.put("string.split", value(2, 3, a -> a.regex().split(a.string(0), intAt(a, 2, 0))));
         all.put("string.replace_all", value(3, 3, a -> a.regex().replace(a.string(0), a.string(2), true)));
         all.put("string.replace_first", value(3, 3, a -> a.regex().replace(a.string(0), a.string(2), false)));
@@ -140,7 +152,14 @@ final class Functions {
     // Aviator's versions of the exact ones go through a double or a long, and lose digits without a word.
     private static void defineNumbers(Map<String, Definition> all) {
         for (String name : List.of("sqrt", "log", "log10", "sin", "cos", "tan", "asin", "acos", "atan")) {
-            all.put("math." + name, value(1, 1, a -> Arithmetic.finite(Values.number(name, a.aviator(a.number(0).doubleValue())).doubleValue())));
+            all.put(
+                    "math." + name,
+                    value(
+                            1,
+                            1,
+                            a -> Arithmetic.finite(
+                                    Values.number(name, a.aviator(a.number(0).doubleValue()))
+                                            .doubleValue())));
         }
         all.put("math.abs", value(1, 1, a -> abs(a.number(0))));
         all.put("math.pow", value(2, 2, a -> Arithmetic.apply(Operator.POWER, a.number(0), a.number(1))));
@@ -184,7 +203,8 @@ final class Functions {
 
     private static boolean include(Arguments arguments) {
         Object wanted = arguments.values().get(1);
-        return arguments.values().get(0) != null && arguments.collection().stream().anyMatch(member -> Values.equal(wanted, member));
+        return arguments.values().get(0) != null
+                && arguments.collection().stream().anyMatch(member -> Values.equal(wanted, member));
     }
 
     private static boolean isEmpty(Arguments arguments) {

@@ -1,16 +1,15 @@
 package io.millrace.rules.expr;
 
-import java.math.BigInteger;
-import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
-
 import com.googlecode.aviator.lexer.ExpressionLexer;
 import com.googlecode.aviator.lexer.token.CharToken;
 import com.googlecode.aviator.lexer.token.NumberToken;
 import com.googlecode.aviator.lexer.token.Token;
 import com.googlecode.aviator.lexer.token.Variable;
+import java.math.BigInteger;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Aviator's lexer, which stops at statements and at what would overrun the parser, and reads literals exactly. */
 final class GuardedLexer extends ExpressionLexer {
@@ -19,8 +18,23 @@ final class GuardedLexer extends ExpressionLexer {
     /** The parser recurses for each of these operators, with or without brackets. */
     private static final int MAX_RECURSIVE_OPERATORS = 500;
 
-    private static final Set<String> KEYWORDS =
-            Set.of("lambda", "fn", "end", "if", "elsif", "else", "for", "while", "let", "new", "use", "try", "throw", "return", "break", "continue");
+    private static final Set<String> KEYWORDS = Set.of(
+            "lambda",
+            "fn",
+            "end",
+            "if",
+            "elsif",
+            "else",
+            "for",
+            "while",
+            "let",
+            "new",
+            "use",
+            "try",
+            "throw",
+            "return",
+            "break",
+            "continue");
 
     /** The lexer would loop once for each unit of the exponent. */
     private static final Pattern HUGE_EXPONENT = Pattern.compile("(?U)\\s*+[\\d.]++[eE].?\\d{4}");
@@ -44,8 +58,9 @@ final class GuardedLexer extends ExpressionLexer {
     }
 
     static RuleException notAnExpression(String found) {
-        return new RuleException("A rule is one expression, without statements, loops, lambdas, classes or assignment, but this has "
-                + found + ".");
+        return new RuleException(
+                "A rule is one expression, without statements, loops, lambdas, classes or assignment, but this has "
+                        + found + ".");
     }
 
     @Override
@@ -66,6 +81,9 @@ final class GuardedLexer extends ExpressionLexer {
         previous = current;
         if (token instanceof Variable && KEYWORDS.contains(token.getLexeme())) {
             throw notAnExpression(token.getLexeme());
+        }
+        if (token instanceof Variable && token.getLexeme().equalsIgnoreCase("null")) {
+            throw new RuleException("NULL is written nil in a rule, as in row.rider_id == nil.");
         }
         if (token instanceof NumberToken number && source.regionMatches(true, number.getStartIndex(), "0x", 0, 2)) {
             number.setNumber(Arithmetic.narrow(new BigInteger(number.getLexeme(), 16))); // It had wrapped at 64 bits.

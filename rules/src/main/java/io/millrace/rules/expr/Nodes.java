@@ -1,15 +1,16 @@
 package io.millrace.rules.expr;
 
+import io.millrace.rules.expr.Node.Binary;
+import io.millrace.rules.expr.Node.Literal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-import io.millrace.rules.expr.Node.Binary;
-import io.millrace.rules.expr.Node.Literal;
-
 /** Makes the nodes for what the parser finds, and refuses unknown names. */
 final class Nodes {
+    private static final int MAX_ARGUMENTS = 32;
+
     private Nodes() {}
 
     /** A variable. A bare image has an empty column until {@code ['name']} follows it. */
@@ -37,7 +38,9 @@ final class Nodes {
     }
 
     static Node binary(Operator operator, Node left, Node right) {
-        if (operator == Operator.INDEX && left instanceof Node.ColumnValue image && image.column().isEmpty()) {
+        if (operator == Operator.INDEX
+                && left instanceof Node.ColumnValue image
+                && image.column().isEmpty()) {
             return new Node.ColumnValue(image.side(), quoted(right, "A column's name", "row['order-id']"));
         }
         if (operator == Operator.MATCH) {
@@ -67,6 +70,9 @@ final class Nodes {
     }
 
     static Node call(String name, List<Node> arguments) {
+        if (name.equals("with_meta")) { // What the parser makes of f(*arguments).
+            throw GuardedLexer.notAnExpression("a * before an argument");
+        }
         if (name.equals("changed")) {
             Node column = arguments.size() == 1 ? arguments.get(0) : new Literal(null);
             return new Node.Changed(quoted(column, "The one argument of changed", "changed('status')"));
@@ -79,6 +85,10 @@ final class Nodes {
             List<@Nullable Object> values = new ArrayList<>();
             arguments.forEach(argument -> values.add(((Literal) argument).value()));
             return new Literal(Functions.call(name, values));
+        }
+        if (arguments.size() > MAX_ARGUMENTS) {
+            throw new RuleException("%s is given more than %d arguments. Only a list of literals may be longer."
+                    .formatted(name, MAX_ARGUMENTS));
         }
         return new Node.Call(name, List.copyOf(arguments));
     }

@@ -1,7 +1,8 @@
 package io.millrace.rules.expr;
 
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
 
 /** The operators that take two values. They replace Aviator's, which give wrong answers on database rows. */
 public enum Operator {

@@ -1,25 +1,51 @@
 package io.millrace.rules.expr;
 
 import io.millrace.engine.change.ChangeView;
+import java.util.AbstractMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-
-import java.util.AbstractMap;
 
 /**
  * A checked tree, compiled by Aviator. Its source is written from the tree, with a variable for each leaf, so Aviator
  * never runs a user's text and never resolves a name by reflection. Immutable, and shared by all threads.
  */
 final class Program {
-    private final Map<String, Node> leaves = new HashMap<>();
+    /** Aviator's interpreter recurses for each instruction, so a larger tree is run as a program for each node. */
+    private static final int MAX_NODES = 48;
+
+    private final Map<String, Variable> variables = new HashMap<>();
+    private final boolean large;
     private final com.googlecode.aviator.Expression compiled;
 
+    private interface Variable {
+        @Nullable
+        Object read(ChangeView change);
+    }
+
     Program(Node tree) {
-        compiled = Sandbox.AVIATOR.compile(render(tree), false);
+        large = size(tree) > MAX_NODES;
+        compiled = Sandbox.AVIATOR.compile(render(large ? halved(tree) : tree), false);
+    }
+
+    private static int size(Node node) {
+        return 1 + node.children().stream().mapToInt(Program::size).sum();
+    }
+
+    /** A chain of {@code &&} or {@code ||} as a chain of its two halves. */
+    private static Node halved(Node node) {
+        List<Node> terms = node.children();
+        if (terms.size() < 4 || !(node instanceof Node.And || node instanceof Node.Or)) {
+            return node;
+        }
+        Function<List<Node>, Node> chain = node instanceof Node.And ? Node.And::new : Node.Or::new;
+        int middle = terms.size() / 2;
+        return chain.apply(
+                List.of(chain.apply(terms.subList(0, middle)), chain.apply(terms.subList(middle, terms.size()))));
     }
 
     @Nullable
@@ -38,11 +64,32 @@ final class Program {
         } else if (node instanceof Node.Not not) {
             return "(!" + condition(not.operand()) + ")";
         } else if (node instanceof Node.Choice choice) {
-            return "(" + condition(choice.condition()) + " ? " + render(choice.then()) + " : " + render(choice.otherwise()) + ")";
+            return "(" + condition(choice.condition()) + " ? " + operand(choice.then()) + " : "
+                    + operand(choice.otherwise()) + ")";
         }
-        String name = "v" + leaves.size();
-        leaves.put(name, node);
+        return declare(leaf(node));
+    }
+
+    private String operand(Node node) {
+        return large && !node.children().isEmpty() ? declare(new Program(node)::run) : render(node);
+    }
+
+    private String declare(Variable variable) {
+        String name = "v" + variables.size();
+        variables.put(name, variable);
         return name;
+    }
+
+    private static Variable leaf(Node node) {
+        if (node instanceof Node.ColumnValue value) {
+            return change -> Columns.read(value, change);
+        } else if (node instanceof Node.Changed changed) {
+            return change -> Columns.changed(changed.column(), change);
+        } else if (node instanceof Node.FactValue value) {
+            return value.fact()::of;
+        }
+        Object constant = ((Node.Literal) node).value();
+        return change -> constant;
     }
 
     private String condition(Node node) {
@@ -50,7 +97,7 @@ final class Program {
     }
 
     private String call(String function, List<Node> arguments) {
-        return arguments.stream().map(this::render).collect(Collectors.joining(", ", function + "(", ")"));
+        return arguments.stream().map(this::operand).collect(Collectors.joining(", ", function + "(", ")"));
     }
 
     /** Decodes a column only when Aviator asks for it. */
@@ -63,20 +110,13 @@ final class Program {
 
         @Override
         public @Nullable Object get(Object name) {
-            Node leaf = leaves.get(name);
-            if (leaf instanceof Node.ColumnValue value) {
-                return Columns.read(value, change);
-            } else if (leaf instanceof Node.Changed changed) {
-                return Columns.changed(changed.column(), change);
-            } else if (leaf instanceof Node.FactValue value) {
-                return value.fact().of(change);
-            }
-            return leaf instanceof Node.Literal literal ? literal.value() : null;
+            Variable variable = variables.get(name);
+            return variable == null ? null : variable.read(change);
         }
 
         @Override
         public boolean containsKey(Object name) {
-            return leaves.containsKey(name);
+            return variables.containsKey(name);
         }
 
         @Override

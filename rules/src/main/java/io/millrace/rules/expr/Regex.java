@@ -1,12 +1,11 @@
 package io.millrace.rules.expr;
 
-import java.util.ArrayList;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-
 import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A regular expression whose work is bounded. RE2/J takes time in proportion to the pattern's size times the text's
@@ -17,6 +16,11 @@ public final class Regex {
     private static final int MAX_SIZE = 4000;
     private static final int MAX_STEPS = 100_000_000;
     private static final Pattern COUNT = Pattern.compile("(\\)|\\\\E)?\\{(?:\\d+,)?(\\d{1,4}),?\\}");
+    private static final Pattern IGNORES_CASE = Pattern.compile("\\(\\?[msU]*i");
+    private static final Pattern ESCAPED_CHARACTER =
+            Pattern.compile("\\\\x\\{0*([0-9a-fA-F]{1,6})\\}|\\\\([^\\x00-\\x7f])");
+    private static final Pattern UNFOLDABLE =
+            Pattern.compile("(?s)[\\x{1c80}-\\x{1c88}]|\\[.*[\\x00-\\x{1c88}]-[^\\x00-\\x{1c7f}]");
 
     private final Pattern pattern;
     private final int maxTextChars;
@@ -26,11 +30,13 @@ public final class Regex {
             throw new RuleException("A regular expression has at most " + MAX_CHARS + " characters. Split it with ||.");
         }
         maxTextChars = MAX_STEPS / sizeOf(source);
+        checkCaseFolding(source);
         try {
             pattern = Pattern.compile(source);
         } catch (PatternSyntaxException e) {
-            throw new RuleException("The regular expression /%s/ is wrong: %s. The syntax is RE2's, without look-around or back-references."
-                    .formatted(source, e.getDescription()));
+            throw new RuleException(
+                    "The regular expression /%s/ is wrong: %s. The syntax is RE2's, without look-around or back-references."
+                            .formatted(source, e.getDescription()));
         }
     }
 
@@ -47,9 +53,29 @@ public final class Regex {
         }
         size += source.length() - end;
         if (size > MAX_SIZE) {
-            throw new RuleException("The regular expression /%s/ repeats too much. Use smaller counts, or * and +.".formatted(source));
+            throw new RuleException(
+                    "The regular expression /%s/ repeats too much. Use smaller counts, or * and +.".formatted(source));
         }
         return (int) size;
+    }
+
+    /** RE2/J 1.8 never returns from folding the case of U+1C80 to U+1C88, which its tables are too old to know. */
+    private static void checkCaseFolding(String source) {
+        if (!IGNORES_CASE.matcher(source).find()) {
+            return;
+        }
+        StringBuilder plain = new StringBuilder();
+        Matcher escape = ESCAPED_CHARACTER.matcher(source);
+        while (escape.find()) {
+            int codePoint =
+                    escape.group(1) == null ? escape.group(2).codePointAt(0) : Integer.parseInt(escape.group(1), 16);
+            escape.appendReplacement(
+                    plain, Matcher.quoteReplacement(Character.toString(Math.min(codePoint, Character.MAX_CODE_POINT))));
+        }
+        if (UNFOLDABLE.matcher(escape.appendTail(plain)).find()) {
+            throw new RuleException(
+                    "A regular expression that ignores case cannot hold U+1C80 to U+1C88, or a range across them. Use lower() instead of (?i).");
+        }
     }
 
     public String source() {
@@ -80,7 +106,10 @@ public final class Regex {
             }
         }
         parts.add(text.substring(end));
-        while (limit == 0 && end > 0 && !parts.isEmpty() && parts.get(parts.size() - 1).isEmpty()) {
+        while (limit == 0
+                && end > 0
+                && !parts.isEmpty()
+                && parts.get(parts.size() - 1).isEmpty()) {
             parts.remove(parts.size() - 1);
         }
         return parts;
@@ -101,8 +130,9 @@ public final class Regex {
     }
 
     private RuleException tooMuchWork() {
-        return new RuleException("The text is too long for /%s/, which may read %d characters. Shorten it with string.substring()."
-                .formatted(source(), maxTextChars));
+        return new RuleException(
+                "The text is too long for /%s/, which may read %d characters. Shorten it with string.substring()."
+                        .formatted(source(), maxTextChars));
     }
 
     @Override

@@ -1,9 +1,5 @@
 package io.millrace.rules.expr;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import com.googlecode.aviator.AviatorEvaluator;
@@ -17,6 +13,10 @@ import com.googlecode.aviator.runtime.type.AviatorObject;
 import com.googlecode.aviator.runtime.type.AviatorRuntimeJavaType;
 import com.googlecode.aviator.utils.Env;
 import java.math.MathContext;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The one Aviator instance, with every language feature off and only the allowed functions. Shared by all threads. */
 final class Sandbox {

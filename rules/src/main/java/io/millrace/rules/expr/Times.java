@@ -1,14 +1,13 @@
 package io.millrace.rules.expr;
 
 import java.math.BigDecimal;
+import java.time.DateTimeException;
+import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-
-import java.time.DateTimeException;
-import java.time.LocalDate;
-import java.time.OffsetDateTime;
 
 /** Reads dates and times in their JSON form. */
 final class Times {
@@ -23,7 +22,8 @@ final class Times {
         Matcher time = TIME.matcher(text);
         if (time.matches()) {
             long minutes = Long.parseLong(time.group(2)) * 60 + Long.parseLong(time.group(3));
-            long millis = minutes * 60_000 + new BigDecimal(time.group(4)).movePointRight(3).longValue();
+            long millis = minutes * 60_000
+                    + new BigDecimal(time.group(4)).movePointRight(3).longValue();
             return time.group(1).isEmpty() ? millis : -millis;
         }
         try {
@@ -38,6 +38,8 @@ final class Times {
         if (iso.length() == DATE_CHARS) {
             return LocalDate.parse(iso).atStartOfDay().atOffset(ZoneOffset.UTC);
         }
-        return ZONED.matcher(iso).matches() ? OffsetDateTime.parse(iso) : LocalDateTime.parse(iso).atOffset(ZoneOffset.UTC);
+        return ZONED.matcher(iso).matches()
+                ? OffsetDateTime.parse(iso)
+                : LocalDateTime.parse(iso).atOffset(ZoneOffset.UTC);
     }
 }

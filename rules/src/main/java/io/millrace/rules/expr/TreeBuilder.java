@@ -1,12 +1,5 @@
 package io.millrace.rules.expr;
 
-import java.math.BigInteger;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-
 import com.googlecode.aviator.code.CodeGenerator;
 import com.googlecode.aviator.lexer.token.NumberToken;
 import com.googlecode.aviator.lexer.token.PatternToken;
@@ -14,7 +7,12 @@ import com.googlecode.aviator.lexer.token.Token;
 import com.googlecode.aviator.lexer.token.Variable;
 import com.googlecode.aviator.parser.Parser;
 import com.googlecode.aviator.runtime.FunctionParam;
-import com.googlecode.aviator.utils.Constants;
+import java.math.BigInteger;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Builds a tree from the operands and operators that Aviator's parser delivers in postfix order. Aviator has no tree of
@@ -61,104 +59,175 @@ final class TreeBuilder implements CodeGenerator {
     }
 
     @Override
-    public void onConstant(Token<?> token) {operands.add(leaf(token));}
+    public void onConstant(Token<?> token) {
+        operands.add(leaf(token));
+    }
 
     @Override
-    public void onArray(Token<?> token) {if (token instanceof Variable) { operands.add(leaf(token)); }}
+    public void onArray(Token<?> token) {
+        if (token instanceof Variable) {
+            operands.add(leaf(token));
+        }
+    }
 
     @Override
-    public void onMethodName(Token<?> token) {calls.push(new OpenCall(token, operands.size()));}
+    public void onMethodName(Token<?> token) {
+        calls.push(new OpenCall(token, operands.size()));
+    }
 
     @Override
-    public void onMethodInvoke(Token<?> token) {OpenCall call = calls.pop();
-if (call.name().getMeta(Constants.UNPACK_ARGS, false)) { throw GuardedLexer.notAnExpression("a * before an argument"); }
-List<Node> arguments = operands.subList(call.firstArgument(), operands.size());
-Node node = Nodes.call(call.name().getLexeme(), new ArrayList<>(arguments));
-arguments.clear(); operands.add(node);}
+    public void onMethodInvoke(Token<?> token) {
+        OpenCall call = calls.pop();
+        List<Node> arguments = operands.subList(call.firstArgument(), operands.size());
+        Node node = Nodes.call(call.name().getLexeme(), new ArrayList<>(arguments));
+        arguments.clear();
+        operands.add(node);
+    }
 
     @Override
-    public void onAndRight(Token<?> token) {Node right = pop(); operands.add(Nodes.and(pop(), right));}
+    public void onAndRight(Token<?> token) {
+        Node right = pop();
+        operands.add(Nodes.and(pop(), right));
+    }
 
     @Override
-    public void onJoinRight(Token<?> token) {Node right = pop(); operands.add(Nodes.or(pop(), right));}
+    public void onJoinRight(Token<?> token) {
+        Node right = pop();
+        operands.add(Nodes.or(pop(), right));
+    }
 
     @Override
-    public void onTernaryRight(Token<?> token) {Node otherwise = pop(); Node then = pop(); operands.add(new Node.Choice(pop(), then, otherwise));}
+    public void onTernaryRight(Token<?> token) {
+        Node otherwise = pop();
+        Node then = pop();
+        operands.add(new Node.Choice(pop(), then, otherwise));
+    }
 
     @Override
-    public void onNot(Token<?> token) {operands.add(new Node.Not(pop()));}
+    public void onNot(Token<?> token) {
+        operands.add(new Node.Not(pop()));
+    }
 
     @Override
-    public void onNeg(Token<?> token) {operands.add(Nodes.negate(pop()));}
+    public void onNeg(Token<?> token) {
+        operands.add(Nodes.negate(pop()));
+    }
 
     @Override
-    public void onBitNot(Token<?> token) {operands.add(new Node.Literal(-1L)); binary(Operator.BIT_XOR);}
+    public void onBitNot(Token<?> token) {
+        operands.add(new Node.Literal(-1L));
+        binary(Operator.BIT_XOR);
+    }
 
     @Override
-    public void onShiftRight(Token<?> token) {binary(Operator.SHIFT_RIGHT);}
+    public void onShiftRight(Token<?> token) {
+        binary(Operator.SHIFT_RIGHT);
+    }
 
     @Override
-    public void onShiftLeft(Token<?> token) {binary(Operator.SHIFT_LEFT);}
+    public void onShiftLeft(Token<?> token) {
+        binary(Operator.SHIFT_LEFT);
+    }
 
     @Override
-    public void onUnsignedShiftRight(Token<?> token) {binary(Operator.SHIFT_RIGHT_UNSIGNED);}
+    public void onUnsignedShiftRight(Token<?> token) {
+        binary(Operator.SHIFT_RIGHT_UNSIGNED);
+    }
 
     @Override
-    public void onBitOr(Token<?> token) {binary(Operator.BIT_OR);}
+    public void onBitOr(Token<?> token) {
+        binary(Operator.BIT_OR);
+    }
 
     @Override
-    public void onBitAnd(Token<?> token) {binary(Operator.BIT_AND);}
+    public void onBitAnd(Token<?> token) {
+        binary(Operator.BIT_AND);
+    }
 
     @Override
-    public void onBitXor(Token<?> token) {binary(Operator.BIT_XOR);}
+    public void onBitXor(Token<?> token) {
+        binary(Operator.BIT_XOR);
+    }
 
     @Override
-    public void onAdd(Token<?> token) {binary(Operator.ADD);}
+    public void onAdd(Token<?> token) {
+        binary(Operator.ADD);
+    }
 
     @Override
-    public void onSub(Token<?> token) {binary(Operator.SUBTRACT);}
+    public void onSub(Token<?> token) {
+        binary(Operator.SUBTRACT);
+    }
 
     @Override
-    public void onMult(Token<?> token) {binary(Operator.MULTIPLY);}
+    public void onMult(Token<?> token) {
+        binary(Operator.MULTIPLY);
+    }
 
     @Override
-    public void onExponent(Token<?> token) {binary(Operator.POWER);}
+    public void onExponent(Token<?> token) {
+        binary(Operator.POWER);
+    }
 
     @Override
-    public void onDiv(Token<?> token) {binary(Operator.DIVIDE);}
+    public void onDiv(Token<?> token) {
+        binary(Operator.DIVIDE);
+    }
 
     @Override
-    public void onMod(Token<?> token) {binary(Operator.REMAINDER);}
+    public void onMod(Token<?> token) {
+        binary(Operator.REMAINDER);
+    }
 
     @Override
-    public void onEq(Token<?> token) {binary(Operator.EQ);}
+    public void onEq(Token<?> token) {
+        binary(Operator.EQ);
+    }
 
     @Override
-    public void onNeq(Token<?> token) {binary(Operator.NE);}
+    public void onNeq(Token<?> token) {
+        binary(Operator.NE);
+    }
 
     @Override
-    public void onLt(Token<?> token) {binary(Operator.LT);}
+    public void onLt(Token<?> token) {
+        binary(Operator.LT);
+    }
 
     @Override
-    public void onLe(Token<?> token) {binary(Operator.LE);}
+    public void onLe(Token<?> token) {
+        binary(Operator.LE);
+    }
 
     @Override
-    public void onGt(Token<?> token) {binary(Operator.GT);}
+    public void onGt(Token<?> token) {
+        binary(Operator.GT);
+    }
 
     @Override
-    public void onGe(Token<?> token) {binary(Operator.GE);}
+    public void onGe(Token<?> token) {
+        binary(Operator.GE);
+    }
 
     @Override
-    public void onMatch(Token<?> token) {binary(Operator.MATCH);}
+    public void onMatch(Token<?> token) {
+        binary(Operator.MATCH);
+    }
 
     @Override
-    public void onArrayIndexEnd(Token<?> token) {binary(Operator.INDEX);}
+    public void onArrayIndexEnd(Token<?> token) {
+        binary(Operator.INDEX);
+    }
 
     @Override
-    public void onAssignment(Token<?> token) {throw GuardedLexer.notAnExpression("an assignment");}
+    public void onAssignment(Token<?> token) {
+        throw GuardedLexer.notAnExpression("an assignment");
+    }
 
     @Override
-    public void onLambdaDefineStart(Token<?> token) {throw GuardedLexer.notAnExpression("a lambda");}
+    public void onLambdaDefineStart(Token<?> token) {
+        throw GuardedLexer.notAnExpression("a lambda");
+    }
 
     // The rest mark places that only a generator of jumps needs, or that a refused lambda never reaches.
 
@@ -196,5 +265,7 @@ arguments.clear(); operands.add(node);}
     public void setParser(Parser parser) {}
 
     @Override
-    public com.googlecode.aviator.@Nullable Expression getResult(boolean unbox) { return null; }
+    public com.googlecode.aviator.@Nullable Expression getResult(boolean unbox) {
+        return null;
+    }
 }

@@ -1,5 +1,7 @@
 package io.millrace.rules.expr;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Base64;
@@ -9,7 +11,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Compares and converts the values that expressions work on. Values of unlike types are an error, never a guess. */
 final class Values {
@@ -29,7 +30,7 @@ final class Values {
         if (left == null || right == null) {
             return left == null && right == null;
         }
-        return isContainer(left) && isContainer(right) ? sameContent(left, right) : compare(left, right) == 0;
+        return (isContainer(left) && isContainer(right)) ? sameContent(left, right) : compare(left, right) == 0;
     }
 
     private static boolean isContainer(Object value) {
@@ -60,8 +61,9 @@ final class Values {
         byte[] a = bytesOf(left);
         byte[] b = bytesOf(right);
         if (a == null || b == null) {
-            throw new RuleException("Cannot compare %s with %s. Write both as one type, or convert one with str() or decimal()."
-                    .formatted(typeOf(left), typeOf(right)));
+            throw new RuleException(
+                    "Cannot compare %s with %s. Write both as one type, or convert one with str() or decimal()."
+                            .formatted(typeOf(left), typeOf(right)));
         }
         return Arrays.compareUnsigned(a, b);
     }
@@ -98,7 +100,8 @@ final class Values {
             return Base64.getEncoder().encodeToString(bytes);
         }
         if (isContainer(value)) {
-            throw new RuleException("Cannot make text of " + typeOf(value) + ". Pick one value in it, as in row.doc.id.");
+            throw new RuleException(
+                    "Cannot make text of " + typeOf(value) + ". Pick one value in it, as in row.doc.id.");
         }
         return value.toString();
     }

@@ -23,7 +23,10 @@ final class Binding {
             if (rule.spec.ops().contains(op)) {
                 List<RuleProblem> problems = rule.problemsWith(layout);
                 boolean sound = problems.isEmpty();
-                bound.add(sound ? new BoundRule(rule, rule.key.bind(layout, op), "") : new BoundRule(rule, null, problems.get(0).message()));
+                bound.add(
+                        sound
+                                ? new BoundRule(rule, rule.key.bind(layout, op), "")
+                                : new BoundRule(rule, null, problems.get(0).message()));
                 conjuncts.add(sound ? rule.conjuncts : List.of());
             }
         }

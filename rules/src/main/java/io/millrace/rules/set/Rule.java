@@ -6,12 +6,11 @@ import io.millrace.rules.expr.RuleException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-
-import java.util.concurrent.atomic.LongAdder;
 
 /** One compiled rule. Shared by all threads; only its counters change. */
 final class Rule {
@@ -35,12 +34,15 @@ final class Rule {
     /** The rule, or null if it has problems. */
     static @Nullable Rule compile(RuleSpec spec, Function<String, Expression> parser, Consumer<RuleProblem> problems) {
         String when = spec.when();
-        List<Expression> conjuncts = when == null ? List.of() : attempt(spec, "when", problems, () -> parser.apply(when).conjuncts());
+        List<Expression> conjuncts = when == null
+                ? List.of()
+                : attempt(spec, "when", problems, () -> parser.apply(when).conjuncts());
         Template key = attempt(spec, "key", problems, () -> Template.parse(spec.key(), parser));
         return conjuncts == null || key == null ? null : new Rule(spec, conjuncts, key);
     }
 
-    private static <T> @Nullable T attempt(RuleSpec spec, String setting, Consumer<RuleProblem> problems, Supplier<T> step) {
+    private static <T> @Nullable T attempt(
+            RuleSpec spec, String setting, Consumer<RuleProblem> problems, Supplier<T> step) {
         try {
             return step.get();
         } catch (RuleException e) {

@@ -13,14 +13,14 @@ import io.millrace.rules.term.Candidates;
 import io.millrace.rules.term.Conditions;
 import java.util.EnumMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-
 import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Runs one sink's rules on a change, one after another. One worker owns it. */
 final class RuleEvaluator implements Rules.Evaluator {
-    private static final String PARTIAL_ROW = "The server logged only a part of the row, which must not replace the key's value."
-            + " Set binlog_row_image=FULL on the source.";
+    private static final String PARTIAL_ROW =
+            "The server logged only a part of the row, which must not replace the key's value."
+                    + " Set binlog_row_image=FULL on the source.";
 
     private final SinkRules rules;
     private final Candidates candidates = new Candidates();
@@ -28,7 +28,8 @@ final class RuleEvaluator implements Rules.Evaluator {
     private final Map<RowLayout, Known> known = new WeakHashMap<>();
 
     /** The bindings of one layout for one source. Sources seldom share a layout. */
-    private record Known(String source, Map<Op, Binding> byOp, @Nullable Known next) {}
+    private record Known(
+            String source, Map<Op, Binding> byOp, @Nullable Known next) {}
 
     RuleEvaluator(SinkRules rules) {
         this.rules = rules;
@@ -40,7 +41,8 @@ final class RuleEvaluator implements Rules.Evaluator {
             evaluateRow(change, writes);
         } else if (change.op() == Op.TRUNCATE) {
             String table = change.db() + "." + change.table();
-            String reason = table + " was truncated, so the keys that the rule wrote for it are stale. Remove them from the sink.";
+            String reason = table
+                    + " was truncated, so the keys that the rule wrote for it are stale. Remove them from the sink.";
             rules.naming(change.source(), table).forEach(rule -> fail(rule, reason, writes));
         }
     }

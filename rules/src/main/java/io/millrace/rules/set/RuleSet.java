@@ -38,7 +38,13 @@ public final class RuleSet {
 
     /** The rules that write to that sink. */
     public Rules forSink(String sink) {
-        return bySink.computeIfAbsent(sink, name -> new SinkRules(rules.stream().filter(rule -> rule.spec.sink().equals(name)).toList(), indexed));
+        return bySink.computeIfAbsent(
+                sink,
+                name -> new SinkRules(
+                        rules.stream()
+                                .filter(rule -> rule.spec.sink().equals(name))
+                                .toList(),
+                        indexed));
     }
 
     /** Reports each column that a rule on this table of that source names, and that the table does not have. */
@@ -54,7 +60,8 @@ public final class RuleSet {
     /** The rules with those names. They share their counts with this set. */
     public RuleSet only(Collection<String> names) {
         Set<String> wanted = Set.copyOf(names);
-        return new RuleSet(rules.stream().filter(rule -> wanted.contains(rule.spec.name())).toList(), indexed);
+        return new RuleSet(
+                rules.stream().filter(rule -> wanted.contains(rule.spec.name())).toList(), indexed);
     }
 
     /** The same rules, each run through Aviator on every change: the reference for the index and the byte terms. */

@@ -7,7 +7,6 @@ import io.millrace.engine.write.Rules;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-
 import java.util.WeakHashMap;
 
 /** The rules of one sink, and their bindings to the tables in use. Shared by all threads. */
@@ -39,12 +38,17 @@ final class SinkRules implements Rules {
     }
 
     List<Rule> naming(String source, String qualifiedName) {
-        return rules.stream().filter(rule -> rule.tables.accepts(source, qualifiedName)).toList();
+        return rules.stream()
+                .filter(rule -> rule.tables.accepts(source, qualifiedName))
+                .toList();
     }
 
     /** Takes a lock, so an evaluator keeps what it is given. */
     synchronized Binding bind(String source, RowLayout layout, Op op) {
         return bindings.computeIfAbsent(layout.schema(), schema -> new HashMap<>())
-                .computeIfAbsent(new Use(source, op), use -> new Binding(naming(source, layout.schema().qualifiedName()), source, layout, op, indexed));
+                .computeIfAbsent(
+                        new Use(source, op),
+                        use -> new Binding(
+                                naming(source, layout.schema().qualifiedName()), source, layout, op, indexed));
     }
 }

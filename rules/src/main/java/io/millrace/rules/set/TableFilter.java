@@ -6,7 +6,9 @@ import org.jspecify.annotations.Nullable;
 /** The tables that a rule names. In a pattern, {@code *} stands for any characters. */
 record TableFilter(@Nullable String source, List<String> tables, List<String> excludeTables) {
     boolean accepts(String sourceName, String qualifiedName) {
-        return (source == null || source.equals(sourceName)) && anyMatches(tables, qualifiedName) && !anyMatches(excludeTables, qualifiedName);
+        return (source == null || source.equals(sourceName))
+                && anyMatches(tables, qualifiedName)
+                && !anyMatches(excludeTables, qualifiedName);
     }
 
     private static boolean anyMatches(List<String> patterns, String name) {

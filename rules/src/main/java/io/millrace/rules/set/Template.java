@@ -1,5 +1,7 @@
 package io.millrace.rules.set;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.api.Op;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
@@ -13,7 +15,6 @@ import io.millrace.rules.expr.Side;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Text with {@code ${…}} expressions in it. Immutable, and shared by all threads. */
 final class Template {
@@ -66,7 +67,8 @@ final class Template {
                 return at;
             }
         }
-        throw new RuleException("The ${ at character " + (start - 1) + " is never closed. Add a }, or write $${ for a literal ${.");
+        throw new RuleException(
+                "The ${ at character " + (start - 1) + " is never closed. Add a }, or write $${ for a literal ${.");
     }
 
     List<Expression> expressions() {
@@ -75,13 +77,18 @@ final class Template {
 
     /** Prepares it for changes of a table that has all of its columns. */
     Bound bind(RowLayout layout, Op op) {
-        return new Bound(literals, expressions.stream().map(expression -> Part.of(expression, layout, op)).toArray(Part[]::new));
+        return new Bound(
+                literals,
+                expressions.stream()
+                        .map(expression -> Part.of(expression, layout, op))
+                        .toArray(Part[]::new));
     }
 
     /** An expression, and the column to copy instead where that is all it names; else -1. */
     private record Part(Expression expression, Side side, int column) {
         static Part of(Expression expression, RowLayout layout, Op op) {
-            if (expression.tree() instanceof Node.ColumnValue value && value.side().existsIn(op)) {
+            if (expression.tree() instanceof Node.ColumnValue value
+                    && value.side().existsIn(op)) {
                 int column = layout.indexOf(value.column());
                 if (layout.kind(column) != ValueKind.JSON) {
                     return new Part(expression, value.side(), column);

@@ -31,7 +31,9 @@ final class Automaton {
                 .sorted()
                 .distinct()
                 .toArray();
-        takers = Arrays.stream(boundaries).mapToLong(codePoint -> takersOf(classes, codePoint)).toArray();
+        takers = Arrays.stream(boundaries)
+                .mapToLong(codePoint -> takersOf(classes, codePoint))
+                .toArray();
     }
 
     private static long takersOf(List<int[]> classes, int codePoint) {

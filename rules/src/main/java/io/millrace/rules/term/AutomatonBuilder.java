@@ -42,7 +42,8 @@ final class AutomatonBuilder {
         Part part = sequence();
         while (take("|")) {
             Part other = sequence();
-            part = new Part(part.first() | other.first(), part.last() | other.last(), part.optional() || other.optional());
+            part = new Part(
+                    part.first() | other.first(), part.last() | other.last(), part.optional() || other.optional());
         }
         return part;
     }
@@ -152,7 +153,9 @@ final class AutomatonBuilder {
                 ranges.add(new int[] {item[i], item[i + 1]});
             }
         }
-        return negated ? complement(ranges) : ranges.stream().flatMapToInt(Arrays::stream).toArray();
+        return negated
+                ? complement(ranges)
+                : ranges.stream().flatMapToInt(Arrays::stream).toArray();
     }
 
     private static int[] complement(List<int[]> ranges) {

@@ -1,5 +1,7 @@
 package io.millrace.rules.term;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -11,7 +13,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.agrona.collections.Long2ObjectHashMap;
-import static java.util.Objects.requireNonNull;
 
 /** Files each condition under its most selective equality, so that a change meets few of them. Immutable. */
 final class ConditionIndex {
@@ -56,13 +57,18 @@ final class ConditionIndex {
             Map<Long, List<Entry>> buckets = new HashMap<>();
             members.forEach((condition, filed) -> {
                 // Finding a number proves the equality; finding a hash does not.
-                Entry entry = new Entry(condition, Arrays.stream(terms[condition]).filter(term -> !term.equals(filed) || operand instanceof Digits.Hash));
+                Entry entry = new Entry(
+                        condition,
+                        Arrays.stream(terms[condition])
+                                .filter(term -> !term.equals(filed) || operand instanceof Digits.Hash));
                 for (long key : filed.keys()) {
                     buckets.computeIfAbsent(key, k -> new ArrayList<>()).add(entry);
                 }
             });
             buckets.forEach((key, entries) -> byKey.put(key, entries.toArray(NONE)));
-            all = members.keySet().stream().map(condition -> new Entry(condition, Arrays.stream(terms[condition]))).toArray(Entry[]::new);
+            all = members.keySet().stream()
+                    .map(condition -> new Entry(condition, Arrays.stream(terms[condition])))
+                    .toArray(Entry[]::new);
         }
 
         Entry[] find(Cursor cursor) {
@@ -80,11 +86,14 @@ final class ConditionIndex {
             if (best == null) {
                 rest.add(new Entry(condition, Arrays.stream(terms[condition])));
             } else {
-                filed.computeIfAbsent(best.probe(), probe -> new LinkedHashMap<>()).put(condition, best);
+                filed.computeIfAbsent(best.probe(), probe -> new LinkedHashMap<>())
+                        .put(condition, best);
             }
         }
         unindexed = rest.toArray(NONE);
-        probes = filed.entrySet().stream().map(group -> new Probe(group.getKey(), group.getValue(), terms)).toArray(Probe[]::new);
+        probes = filed.entrySet().stream()
+                .map(group -> new Probe(group.getKey(), group.getValue(), terms))
+                .toArray(Probe[]::new);
     }
 
     /**
@@ -97,7 +106,8 @@ final class ConditionIndex {
             Set<Long> known = constants.computeIfAbsent(term.probe(), probe -> new HashSet<>());
             Arrays.stream(term.keys()).forEach(known::add);
         });
-        return Comparator.comparingDouble(term -> term.keys().length / (1.0 + requireNonNull(constants.get(term.probe())).size()));
+        return Comparator.comparingDouble(term -> term.keys().length
+                / (1.0 + requireNonNull(constants.get(term.probe())).size()));
     }
 
     private static Stream<Term.Indexable> equalities(Term[] terms) {

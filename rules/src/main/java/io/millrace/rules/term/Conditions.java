@@ -22,7 +22,8 @@ public final class Conditions {
     private Conditions(List<List<Expression>> conjuncts, Function<Node, Term> compiler) {
         this.conjuncts = List.copyOf(conjuncts);
         terms = conjuncts.stream()
-                .map(condition -> condition.stream().map(Expression::tree).map(compiler).toArray(Term[]::new))
+                .map(condition ->
+                        condition.stream().map(Expression::tree).map(compiler).toArray(Term[]::new))
                 .toArray(Term[][]::new);
         index = new ConditionIndex(terms);
     }
@@ -57,7 +58,8 @@ public final class Conditions {
         RuleException failure = null;
         for (int i = 0; i < terms[condition].length; i++) {
             try {
-                if (terms[condition][i].test(candidates.cursor) != Verdict.TRUE && !conjuncts.get(condition).get(i).test(change)) {
+                if (terms[condition][i].test(candidates.cursor) != Verdict.TRUE
+                        && !conjuncts.get(condition).get(i).test(change)) {
                     return false;
                 }
             } catch (RuleException e) {

@@ -1,5 +1,7 @@
 package io.millrace.rules.term;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.api.Op;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.row.ValueKind;
@@ -8,7 +10,6 @@ import io.millrace.rules.expr.Operator;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Finds the parts of an expression that can be read from the bytes of one table's rows, for one op. */
 final class Operands {
@@ -61,7 +62,9 @@ final class Operands {
 
     /** A constant's bytes, unless malformed bytes in a column could read as a part of it. */
     byte @Nullable [] constantText(Node node) {
-        return fold(node) instanceof Node.Literal literal && literal.value() instanceof String text && text.indexOf('\ufffd') < 0
+        return fold(node) instanceof Node.Literal literal
+                        && literal.value() instanceof String text
+                        && text.indexOf('\ufffd') < 0
                 ? text.getBytes(UTF_8)
                 : null;
     }
@@ -103,9 +106,11 @@ final class Operands {
             return new Scaled(new Digits.Constant(whole), 0, true);
         }
         if (value instanceof BigDecimal decimal) {
-            BigDecimal shortest = decimal.setScale(Math.max(0, decimal.stripTrailingZeros().scale()));
+            BigDecimal shortest =
+                    decimal.setScale(Math.max(0, decimal.stripTrailingZeros().scale()));
             if (shortest.scale() <= MAX_SCALE && shortest.precision() <= MAX_SCALE) {
-                return new Scaled(new Digits.Constant(shortest.unscaledValue().longValueExact()), shortest.scale(), false);
+                return new Scaled(
+                        new Digits.Constant(shortest.unscaledValue().longValueExact()), shortest.scale(), false);
             }
         }
         return null;

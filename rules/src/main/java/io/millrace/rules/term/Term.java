@@ -1,10 +1,11 @@
 package io.millrace.rules.term;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.row.RowImage;
 import io.millrace.rules.expr.Operator;
 import io.millrace.rules.expr.Side;
 import java.util.List;
-import static java.util.Objects.requireNonNull;
 
 /** A condition, or a part of one, for one table layout and one op. Immutable, and shared by all threads. */
 interface Term {

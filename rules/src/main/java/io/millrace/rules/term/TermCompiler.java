@@ -1,5 +1,8 @@
 package io.millrace.rules.term;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.api.Op;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.row.ValueKind;
@@ -13,8 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 /** Turns expressions whose columns exist into terms for one table and one op. Equal expressions share a term. */
 final class TermCompiler {
@@ -37,7 +38,8 @@ final class TermCompiler {
         if (node instanceof Node.Literal literal && literal.value() instanceof Boolean value) {
             return value ? Term.TRUE : Term.FALSE;
         } else if (node instanceof Node.And) {
-            return new Term.Chain(Verdict.TRUE, node.children().stream().map(this::term).toList());
+            return new Term.Chain(
+                    Verdict.TRUE, node.children().stream().map(this::term).toList());
         } else if (node instanceof Node.Or) {
             return anyOf(node.children().stream().map(this::term).toList());
         } else if (node instanceof Node.Not not) {
@@ -62,10 +64,18 @@ final class TermCompiler {
     private static Term anyOf(List<Term> terms) {
         if (!terms.isEmpty()
                 && terms.get(0) instanceof Term.Indexable first
-                && terms.stream().allMatch(term -> term instanceof Term.Indexable other && other.probe().equals(first.probe()))) {
+                && terms.stream()
+                        .allMatch(term -> term instanceof Term.Indexable other
+                                && other.probe().equals(first.probe()))) {
             return first instanceof TextTerms.OneOf text
-                    ? new TextTerms.OneOf(text.operand(), terms.stream().flatMap(term -> ((TextTerms.OneOf) term).values()).toList())
-                    : new NumberTerms.OneOf(first.probe(), terms.stream().flatMapToLong(term -> Arrays.stream(((Term.Indexable) term).keys())));
+                    ? new TextTerms.OneOf(
+                            text.operand(),
+                            terms.stream()
+                                    .flatMap(term -> ((TextTerms.OneOf) term).values())
+                                    .toList())
+                    : new NumberTerms.OneOf(
+                            first.probe(),
+                            terms.stream().flatMapToLong(term -> Arrays.stream(((Term.Indexable) term).keys())));
         }
         return new Term.Chain(Verdict.FALSE, terms);
     }
@@ -86,7 +96,9 @@ final class TermCompiler {
                 String label = new String(constant, UTF_8);
                 return new NumberTerms.OneOf(
                         new Digits.Stored(value.side(), column, ValueKind.ENUM),
-                        IntStream.range(0, labels.size()).filter(i -> labels.get(i).equals(label)).asLongStream());
+                        IntStream.range(0, labels.size())
+                                .filter(i -> labels.get(i).equals(label))
+                                .asLongStream());
             }
             Text text = operands.text(left);
             if (constant != null && text != null) {
@@ -117,7 +129,9 @@ final class TermCompiler {
                 && first instanceof Node.Literal literal
                 && literal.value() instanceof Collection<?> members
                 && !members.isEmpty()) {
-            return anyOf(members.stream().map(member -> equality(second, new Node.Literal(member))).toList());
+            return anyOf(members.stream()
+                    .map(member -> equality(second, new Node.Literal(member)))
+                    .toList());
         }
         Text text = operands.text(first);
         byte[] part = operands.constantText(second);

@@ -24,7 +24,9 @@ final class TextTerms {
             int at = Arrays.mismatch(a.bytes, a.start, a.end, b.bytes, b.start, b.end);
             int order = at < 0 ? 0 : Integer.compare(byteAt(a, at), byteAt(b, at));
             // Malformed bytes all read as U+FFFD, so only a difference in ASCII is certain to be one in the text.
-            return at >= 0 && Math.max(byteAt(a, at), byteAt(b, at)) > 0x7f ? Verdict.UNSURE : Verdict.of(operator.holds(order));
+            return at >= 0 && Math.max(byteAt(a, at), byteAt(b, at)) > 0x7f
+                    ? Verdict.UNSURE
+                    : Verdict.of(operator.holds(order));
         }
 
         private static int byteAt(Slice text, int index) {
