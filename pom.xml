@@ -35,7 +35,7 @@
       --add-opens java.base/sun.nio.ch=ALL-UNNAMED --add-exports java.base/jdk.internal.ref=ALL-UNNAMED
       --add-exports java.base/jdk.internal.misc=ALL-UNNAMED --add-exports jdk.unsupported/sun.misc=ALL-UNNAMED
     </jvm.access>
-    <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:DoNotCallSuggester:OFF -XepExcludedPaths:.*/generated-sources/.*</errorprone>
+    <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.*</errorprone>
   </properties>
 
   <dependencyManagement>

@@ -1,42 +1,161 @@
 package io.millrace.engine.pipeline;
 
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.journal.UnusableJournalException;
+import io.millrace.engine.lane.LaneCounters;
+import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.latency.Stage;
+import io.millrace.engine.thread.Signal;
+import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 import org.HdrHistogram.Histogram;
 
-/** SKELETON: a running pipeline. Any thread may call it. */
+/** A running pipeline. A thread of its own supervises the stages; any thread may call it. */
 public final class Pipeline implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
+    private static final Duration DRAIN_LIMIT = Duration.ofSeconds(10);
+    private static final long TIDY_INTERVAL_NS = TimeUnit.SECONDS.toNanos(1);
+
     /** What a lane has done since the start: changes passed, watched or not, and writes stored. */
     public record LaneFigures(String sink, long changes, long writes, long deadLetters) {}
 
+    private final PipelineSettings settings;
+    private final DataDir dataDir;
+    private final List<LaneMeters> meters;
+    private final LatencyReport latency;
+    private final Signal signal = new Signal();
+    private final CompletableFuture<Void> ready = new CompletableFuture<>();
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
+    private volatile boolean closing;
+
+    private Pipeline(PipelineSettings settings) {
+        this.settings = settings;
+        meters = settings.lanes().stream().map(plan -> new LaneMeters()).toList();
+        latency = new LatencyReport(settings, meters);
+        dataDir = DataDir.open(settings);
+    }
+
     /** Starts it. Logs {@code pipeline NAME ready} once every source is streaming. */
     public static Pipeline start(PipelineSettings settings) {
-        throw new UnsupportedOperationException();
+        Pipeline pipeline = new Pipeline(settings);
+        new Thread(pipeline::supervise, "pipeline-" + settings.name()).start();
+        return pipeline;
+    }
+
+    private void supervise() {
+        try {
+            try (dataDir;
+                    latency) {
+                runAndRebuild();
+            }
+            ended.complete(null);
+        } catch (RuntimeException | Error e) {
+            ready.completeExceptionally(e);
+            ended.completeExceptionally(e);
+        }
+    }
+
+    /** The source stays the truth: a journal that cannot serve a lane is pulled again, once. */
+    private void runAndRebuild() {
+        Set<String> rebuilt = new HashSet<>();
+        while (!closing) {
+            try {
+                run();
+            } catch (UnusableJournalException e) {
+                if (!rebuilt.add(e.source())) {
+                    throw new MillraceException(
+                            e.getMessage() + " Pulling the journal again did not help. Check the disk, and that every sink can be reached.",
+                            e);
+                }
+                LOG.error(
+                        "{} That journal is set aside in {}, and pulled again from where the lanes stand.",
+                        e.getMessage(),
+                        dataDir.setJournalAside(e.source()));
+            }
+        }
+    }
+
+    private void run() {
+        AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
+        try (Stages stages = new Stages()) {
+            stages.start(settings, dataDir, meters, cause -> {
+                failure.compareAndSet(null, cause);
+                signal.raise();
+            });
+            CompletableFuture<?> unused = stages.streaming().thenRun(() -> {
+                LOG.info("pipeline {} ready", settings.name());
+                ready.complete(null);
+            });
+            while (!closing && failure.get() == null) {
+                stages.tidy();
+                signal.await(Math.min(TIDY_INTERVAL_NS, latency.reportIfDue(System.nanoTime())));
+            }
+            if (!(failure.get() instanceof UnusableJournalException)) {
+                stages.drain(DRAIN_LIMIT);
+            }
+            // What fails from here on only fails because it is being closed.
+            Throwable cause = failure.get();
+            if (cause != null) {
+                throw unchecked(cause);
+            }
+        }
+    }
+
+    private static RuntimeException unchecked(Throwable cause) {
+        if (cause instanceof Error error) {
+            throw error;
+        }
+        return cause instanceof RuntimeException exception ? exception : new IllegalStateException(cause);
     }
 
     /** Completes when every source is streaming. */
     public CompletableFuture<Void> ready() {
-        throw new UnsupportedOperationException();
+        return ready.copy();
     }
 
     /** Waits until it is closed, or throws the failure that stopped it. */
     public void await() {
-        throw new UnsupportedOperationException();
+        try {
+            ended.join();
+        } catch (CompletionException e) {
+            throw unchecked(Objects.requireNonNullElse(e.getCause(), e));
+        }
     }
 
     public List<LaneFigures> figures() {
-        throw new UnsupportedOperationException();
+        return IntStream.range(0, meters.size())
+                .mapToObj(i -> {
+                    LaneCounters counters = meters.get(i).counters();
+                    return new LaneFigures(
+                            settings.lanes().get(i).sink(), counters.changes(), counters.writes(), counters.deadLetters());
+                })
+                .toList();
     }
 
     /** Adds a listener that gets, at each latency interval, each lane's nanoseconds per stage in that interval. */
     public void onLatency(BiConsumer<String, Map<Stage, Histogram>> listener) {
-        throw new UnsupportedOperationException();
+        latency.listen(listener);
     }
 
     /** Stops pulling, lets the lanes deliver what they hold, for a bounded time, and releases everything. */
     @Override
-    public void close() {}
+    public void close() {
+        closing = true;
+        signal.raise();
+        ended.exceptionally(failure -> null).join();
+    }
 }

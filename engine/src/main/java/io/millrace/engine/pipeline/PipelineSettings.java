@@ -26,5 +26,11 @@ public record PipelineSettings(
      * @param sinkFactory makes its sink, given the id of the {@code dataDir}
      */
     public record LanePlan(
-            String sink, String name, LaneSettings settings, Rules rules, Function<String, LaneSink> sinkFactory) {}
+            String sink, String name, LaneSettings settings, Rules rules, Function<String, LaneSink> sinkFactory) {
+
+        /** The sink's name, with the lane's unless that is {@code default}. */
+        public String id() {
+            return name.equals("default") ? sink : sink + "." + name;
+        }
+    }
 }

@@ -1,5 +1,7 @@
 package io.millrace.engine.position;
 
+import java.util.NavigableMap;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -29,9 +31,9 @@ public final class GtidSet {
     /** The numbers from {@code first} to {@code last}, both included. */
     public record Range(long first, long last) {}
 
-    private final TreeMap<String, List<Range>> ranges;
+    private final NavigableMap<String, List<Range>> ranges;
 
-    private GtidSet(TreeMap<String, List<Range>> ranges) {
+    private GtidSet(NavigableMap<String, List<Range>> ranges) {
         this.ranges = ranges;
     }
 
@@ -79,6 +81,17 @@ public final class GtidSet {
 
     public GtidSet with(Gtid gtid) {
         return with(gtid.origin(), gtid.number(), gtid.number());
+    }
+
+    /** The union with a MySQL set. */
+    public GtidSet with(GtidSet other) {
+        GtidSet union = this;
+        for (Map.Entry<String, List<Range>> entry : other.ranges.entrySet()) {
+            for (Range range : entry.getValue()) {
+                union = union.with(entry.getKey(), range.first(), range.last());
+            }
+        }
+        return union;
     }
 
     /** This set and that range, which may be empty. */

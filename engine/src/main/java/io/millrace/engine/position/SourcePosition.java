@@ -13,7 +13,7 @@ public record SourcePosition(long serverId, String file, long offset, GtidSet gt
         if (ordersByFile(other.serverId, other.file, !other.gtids.isEmpty())) {
             return compare(other.file, other.offset) >= 0;
         }
-        return !gtids.isEmpty() && gtids.containsAll(other.gtids);
+        return other.gtids.isEmpty() ? other.file.isEmpty() : gtids.containsAll(other.gtids);
     }
 
     /** Whether the transaction lies before this point. */

@@ -31,6 +31,7 @@ public final class RowLayout {
 
     private final int bitmapBytes;
     private final int[] jsonColumns;
+    private final int[] primaryKey;
     private final List<String> names;
     private final Map<String, Integer> indexes = new HashMap<>();
 
@@ -50,6 +51,7 @@ public final class RowLayout {
             }
         }
         names = List.copyOf(visible);
+        primaryKey = schema.primaryKey().stream().mapToInt(Integer::intValue).toArray();
         jsonColumns = IntStream.range(0, fields.length)
                 .filter(i -> fields[i].type == ColumnType.JSON)
                 .toArray();
@@ -65,6 +67,11 @@ public final class RowLayout {
 
     public TableSchema schema() {
         return schema;
+    }
+
+    /** The primary key's columns. The caller must not change the array. */
+    public int[] primaryKey() {
+        return primaryKey;
     }
 
     public int columnCount() {

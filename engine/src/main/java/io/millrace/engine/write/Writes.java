@@ -57,6 +57,15 @@ public final class Writes {
         return size;
     }
 
+    /** The length of all keys and values, with a shared value counted each time. */
+    public long totalBytes() {
+        long total = 0;
+        for (int i = 0; i < size; i++) {
+            total += (long) writes[i].keyLength() + writes[i].valueLength();
+        }
+        return total;
+    }
+
     public Write get(int index) {
         return writes[index];
     }

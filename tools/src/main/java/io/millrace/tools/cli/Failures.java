@@ -1,5 +1,7 @@
 package io.millrace.tools.cli;
 
+import io.millrace.engine.error.SettingsException;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.error.MillraceException;
@@ -40,7 +42,7 @@ final class Failures {
         if (Logging.isDebug()) {
             System.err.print(Logging.stackTrace(failure));
         }
-        return failure instanceof ConfigException ? WRONG_INPUT : FAILED;
+        return failure instanceof ConfigException || failure instanceof SettingsException ? WRONG_INPUT : FAILED;
     }
 
     static void print(String message) {

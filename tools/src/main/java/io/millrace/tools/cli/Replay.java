@@ -36,10 +36,11 @@ final class Replay implements AutoCloseable {
         }
     }
 
+    boolean watches(String source, String db, String table) {
+        return targets.stream().anyMatch(target -> target.rules().watches(source, db, table));
+    }
+
     void accept(ChangeView change) {
-        if (change.op() == Op.DDL) {
-            return;
-        }
         for (Target target : targets) {
             if (target.rules().watches(change.source(), change.db(), change.table())) {
                 Writes writes = new Writes(change);

@@ -1,5 +1,7 @@
 package io.millrace.tools.cli;
 
+import java.util.Set;
+
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.pipeline.Recordings;
 import io.millrace.engine.source.SourceSettings;
@@ -85,7 +87,7 @@ final class ReplayCommand implements Callable<Integer> {
                 : Map.of(config.sources().get(0).name(), files);
         try (JsonLines out = new JsonLines();
                 Replay replay = new Replay(config, rules(config), apply, out)) {
-            inputs.forEach((source, paths) -> Recordings.read(paths, source, change -> {
+            inputs.forEach((source, paths) -> Recordings.read(paths, source, replay::watches, change -> {
                 if ((from == null || !from.startsAfter(change)) && (to == null || !to.endsBefore(change))) {
                     replay.accept(change);
                 }
@@ -95,15 +97,7 @@ final class ReplayCommand implements Callable<Integer> {
     }
 
     private RuleSet rules(Config config) {
-        if (ruleNames.isEmpty()) {
-            return config.ruleSet();
-        }
-        List<RuleSpec> chosen = config.rules().stream()
-                .filter(rule -> ruleNames.contains(rule.name()))
-                .toList();
-        return RuleSet.compile(chosen, problem -> {
-            throw new IllegalStateException("A rule that compiled on loading no longer does: " + problem);
-        });
+        return ruleNames.isEmpty() ? config.ruleSet() : config.ruleSet().only(Set.copyOf(ruleNames));
     }
 
     private static Map<String, List<Path>> journals(Config config) {

@@ -1,0 +1,170 @@
+package io.millrace.engine.binlog;
+
+import io.millrace.engine.bytes.ByteReader;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.zip.CRC32;
+
+/**
+ * A reusable flyweight over one event, valid as long as its bytes. It remembers the last format description, which
+ * says how the events after it are laid out. One thread owns it.
+ *
+ * <pre>
+ *  0  seconds since 1970   4 bytes
+ *  4  type                 1
+ *  5  server id            4
+ *  9  length               4
+ * 13  end position         4   wraps at 4 GiB, and may be zero
+ * 17  flags                2
+ * 19  body, then a CRC-32 if the format has one
+ * </pre>
+ */
+public final class Event {
+    public static final int HEADER_BYTES = 19;
+    public static final int LENGTH_OFFSET = 9;
+
+    /** The limit on one event, and so on one row with both its images. */
+    public static final int MAX_BYTES = 160 << 20;
+
+    private static final int TYPE_OFFSET = 4;
+    private static final int FLAGS_OFFSET = 17;
+    private static final int CHECKSUM_BYTES = 4;
+    private static final int IN_USE_FLAG = 0x1;
+    private static final int ARTIFICIAL_FLAG = 0x20;
+    private static final int IGNORABLE_FLAG = 0x80;
+    private static final byte[] NONE = {};
+    private static final int VERSION_BYTES = 50;
+    private static final Pattern VERSION = Pattern.compile("(\\d{1,3})\\.(\\d{1,3})\\.(\\d{1,3}).*", Pattern.DOTALL);
+
+    private final CRC32 crc = new CRC32();
+    private final ByteReader body = new ByteReader();
+    private byte[] bytes = NONE;
+    private int offset;
+    private int length;
+    private boolean checksums;
+    private boolean mariaDb;
+    private int serverVersion;
+    private byte[] postHeaderLengths = NONE;
+
+    public Event(boolean checksums) {
+        this.checksums = checksums;
+    }
+
+    /** A flyweight for the events inside a compressed transaction, which have no checksums. */
+    public Event inner() {
+        Event inner = new Event(false);
+        inner.mariaDb = mariaDb;
+        inner.serverVersion = serverVersion;
+        inner.postHeaderLengths = postHeaderLengths;
+        return inner;
+    }
+
+    /** Points at an event, and checks its length and checksum. */
+    public void wrap(byte[] array, int eventOffset, int eventLength) {
+        bytes = array;
+        offset = eventOffset;
+        length = eventLength;
+        if (eventLength < HEADER_BYTES || ByteReader.intAt(array, eventOffset + LENGTH_OFFSET) != eventLength) {
+            throw new CorruptEventException("its length is wrong");
+        }
+        if (type() == EventType.FORMAT_DESCRIPTION) {
+            readFormat();
+        }
+        if (checksums) {
+            verify();
+        }
+    }
+
+    /** Lets go of the bytes, which may be many. */
+    public void release() {
+        bytes = NONE;
+        body.wrap(NONE);
+    }
+
+    private void readFormat() {
+        ByteReader in = body.wrap(bytes, offset + HEADER_BYTES, offset + length);
+        int binlogVersion = in.u16();
+        String name = in.utf8(VERSION_BYTES);
+        in.skip(Integer.BYTES);
+        Matcher number = VERSION.matcher(name);
+        if (binlogVersion != 4 || in.u8() != HEADER_BYTES || !number.matches()) {
+            throw new CorruptEventException("its format description is not that of binlog version 4");
+        }
+        mariaDb = name.contains("MariaDB") || name.contains("-maria-");
+        serverVersion = Integer.parseInt(number.group(1)) * 10_000
+                + Integer.parseInt(number.group(2)) * 100
+                + Integer.parseInt(number.group(3));
+        // Its own post-header length tells whether the algorithm and a checksum follow, whatever the version says.
+        int ownLength = bytes[in.position() + EventType.FORMAT_DESCRIPTION - 1] & 0xff;
+        boolean namesAlgorithm = length - HEADER_BYTES > ownLength;
+        postHeaderLengths = in.bytes(in.remaining() - (namesAlgorithm ? 1 + CHECKSUM_BYTES : 0));
+        checksums = namesAlgorithm && in.u8() != 0;
+    }
+
+    private void verify() {
+        int end = offset + length - CHECKSUM_BYTES;
+        if (end < offset + HEADER_BYTES) {
+            throw new CorruptEventException("its length is wrong");
+        }
+        crc.reset();
+        if (type() == EventType.FORMAT_DESCRIPTION) {
+            // The server sets this flag while the file is open, and leaves the checksum as it was.
+            crc.update(bytes, offset, FLAGS_OFFSET);
+            crc.update(bytes[offset + FLAGS_OFFSET] & ~IN_USE_FLAG);
+            crc.update(bytes, offset + FLAGS_OFFSET + 1, end - offset - FLAGS_OFFSET - 1);
+        } else {
+            crc.update(bytes, offset, end - offset);
+        }
+        if ((int) crc.getValue() != ByteReader.intAt(bytes, end)) {
+            throw new CorruptEventException("its checksum is wrong");
+        }
+    }
+
+    public int type() {
+        return bytes[offset + TYPE_OFFSET] & 0xff;
+    }
+
+    public long seconds() {
+        return Integer.toUnsignedLong(ByteReader.intAt(bytes, offset));
+    }
+
+    public long serverId() {
+        return Integer.toUnsignedLong(ByteReader.intAt(bytes, offset + 5));
+    }
+
+    public int length() {
+        return length;
+    }
+
+    public long endPosition() {
+        return Integer.toUnsignedLong(ByteReader.intAt(bytes, offset + 13));
+    }
+
+    /** Whether the server made it up for the stream: it is in no file. */
+    public boolean isArtificial() {
+        return (bytes[offset + FLAGS_OFFSET] & ARTIFICIAL_FLAG) != 0;
+    }
+
+    /** Whether the server says that a replica which does not know it may pass it over. */
+    public boolean isIgnorable() {
+        return (bytes[offset + FLAGS_OFFSET] & IGNORABLE_FLAG) != 0;
+    }
+
+    /** A cursor at the start of the body, which ends before the checksum. Each call gives the same one. */
+    public ByteReader body() {
+        return body.wrap(bytes, offset + HEADER_BYTES, offset + length - (checksums ? CHECKSUM_BYTES : 0));
+    }
+
+    public int postHeaderLength() {
+        return type() <= postHeaderLengths.length ? postHeaderLengths[type() - 1] & 0xff : 0;
+    }
+
+    public boolean isMariaDb() {
+        return mariaDb;
+    }
+
+    /** As in a version comment: 80402 for 8.4.2. */
+    public int serverVersion() {
+        return serverVersion;
+    }
+}

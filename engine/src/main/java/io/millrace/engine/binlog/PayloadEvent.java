@@ -1,0 +1,47 @@
+package io.millrace.engine.binlog;
+
+import io.millrace.engine.bytes.ByteReader;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.function.Consumer;
+
+import com.github.luben.zstd.RecyclingBufferPool;
+import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+
+/** Unpacks a transaction that MySQL has compressed into one event, one inner event at a time. */
+public final class PayloadEvent {
+    private static final int END_OF_FIELDS = 0;
+    private static final int COMPRESSION_FIELD = 2;
+    private static final int ZSTD = 0;
+    private static final int UNCOMPRESSED = 255;
+
+    private PayloadEvent() {}
+
+    public static void forEachInner(Event event, Consumer<Event> consumer) {
+        ByteReader in = event.body();
+        long compression = ZSTD;
+        for (long field = in.packed(); field != END_OF_FIELDS; field = in.packed()) {
+            long length = in.packed();
+            if (field == COMPRESSION_FIELD) {
+                compression = in.packed();
+            } else {
+                in.skip(length);
+            }
+        }
+        if (compression != ZSTD && compression != UNCOMPRESSED) {
+            throw new CorruptEventException("it names the unknown compression " + compression);
+        }
+        InputStream packed = new ByteArrayInputStream(in.array(), in.position(), in.remaining());
+        try (InputStream events =
+                compression == ZSTD ? new ZstdInputStreamNoFinalizer(packed, RecyclingBufferPool.INSTANCE) : packed) {
+            EventInput input = new EventInput(events);
+            Event inner = event.inner();
+            while (input.next(inner)) {
+                consumer.accept(inner);
+            }
+        } catch (IOException e) {
+            throw new CorruptEventException("its compressed transaction does not unpack", e);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package io.millrace.engine.binlog;
+
+import io.millrace.engine.charset.CharacterSet;
+
+import io.millrace.engine.bytes.ByteReader;
+import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * A statement as the binlog holds it.
+ *
+ * @param db the session's default database, or empty
+ * @param sql in the client's character set
+ * @param clientCollation names that character set; zero if the event does not say
+ */
+public record QueryEvent(String db, byte[] sql, long sqlMode, int clientCollation, int serverCollation) {
+    private static final int FIXED_BYTES = 13;
+    private static final int VARIABLES_LENGTH_OFFSET = 11;
+    private static final int DB_LENGTH_OFFSET = 8;
+    private static final byte[] BEGIN = "BEGIN".getBytes(US_ASCII);
+
+    /** Whether the event says BEGIN. Every transaction on MySQL has one, so this allocates nothing. */
+    public static boolean isBegin(Event event) {
+        ByteReader in = event.body();
+        int start = in.position();
+        in.skip(DB_LENGTH_OFFSET);
+        int dbLength = in.u8();
+        in.skip(VARIABLES_LENGTH_OFFSET - DB_LENGTH_OFFSET - 1);
+        int sqlStart = start + FIXED_BYTES + in.u16() + dbLength + 1;
+        return in.limit() - sqlStart == BEGIN.length
+                && Arrays.equals(in.array(), sqlStart, in.limit(), BEGIN, 0, BEGIN.length);
+    }
+
+    public static QueryEvent read(Event event) {
+        ByteReader in = event.body();
+        in.skip(DB_LENGTH_OFFSET);
+        int dbLength = in.u8();
+        in.skip(2);
+        int variablesLength = in.u16();
+        in.skip(Math.max(0, event.postHeaderLength() - FIXED_BYTES));
+        int variablesStart = in.skip(variablesLength);
+        ByteReader variables = new ByteReader().wrap(in.array(), variablesStart, in.position());
+        String db = in.utf8(dbLength);
+        in.skip(1);
+        byte[] sql = event.type() == EventType.MARIADB_COMPRESSED_QUERY
+                ? MariaDbCompression.inflate(in, new byte[0])
+                : in.bytes(in.remaining());
+        return withVariables(db, sql, variables);
+    }
+
+    /** The statement as text. */
+    public String text() {
+        CharacterSet charset = CharacterSet.ofCollation(clientCollation);
+        return charset == null || charset == CharacterSet.BINARY
+                ? new String(sql, UTF_8)
+                : charset.decode(sql, 0, sql.length);
+    }
+
+    /** The variables have no lengths of their own. Those that matter here come first, in the order of their codes. */
+    private static QueryEvent withVariables(String db, byte[] sql, ByteReader in) {
+        long sqlMode = 0;
+        while (in.remaining() > 0) {
+            switch (in.u8()) {
+                case 0, 3 -> in.skip(4);
+                case 1 -> sqlMode = in.i64();
+                case 2 -> in.skip(in.u8() + 1L);
+                case 6 -> in.skip(in.u8());
+                case 4 -> {
+                    int client = in.u16();
+                    in.skip(2);
+                    return new QueryEvent(db, sql, sqlMode, client, in.u16());
+                }
+                default -> in.skip(in.remaining());
+            }
+        }
+        return new QueryEvent(db, sql, sqlMode, 0, 0);
+    }
+}

@@ -1,0 +1,75 @@
+package io.millrace.engine.deadletter;
+
+import io.millrace.engine.api.Op;
+import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.position.Gtid;
+import io.millrace.engine.position.GtidSet;
+import io.millrace.engine.position.GtidTrail;
+import io.millrace.engine.position.Transaction;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.row.RowsKind;
+import io.millrace.engine.schema.SchemaCodec;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A change with its transaction and its table's schema, as bytes that can be read without the journal. */
+final class StoredChange {
+    private static final int TRUNCATE = 0;
+
+    private StoredChange() {}
+
+    static byte[] encode(ChangeView change) {
+        Transaction transaction = change.transaction();
+        ByteWriter out = new ByteWriter(1024).putString(transaction.source()).putString(transaction.journalId());
+        out.putLong(transaction.firstVersion()).putLong(transaction.changes());
+        out.putLong(transaction.commitMicros()).putLong(transaction.receivedMicros());
+        out.putLong(transaction.serverId()).putString(transaction.file());
+        out.putLong(transaction.startOffset()).putLong(transaction.endOffset());
+        out.putString(Objects.toString(transaction.gtid(), "")).putString(transaction.gtidsBefore().toSet().toString());
+        out.putLong(change.version()).putString(Objects.toString(change.statement(), ""));
+        if (change.hasRows()) {
+            out.putByte(change.rows().kind().code());
+            SchemaCodec.write(change.rows().layout().schema(), out);
+            change.rows().copyBodyTo(out);
+        } else {
+            out.putByte(TRUNCATE).putString(change.db()).putString(change.table());
+        }
+        return out.toArray();
+    }
+
+    static ChangeView decode(byte[] bytes) {
+        ByteReader in = new ByteReader().wrap(bytes);
+        Transaction transaction = new Transaction(
+                in.string(),
+                in.string(),
+                in.i64(),
+                in.i64(),
+                in.i64(),
+                in.i64(),
+                in.i64(),
+                in.string(),
+                in.i64(),
+                in.i64(),
+                gtid(in.string()),
+                GtidTrail.of(GtidSet.parse(in.string())));
+        ChangeView change = new ChangeView();
+        long version = in.i64();
+        String statement = in.string();
+        change.place(transaction, version, statement.isEmpty() ? null : statement);
+        int code = in.u8();
+        if (code == TRUNCATE) {
+            change.wrapTable(Op.TRUNCATE, in.string(), in.string());
+        } else {
+            RowsKind kind = RowsKind.of(code);
+            RowLayout layout = new RowLayout(SchemaCodec.read(in));
+            change.wrapRow(layout, kind, bytes, in.position(), in.position() + layout.bitmapsLength(kind), in.limit());
+        }
+        return change;
+    }
+
+    private static @Nullable Gtid gtid(String text) {
+        return text.isEmpty() ? null : Gtid.parse(text);
+    }
+}

@@ -1,0 +1,5 @@
+/** Keeps the changes that a rule could not judge or a sink would not take, with the reason. */
+@NullMarked
+package io.millrace.engine.deadletter;
+
+import org.jspecify.annotations.NullMarked;

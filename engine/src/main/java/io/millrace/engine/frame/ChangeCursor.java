@@ -1,0 +1,195 @@
+package io.millrace.engine.frame;
+
+import io.millrace.engine.api.Op;
+import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.position.SourceProgress;
+import io.millrace.engine.position.Transaction;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.row.RowsKind;
+import io.millrace.engine.schema.SchemaCodec;
+import io.millrace.engine.schema.TableSchema;
+import java.util.HashMap;
+import java.util.Map;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Steps through the changes in one source's blocks. Rows of tables that are not wanted, and those that a lane has
+ * already taken, are passed by their count and never looked at. One thread owns it.
+ */
+public final class ChangeCursor {
+    private static final int MAX_KNOWN_SCHEMAS = 4096;
+    private static final byte[] NO_BYTES = {};
+
+    /** Which changes are wanted. DDL has an empty table name. */
+    public interface Filter {
+        boolean wants(String source, String db, String table);
+    }
+
+    private record Table(RowLayout layout, boolean wanted) {}
+
+    private final Filter filter;
+    private final StreamState state = new StreamState();
+    private final Int2ObjectHashMap<Table> tables = new Int2ObjectHashMap<>();
+    /** Keeps layouts the same from segment to segment, since rules are bound to them. */
+    private final Map<TableSchema, Table> knownSchemas = new HashMap<>();
+
+    private final ByteReader block = new ByteReader();
+    private final ByteReader body = new ByteReader();
+    private @Nullable SourceProgress taken;
+    private long version;
+    private long lastVersion;
+    private long lastTakenVersion;
+    private long passed;
+    private @Nullable String statement;
+
+    private @Nullable RowLayout layout;
+    private RowsKind kind = RowsKind.INSERT;
+    private int rowsLeft;
+    private int rowOffset;
+
+    /** Starts after the changes that are taken, if any are. */
+    public ChangeCursor(Filter filter, @Nullable SourceProgress taken) {
+        this.filter = filter;
+        this.taken = taken;
+    }
+
+    /** Points at whole frames. The views that {@link #next} fills point into the same bytes. */
+    public void wrap(byte[] bytes, int offset, int limit) {
+        block.wrap(bytes, offset, limit);
+    }
+
+    /** Lets go of the block, which may be large. */
+    public void release() {
+        block.wrap(NO_BYTES);
+        body.wrap(NO_BYTES);
+    }
+
+    /** Points the view at the next wanted change; false at the end of the block. */
+    public boolean next(ChangeView view) {
+        while (true) {
+            if (rowsLeft > 0) {
+                rowsLeft--;
+                rowOffset = view.wrapRow(
+                        requireNonNull(layout), kind, body.array(), body.position(), rowOffset, body.limit());
+                if (pass(1)) {
+                    view.place(state.transaction(), version, statement);
+                    return true;
+                }
+            } else if (block.remaining() == 0) {
+                return false;
+            } else if (readFrame(view)) {
+                return true;
+            }
+        }
+    }
+
+    /** Counts changes, and tells whether the last of them is not yet taken. */
+    private boolean pass(int count) {
+        version += count;
+        passed += Math.max(0, Math.min(count, version - lastTakenVersion));
+        return version > lastTakenVersion;
+    }
+
+    private boolean readFrame(ChangeView view) {
+        int type = block.u8();
+        int start = block.skip(block.i32());
+        body.wrap(block.array(), start, block.position());
+        // Changes past a transaction's count belong to a prepared one.
+        boolean committed = version < lastVersion;
+        switch (type) {
+            case Frames.CHECKPOINT, Frames.POSITION, Frames.TRANSACTION -> begin(type);
+            case Frames.TABLE -> readTable();
+            case Frames.STATEMENT -> statement = body.remaining() == 0 ? null : body.utf8(body.remaining());
+            case Frames.ROWS -> {
+                if (committed) {
+                    readRows();
+                }
+            }
+            case Frames.TRUNCATE, Frames.DDL -> {
+                return committed && readTableChange(type == Frames.DDL, view);
+            }
+            default -> {}
+        }
+        return false;
+    }
+
+    private void begin(int type) {
+        if (type == Frames.CHECKPOINT) {
+            tables.clear();
+        }
+        Transaction transaction = state.apply(type, body);
+        statement = null;
+        version = transaction.firstVersion() - 1;
+        lastVersion = transaction.lastVersion();
+        lastTakenVersion = version;
+        if (taken != null) {
+            lastTakenVersion += taken.taken(transaction);
+            // After a failover, transactions may come in another order, so one that is new does not end the search.
+            if (transaction.progressAt(lastTakenVersion).includes(taken)) {
+                taken = null;
+            }
+        }
+    }
+
+    private void readTable() {
+        int id = body.i32();
+        if (knownSchemas.size() >= MAX_KNOWN_SCHEMAS) {
+            knownSchemas.clear();
+        }
+        String source = state.transaction().source();
+        tables.put(
+                id,
+                knownSchemas.computeIfAbsent(
+                        SchemaCodec.read(body),
+                        schema -> new Table(new RowLayout(schema), filter.wants(source, schema.db(), schema.table()))));
+    }
+
+    private void readRows() {
+        Table table = requireNonNull(tables.get(body.i32()), "rows before their table");
+        kind = RowsKind.of(body.u8());
+        int count = body.i32();
+        if (table.wanted() && version + count > lastTakenVersion) {
+            layout = table.layout();
+            rowsLeft = count;
+            rowOffset = body.position() + table.layout().bitmapsLength(kind);
+        } else {
+            pass(count);
+        }
+    }
+
+    private boolean readTableChange(boolean ddl, ChangeView view) {
+        String db = body.string();
+        String text = body.string();
+        String table = ddl ? "" : text;
+        Transaction transaction = state.transaction();
+        if (!pass(1) || !filter.wants(transaction.source(), db, table)) {
+            return false;
+        }
+        view.wrapTable(ddl ? Op.DDL : Op.TRUNCATE, db, table);
+        view.place(transaction, version, ddl ? text : null);
+        return true;
+    }
+
+    /** The transaction that the cursor is in, or has just passed. */
+    public Transaction transaction() {
+        return state.transaction();
+    }
+
+    /** The version of the last change passed, wanted or not. */
+    public long version() {
+        return version;
+    }
+
+    /** How many changes it has passed, wanted or not, apart from those that were taken before. */
+    public long passed() {
+        return passed;
+    }
+
+    /** Whether some of the changes that were taken before still lie ahead. */
+    public boolean isBehindStart() {
+        return taken != null || version < lastTakenVersion;
+    }
+}

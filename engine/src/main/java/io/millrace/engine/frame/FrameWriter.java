@@ -1,0 +1,232 @@
+package io.millrace.engine.frame;
+
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.position.Gtid;
+import io.millrace.engine.position.GtidSet;
+import io.millrace.engine.position.GtidTrail;
+import io.millrace.engine.position.SourcePosition;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.schema.SchemaCodec;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.agrona.CloseHelper;
+import org.agrona.collections.IntHashSet;
+import org.jspecify.annotations.Nullable;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * Numbers committed transactions, and writes them as frames. Small ones share a block until {@link #flush}. It knows
+ * where the stream stands, which is where the puller resumes. The puller's thread owns it.
+ */
+public final class FrameWriter implements AutoCloseable {
+    /** Room for a transaction's own frames, beside its changes. */
+    private static final int OVERHEAD_BYTES = 512;
+
+    private static final byte[] NO_ORIGIN = {};
+
+    private final Blocks blocks;
+    private final BlockCutter cutter;
+    private final Checkpoint origin;
+    private final ByteWriter frame = new ByteWriter(256);
+    private final IntHashSet tablesInSegment = new IntHashSet();
+    private final Map<String, TransactionBuffer> prepared = new LinkedHashMap<>();
+    private int lastTableId;
+    private long segment;
+    private long lastVersion;
+    private long serverId;
+    private String file = "";
+    private long offset;
+    private GtidTrail gtids = GtidTrail.of(GtidSet.EMPTY);
+    private String gtidOrigin = "";
+    private byte[] gtidOriginBytes = NO_ORIGIN;
+
+    /** Goes on from the checkpoint. The first call of {@link Blocks#prepare} must begin a segment. */
+    public FrameWriter(Checkpoint from, Blocks blocks) {
+        this.blocks = blocks;
+        cutter = new BlockCutter(blocks);
+        origin = from;
+        segment = from.segment();
+        lastVersion = from.lastVersion();
+        setPosition(from.position());
+    }
+
+    /** Takes over the prepared transactions that an earlier writer left. It comes before any other call. */
+    void adopt(Map<String, TransactionBuffer> transactions) {
+        prepared.putAll(transactions);
+        transactions.values().forEach(buffer -> buffer.tables()
+                .forEach(table -> lastTableId = Math.max(lastTableId, table.id())));
+    }
+
+    public TableRef newTable(RowLayout layout) {
+        return new TableRef(++lastTableId, layout);
+    }
+
+    /** Just after the last transaction. */
+    public SourcePosition position() {
+        return new SourcePosition(serverId, file, offset, gtids.toSet());
+    }
+
+    public String journalId() {
+        return origin.journalId();
+    }
+
+    public boolean isContinued() {
+        return origin.continued();
+    }
+
+    /** Writes a committed transaction, and empties the buffer. */
+    public void commit(Commit commit, TransactionBuffer changes) {
+        begin(changes.bytes());
+        putTransaction(commit, changes);
+        end(changes.bytes());
+        changes.close();
+    }
+
+    /** Keeps an XA transaction until it is resolved. The buffer now belongs to this writer. */
+    public void prepare(Commit commit, String xid, TransactionBuffer changes) {
+        begin(changes.bytes());
+        putTransaction(commit, null);
+        putPrepared(xid, changes);
+        CloseHelper.close(prepared.put(xid, changes));
+        end(changes.bytes());
+    }
+
+    public boolean isPrepared(String xid) {
+        return prepared.containsKey(xid);
+    }
+
+    /** Commits or drops a prepared transaction. Its changes take their versions here. */
+    public void resolve(Commit commit, String xid, boolean committed) {
+        TransactionBuffer changes = prepared.get(xid);
+        long bytes = committed && changes != null ? changes.bytes() : 0;
+        begin(bytes);
+        putNamed(Frames.RESOLVED, xid);
+        putTransaction(commit, committed ? changes : null);
+        CloseHelper.close(prepared.remove(xid));
+        end(bytes);
+    }
+
+    /** Records that the binlog has come this far with no further transaction. */
+    public void moveTo(long newServerId, String newFile, long newOffset) {
+        begin(0);
+        putPosition(newServerId, newFile, newOffset);
+    }
+
+    /** Lets readers see all that is committed, and begins a segment if one is due. */
+    public void flush() {
+        cutter.emit(Blocks.End.COMMIT);
+    }
+
+    /** Begins a segment if one is due, although nothing is to be written. */
+    public void tick() {
+        flush();
+        begin(0);
+        flush();
+    }
+
+    private void begin(long changeBytes) {
+        long bytes = changeBytes + OVERHEAD_BYTES;
+        if (bytes > Blocks.MAX_BYTES - cutter.size()) {
+            flush();
+        }
+        while (cutter.size() == 0 && blocks.prepare(Math.max(bytes, Blocks.MAX_BYTES))) {
+            putCheckpoint();
+        }
+    }
+
+    private void end(long changeBytes) {
+        if (changeBytes + OVERHEAD_BYTES > Blocks.MAX_BYTES) {
+            flush();
+        }
+    }
+
+    private void putCheckpoint() {
+        tablesInSegment.clear();
+        int body = Frames.begin(frame.clear(), Frames.CHECKPOINT);
+        new Checkpoint(origin.source(), origin.journalId(), ++segment, lastVersion, position(), origin.continued()).write(frame);
+        send(body);
+        prepared.forEach(this::putPrepared);
+        flush();
+    }
+
+    private void putPrepared(String xid, TransactionBuffer changes) {
+        putTables(changes);
+        putNamed(Frames.PREPARED, xid);
+        changes.copyTo(cutter);
+    }
+
+    private void putNamed(int type, String name) {
+        int body = Frames.begin(frame.clear(), type);
+        frame.putString(name);
+        send(body);
+    }
+
+    private void putPosition(long newServerId, String newFile, long newOffset) {
+        setPosition(new SourcePosition(newServerId, newFile, newOffset, gtids.toSet()));
+        int body = Frames.begin(frame.clear(), Frames.POSITION);
+        Frames.putPosition(frame, position());
+        send(body);
+    }
+
+    private void setPosition(SourcePosition position) {
+        serverId = position.serverId();
+        file = position.file();
+        offset = position.offset();
+        gtids = GtidTrail.of(position.gtids());
+    }
+
+    private void putTables(TransactionBuffer changes) {
+        List<TableRef> tables = changes.tables();
+        for (int i = 0; i < tables.size(); i++) {
+            TableRef table = tables.get(i);
+            if (tablesInSegment.add(table.id())) {
+                int body = Frames.begin(frame.clear(), Frames.TABLE);
+                SchemaCodec.write(table.layout().schema(), frame.putInt(table.id()));
+                send(body);
+            }
+        }
+    }
+
+    private void putTransaction(Commit commit, @Nullable TransactionBuffer changes) {
+        if (commit.serverId() != serverId || !commit.file().equals(file)) {
+            putPosition(commit.serverId(), commit.file(), commit.startOffset());
+        }
+        long count = changes == null ? 0 : changes.changes();
+        long firstVersion = count == 0 ? lastVersion + 1 : Math.max(lastVersion + 1, commit.commitMicros());
+        Gtid gtid = commit.gtid();
+        if (changes != null && count > 0) {
+            putTables(changes);
+        }
+        int body = Frames.begin(frame.clear(), Frames.TRANSACTION);
+        frame.putLong(firstVersion).putLong(count);
+        frame.putLong(commit.commitMicros()).putLong(commit.receivedMicros());
+        frame.putLong(commit.startOffset()).putLong(commit.endOffset());
+        frame.putLong(gtid == null ? 0 : gtid.number()).put(gtid == null ? NO_ORIGIN : originBytes(gtid));
+        send(body);
+        if (changes != null && count > 0) {
+            changes.copyTo(cutter);
+        }
+        lastVersion = firstVersion + count - 1;
+        offset = commit.endOffset();
+        gtids = gtids.plus(gtid);
+    }
+
+    private byte[] originBytes(Gtid gtid) {
+        if (!gtid.origin().equals(gtidOrigin)) {
+            gtidOrigin = gtid.origin();
+            gtidOriginBytes = gtidOrigin.getBytes(UTF_8);
+        }
+        return gtidOriginBytes;
+    }
+
+    private void send(int bodyStart) {
+        Frames.end(frame, bodyStart);
+        cutter.add(frame.array(), frame.size());
+    }
+
+    @Override
+    public void close() {
+        prepared.values().forEach(TransactionBuffer::close);
+    }
+}

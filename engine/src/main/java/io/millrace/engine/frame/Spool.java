@@ -1,0 +1,80 @@
+package io.millrace.engine.frame;
+
+import io.millrace.engine.error.UnavailableException;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import org.agrona.CloseHelper;
+
+/** A temporary file that has no name, so that it goes away with the process, however that ends. */
+final class Spool implements AutoCloseable {
+    /** The JDK copies each write through a native buffer of the same size, and keeps that buffer. */
+    private static final int PIECE_BYTES = 256 << 10;
+
+    private final Path directory;
+    private final FileChannel file;
+    private long size;
+
+    Spool(Path directory) {
+        this.directory = directory;
+        try {
+            file = FileChannel.open(
+                    Files.createTempFile(directory, "transaction-", ".tmp"),
+                    StandardOpenOption.READ,
+                    StandardOpenOption.WRITE,
+                    StandardOpenOption.DELETE_ON_CLOSE);
+        } catch (IOException e) {
+            throw failure(e);
+        }
+    }
+
+    long size() {
+        return size;
+    }
+
+    void append(byte[] bytes, int offset, int length) {
+        try {
+            for (int done = 0; done < length; ) {
+                int piece = Math.min(PIECE_BYTES, length - done);
+                int written = file.write(ByteBuffer.wrap(bytes, offset + done, piece), size);
+                done += written;
+                size += written;
+            }
+        } catch (IOException e) {
+            throw failure(e);
+        }
+    }
+
+    void cutTo(long newSize) {
+        size = newSize;
+    }
+
+    void read(long position, byte[] into, int length) {
+        ByteBuffer buffer = ByteBuffer.wrap(into, 0, length);
+        try {
+            while (buffer.hasRemaining()) {
+                if (file.read(buffer, position + buffer.position()) < 0) {
+                    throw new EOFException();
+                }
+            }
+        } catch (IOException e) {
+            throw failure(e);
+        }
+    }
+
+    private UnavailableException failure(IOException e) {
+        return new UnavailableException(
+                "A large transaction cannot be held in %s: %s. Make room on that disk."
+                        .formatted(directory, e.getMessage()),
+                e);
+    }
+
+    @Override
+    public void close() {
+        CloseHelper.quietClose(file);
+    }
+}

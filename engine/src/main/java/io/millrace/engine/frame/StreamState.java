@@ -1,0 +1,95 @@
+package io.millrace.engine.frame;
+
+import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.position.Gtid;
+import io.millrace.engine.position.GtidSet;
+import io.millrace.engine.position.GtidTrail;
+import io.millrace.engine.position.SourcePosition;
+import io.millrace.engine.position.Transaction;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+/** Where a reader of frames stands: what the checkpoint, position and transaction frames have said so far. */
+final class StreamState {
+    private @Nullable Checkpoint checkpoint;
+    private @Nullable Transaction transaction;
+    private GtidTrail gtids = GtidTrail.of(GtidSet.EMPTY);
+    private byte[] originBytes = {};
+    private String origin = "";
+
+    /** Takes in a frame of one of those three types. The first two count as transactions without changes. */
+    Transaction apply(int type, ByteReader body) {
+        Transaction next;
+        if (type == Frames.TRANSACTION) {
+            next = readTransaction(body, transaction());
+            gtids = gtids.plus(next.gtid());
+        } else if (type == Frames.POSITION) {
+            next = emptyAt(Frames.position(body), transaction().lastVersion());
+        } else {
+            Checkpoint read = Checkpoint.read(body);
+            checkpoint = read;
+            next = emptyAt(read.position(), read.lastVersion());
+        }
+        transaction = next;
+        return next;
+    }
+
+    Transaction transaction() {
+        return requireNonNull(transaction, "no checkpoint");
+    }
+
+    /** The checkpoint that would be written here. */
+    Checkpoint checkpoint() {
+        Checkpoint first = requireNonNull(checkpoint);
+        Transaction last = transaction();
+        return new Checkpoint(first.source(), first.journalId(), first.segment(), last.lastVersion(), last.end(), first.continued());
+    }
+
+    private Transaction emptyAt(SourcePosition position, long lastVersion) {
+        Checkpoint first = requireNonNull(checkpoint);
+        gtids = GtidTrail.of(position.gtids());
+        return new Transaction(
+                first.source(),
+                first.journalId(),
+                lastVersion + 1,
+                0,
+                0,
+                0,
+                position.serverId(),
+                position.file(),
+                position.offset(),
+                position.offset(),
+                null,
+                gtids);
+    }
+
+    private Transaction readTransaction(ByteReader in, Transaction previous) {
+        return new Transaction(
+                previous.source(),
+                previous.journalId(),
+                in.i64(),
+                in.i64(),
+                in.i64(),
+                in.i64(),
+                previous.serverId(),
+                previous.file(),
+                in.i64(),
+                in.i64(),
+                readGtid(in),
+                gtids);
+    }
+
+    private @Nullable Gtid readGtid(ByteReader in) {
+        long number = in.i64();
+        if (in.remaining() == 0) {
+            return null;
+        }
+        if (!Arrays.equals(originBytes, 0, originBytes.length, in.array(), in.position(), in.limit())) {
+            originBytes = in.bytes(in.remaining());
+            origin = new String(originBytes, UTF_8);
+        }
+        return new Gtid(origin, number);
+    }
+}

@@ -1,0 +1,137 @@
+package io.millrace.engine.frame;
+
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.row.RowsKind;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The changes of a transaction that has not committed yet, as frames. What does not fit in a megabyte goes to a
+ * temporary file, so a transaction may be larger than the heap. One thread owns it.
+ */
+public final class TransactionBuffer implements AutoCloseable {
+    private static final int MEMORY_BYTES = 1 << 20;
+
+    /** A point to roll back to. */
+    public record Mark(long bytes, long changes) {}
+
+    private final Path spoolDirectory;
+    private final ByteWriter memory = new ByteWriter(0);
+    private final List<TableRef> tables = new ArrayList<>();
+    private @Nullable Spool spool;
+    private long changes;
+
+    public TransactionBuffer(Path spoolDirectory) {
+        this.spoolDirectory = spoolDirectory;
+    }
+
+    /** Adds a rows body: see {@link RowLayout#countRows}. */
+    public void addRows(TableRef table, RowsKind kind, int count, byte[] bytes, int offset, int limit) {
+        if (!uses(table)) {
+            tables.add(table);
+        }
+        memory.putByte(Frames.ROWS).putInt(Frames.ROWS_PREFIX_BYTES + limit - offset);
+        memory.putInt(table.id()).putByte(kind.code()).putInt(count);
+        append(bytes, offset, limit - offset);
+        changes += count;
+    }
+
+    private boolean uses(TableRef table) {
+        for (int i = tables.size() - 1; i >= 0; i--) {
+            if (tables.get(i).id() == table.id()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Names the SQL of the rows that follow; empty for none. */
+    public void addStatement(byte[] utf8, int offset, int length) {
+        addFrame(Frames.STATEMENT, utf8, offset, length);
+    }
+
+    public void addTruncate(String db, String table) {
+        addChange(Frames.TRUNCATE, db, table);
+    }
+
+    public void addDdl(String db, String statement) {
+        addChange(Frames.DDL, db, statement);
+    }
+
+    private void addChange(int type, String db, String text) {
+        ByteWriter body = new ByteWriter(64).putString(db).putString(text);
+        addFrame(type, body.array(), 0, body.size());
+        changes++;
+    }
+
+    private void addFrame(int type, byte[] body, int offset, int length) {
+        memory.putByte(type).putInt(length);
+        append(body, offset, length);
+    }
+
+    private void append(byte[] bytes, int offset, int length) {
+        if (length <= MEMORY_BYTES - memory.size()) {
+            memory.put(bytes, offset, length);
+            return;
+        }
+        if (spool == null) {
+            spool = new Spool(spoolDirectory);
+        }
+        spool.append(memory.array(), 0, memory.size());
+        memory.clear();
+        spool.append(bytes, offset, length);
+    }
+
+    public Mark mark() {
+        return new Mark(bytes(), changes);
+    }
+
+    public void rollBackTo(Mark mark) {
+        long spooled = bytes() - memory.size();
+        if (spool != null && mark.bytes() < spooled) {
+            spool.cutTo(mark.bytes());
+            memory.clear();
+        } else {
+            memory.size((int) (mark.bytes() - spooled));
+        }
+        changes = mark.changes();
+    }
+
+    long bytes() {
+        return memory.size() + (spool == null ? 0 : spool.size());
+    }
+
+    long changes() {
+        return changes;
+    }
+
+    List<TableRef> tables() {
+        return tables;
+    }
+
+    void copyTo(BlockCutter out) {
+        if (spool != null) {
+            byte[] piece = new byte[Blocks.MAX_BYTES];
+            for (long at = 0; at < spool.size(); ) {
+                int length = (int) Math.min(piece.length, spool.size() - at);
+                spool.read(at, piece, length);
+                at += out.add(piece, length);
+            }
+        }
+        out.add(memory.array(), memory.size());
+    }
+
+    /** Empties it. It can be used again. */
+    @Override
+    public void close() {
+        if (spool != null) {
+            spool.close();
+            spool = null;
+        }
+        memory.clear();
+        tables.clear();
+        changes = 0;
+    }
+}

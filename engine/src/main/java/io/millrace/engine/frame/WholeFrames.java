@@ -1,0 +1,27 @@
+package io.millrace.engine.frame;
+
+/** Hands blocks on as whole frames, for readers that are done with each before the next. One thread owns it. */
+public final class WholeFrames {
+    /** Takes whole frames, which are valid during the call. */
+    public interface Reader {
+        void read(byte[] bytes, int offset, int limit);
+    }
+
+    private final FrameJoiner joiner = new FrameJoiner();
+    private final Reader reader;
+
+    public WholeFrames(Reader reader) {
+        this.reader = reader;
+    }
+
+    public void accept(byte[] bytes, int offset, int length, Blocks.End end) {
+        if (!joiner.wants(end)) {
+            reader.read(bytes, offset, offset + length);
+            return;
+        }
+        byte[] frame = joiner.add(bytes, offset, length);
+        if (frame != null) {
+            reader.read(frame, 0, frame.length);
+        }
+    }
+}

@@ -1,0 +1,74 @@
+package io.millrace.engine.frame;
+
+import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.row.RowsKind;
+import io.millrace.engine.schema.SchemaCodec;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.agrona.CloseHelper;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+
+/** Reads the frames of the newest segment, to make a writer that goes on where the last one stopped. */
+public final class WriterRecovery {
+    private final Path spoolDirectory;
+    private final StreamState state = new StreamState();
+    private final Int2ObjectHashMap<TableRef> tables = new Int2ObjectHashMap<>();
+    private final Map<String, TransactionBuffer> prepared = new LinkedHashMap<>();
+    private final ByteReader body = new ByteReader();
+    private @Nullable TransactionBuffer filling;
+
+    public WriterRecovery(Path spoolDirectory) {
+        this.spoolDirectory = spoolDirectory;
+    }
+
+    /** Takes in whole frames. */
+    public void read(byte[] bytes, int offset, int limit) {
+        for (int at = offset; at < limit; at = body.limit()) {
+            body.wrap(bytes, at + Frames.HEADER_BYTES, at + Frames.lengthAt(bytes, at));
+            readFrame(bytes[at]);
+        }
+    }
+
+    private void readFrame(int type) {
+        switch (type) {
+            case Frames.CHECKPOINT, Frames.POSITION, Frames.TRANSACTION -> {
+                state.apply(type, body);
+                filling = null;
+            }
+            case Frames.TABLE -> {
+                int id = body.i32();
+                tables.put(id, new TableRef(id, new RowLayout(SchemaCodec.read(body))));
+            }
+            case Frames.PREPARED -> {
+                filling = new TransactionBuffer(spoolDirectory);
+                CloseHelper.close(prepared.put(body.string(), filling));
+            }
+            case Frames.RESOLVED -> CloseHelper.close(prepared.remove(body.string()));
+            default -> {
+                if (filling != null) {
+                    readChange(type, filling);
+                }
+            }
+        }
+    }
+
+    /** An XA transaction can hold neither DDL nor TRUNCATE. */
+    private void readChange(int type, TransactionBuffer buffer) {
+        if (type == Frames.STATEMENT) {
+            buffer.addStatement(body.array(), body.position(), body.remaining());
+        } else if (type == Frames.ROWS) {
+            TableRef table = requireNonNull(tables.get(body.i32()));
+            buffer.addRows(table, RowsKind.of(body.u8()), body.i32(), body.array(), body.position(), body.limit());
+        }
+    }
+
+    public FrameWriter newWriter(Blocks blocks) {
+        FrameWriter writer = new FrameWriter(state.checkpoint(), blocks);
+        writer.adopt(prepared);
+        return writer;
+    }
+}

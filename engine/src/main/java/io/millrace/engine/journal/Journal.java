@@ -1,0 +1,188 @@
+package io.millrace.engine.journal;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.frame.Checkpoint;
+import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.position.SourcePosition;
+import io.millrace.engine.position.SourceProgress;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.agrona.concurrent.AgentTerminationException;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * One source's journal. The puller's thread writes, each lane's reader follows, and any thread may call the rest. The
+ * caller holds the lock of the folder.
+ */
+public final class Journal implements AutoCloseable {
+    private static final long MIN_MAPPING_BYTES = 4 << 20;
+    private static final long MAX_MAPPING_BYTES = 64 << 20;
+
+    /** By then the kernel has written a finished segment back by itself, and forcing it costs nothing. */
+    private static final long FORCE_AFTER_MS = 40_000;
+
+    private final String source;
+    private final Path directory;
+    private final JournalSettings settings;
+    private final Clock clock;
+    private final SourceClock sourceClock;
+    private final Cycles cycles;
+    private final Segments segments;
+    private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+    private Recovery.@Nullable Result recovered;
+    private volatile long committedSequence;
+    private long forcedSequence;
+
+    private Journal(String source, Path directory, JournalSettings settings, Clock clock) throws IOException {
+        this.source = source;
+        this.directory = Files.createDirectories(directory);
+        this.settings = settings;
+        this.clock = clock;
+        sourceClock = new SourceClock(clock);
+        Recovery.Result found = Recovery.run(directory);
+        recovered = found;
+        List<Segment> list = found == null ? List.of() : found.segments();
+        committedSequence = found == null ? 0 : found.lastSequence();
+        long cycle = list.isEmpty() ? 0 : Cycles.cycleOf(list.get(list.size() - 1).file());
+        long mappingBytes = Long.highestOneBit(Appender.segmentLimitBytes(settings));
+        cycles = new Cycles(directory, cycle, Math.max(MIN_MAPPING_BYTES, Math.min(MAX_MAPPING_BYTES, mappingBytes)));
+        segments = new Segments(list, cycles::filesChanged);
+    }
+
+    /** Opens the folder, and drops whatever follows its last whole transaction. */
+    public static Journal open(String source, Path directory, JournalSettings settings, Clock clock) {
+        try {
+            return new Journal(source, directory, settings, clock);
+        } catch (IOException | InternalError e) {
+            throw new MillraceException(
+                    "The journal in %s cannot be opened: %s. Check the folder's permissions, and that its disk has room."
+                            .formatted(directory, e),
+                    e);
+        }
+    }
+
+    /** Whether nothing has been written yet, not even where the source begins. */
+    public boolean isEmpty() {
+        return committedSequence == 0;
+    }
+
+    /**
+     * The writer of a journal that is not empty. It has begun a new segment.
+     *
+     * @param pause waits a moment while the journal is full, or throws to give up
+     */
+    public FrameWriter resume(Runnable pause) {
+        Recovery.Result found = requireNonNull(recovered);
+        recovered = null;
+        FrameWriter writer =
+                found.writer().newWriter(new Appender(this, found.lastSequence(), found.totalBytes(), this::publish, pause));
+        try {
+            writer.tick();
+        } catch (MillraceException | AgentTerminationException e) {
+            throw e;
+        } catch (RuntimeException e) {
+            throw new UnusableJournalException(source, "The newest segment in " + directory + " is damaged.", e);
+        }
+        return writer;
+    }
+
+    /** The writer of an empty journal, whose first change will come after that version and position. */
+    public FrameWriter begin(long lastVersion, SourcePosition position, boolean continued, Runnable pause) {
+        Checkpoint first = new Checkpoint(source, UUID.randomUUID().toString(), 0, lastVersion, position, continued);
+        FrameWriter writer = new FrameWriter(first, new Appender(this, 0, 0, this::publish, pause));
+        writer.tick();
+        return writer;
+    }
+
+    private void publish(long sequence) {
+        committedSequence = sequence;
+        listeners.forEach(Runnable::run);
+    }
+
+    /** Has the puller's thread call the listener whenever there is more to read. */
+    public void onCommit(Runnable listener) {
+        listeners.add(listener);
+    }
+
+    public Hold newHold() {
+        return segments.newHold();
+    }
+
+    /**
+     * A reader of a journal that is not empty. It starts at or before the progress if the journal reaches back that
+     * far, and otherwise as early as it can: see {@link JournalReader#start}.
+     */
+    public JournalReader read(Hold hold, @Nullable SourceProgress progress) {
+        return new JournalReader(this, hold, segments.holdFrom(hold, progress));
+    }
+
+    /** Deletes what has outlived {@code retain}, and makes finished segments durable. One thread calls it now and then. */
+    public void tidy() {
+        long nowMs = clock.millis();
+        segments.deleteFinishedBy(nowMs - settings.retain().toMillis());
+        List<Segment> all = segments.all();
+        for (int i = 0; i + 1 < all.size(); i++) {
+            Segment segment = all.get(i);
+            if (segment.firstSequence() > forcedSequence && all.get(i + 1).createdMs() < nowMs - FORCE_AFTER_MS) {
+                force(segment.file());
+                forcedSequence = segment.firstSequence();
+            }
+        }
+    }
+
+    private static void force(Path file) {
+        try (FileChannel channel = FileChannel.open(file)) {
+            channel.force(false);
+        } catch (NoSuchFileException e) {
+            // The puller needed its room.
+        } catch (IOException e) {
+            throw new MillraceException("The disk did not take " + file + ": " + e.getMessage() + ". Check the disk.", e);
+        }
+    }
+
+    public String source() {
+        return source;
+    }
+
+    public Path directory() {
+        return directory;
+    }
+
+    public SourceClock sourceClock() {
+        return sourceClock;
+    }
+
+    /** The last entry that a reader may see. */
+    public long committedSequence() {
+        return committedSequence;
+    }
+
+    Cycles cycles() {
+        return cycles;
+    }
+
+    Segments segments() {
+        return segments;
+    }
+
+    JournalSettings settings() {
+        return settings;
+    }
+
+    Clock clock() {
+        return clock;
+    }
+
+    @Override
+    public void close() {
+        cycles.close();
+    }
+}

@@ -1,0 +1,92 @@
+package io.millrace.engine.journal;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.frame.Blocks;
+import io.millrace.engine.frame.WholeFrames;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads segment files as they lie: beside a running pipeline, or copied to another machine. It changes nothing. */
+public final class JournalFiles {
+    private static final Logger LOG = LoggerFactory.getLogger(JournalFiles.class);
+
+    private JournalFiles() {}
+
+    public static boolean isSegment(Path file) {
+        return file.toString().endsWith(Segment.SUFFIX);
+    }
+
+    /** The segments in a journal's folder, oldest first. */
+    public static List<Path> in(Path directory) throws IOException {
+        return Segment.filesIn(directory);
+    }
+
+    /** Gives the whole transactions of the files to the reader. Those of one journal must follow on each other. */
+    public static void read(List<Path> files, WholeFrames.Reader reader) throws IOException {
+        Segment previous = null;
+        long nextSequence = 0;
+        for (int i = 0; i < files.size(); i++) {
+            Path file = files.get(i);
+            Segment segment = Segment.read(file);
+            if (segment == null) {
+                refuseUnlessJustBegun(file, i == files.size() - 1 && i > 0);
+                return;
+            }
+            if (previous != null
+                    && previous.checkpoint().journalId().equals(segment.checkpoint().journalId())
+                    && segment.firstSequence() != nextSequence) {
+                throw new MillraceException(
+                        ("%s does not follow on %s: a segment is missing, cut short or out of order between them."
+                                        + " Copy every segment, or read the two parts separately.")
+                                .formatted(file, previous.file()));
+            }
+            nextSequence = readSegment(file, reader);
+            previous = segment;
+        }
+    }
+
+    private static void refuseUnlessJustBegun(Path file, boolean mayBeNew) throws IOException {
+        try (SegmentFile in = new SegmentFile(file)) {
+            if (!mayBeNew || in.next() || in.stop() == SegmentFile.Stop.DAMAGED) {
+                throw new MillraceException(
+                        file + " is not a journal segment, or is corrupt at its start. Copy it again.");
+            }
+        }
+    }
+
+    /** Returns the sequence that the next segment must start with. */
+    private static long readSegment(Path file, WholeFrames.Reader reader) throws IOException {
+        WholeFrames frames = new WholeFrames(reader);
+        long nextSequence = 0;
+        try (SegmentFile in = new SegmentFile(file)) {
+            Entry entry = in.entry();
+            boolean knownWhole = false;
+            while (in.next()) {
+                Blocks.End end = entry.end();
+                long sequence = entry.sequence();
+                byte[] bytes = entry.bytes();
+                int offset = entry.blockOffset();
+                int length = entry.blockLength();
+                if (end != Blocks.End.COMMIT && !knownWhole) {
+                    bytes = bytes.clone();
+                    if (!in.commitLiesAhead()) {
+                        LOG.warn("{} ends inside a transaction, which is left out", file);
+                        break;
+                    }
+                }
+                knownWhole = end != Blocks.End.COMMIT;
+                frames.accept(bytes, offset, length, end);
+                nextSequence = sequence + 1;
+            }
+            if (in.stop() == SegmentFile.Stop.DAMAGED) {
+                throw new MillraceException(
+                        "%s is cut short or corrupt at byte %d. All before that was read. Copy the file again."
+                                .formatted(file, in.position()));
+            }
+        }
+        return nextSequence;
+    }
+}

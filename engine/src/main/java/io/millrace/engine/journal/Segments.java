@@ -1,0 +1,100 @@
+package io.millrace.engine.journal;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.position.SourceProgress;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The files of one journal, and which of them may be deleted. Any thread may call it. */
+final class Segments {
+    private final List<Segment> list;
+    private final List<Hold> holds = new ArrayList<>();
+    private final Runnable onDeleted;
+
+    Segments(List<Segment> found, Runnable onDeleted) {
+        list = new ArrayList<>(found);
+        this.onDeleted = onDeleted;
+    }
+
+    synchronized void add(Segment segment) {
+        list.add(segment);
+    }
+
+    synchronized Hold newHold() {
+        Hold hold = new Hold();
+        holds.add(hold);
+        return hold;
+    }
+
+    synchronized List<Segment> all() {
+        return List.copyOf(list);
+    }
+
+    /** The oldest segment from which the journal runs to its end with none missing. */
+    synchronized Segment oldestUnbroken() {
+        int index = list.size() - 1;
+        while (index > 0 && list.get(index).follows(list.get(index - 1))) {
+            index--;
+        }
+        return list.get(index);
+    }
+
+    /**
+     * Holds, and returns, the newest segment that starts by that progress; or failing that the oldest that can be read
+     * on from.
+     */
+    synchronized Segment holdFrom(Hold hold, @Nullable SourceProgress progress) {
+        Segment oldest = oldestUnbroken();
+        Segment chosen = oldest;
+        for (Segment segment : list) {
+            if (progress != null && segment.firstSequence() > oldest.firstSequence() && segment.startsBy(progress)) {
+                chosen = segment;
+            }
+        }
+        hold.moveTo(progress);
+        hold.readingAt(chosen.firstSequence());
+        return chosen;
+    }
+
+    synchronized @Nullable Segment startingAt(long sequence) {
+        for (int i = list.size() - 1; i >= 0 && list.get(i).firstSequence() >= sequence; i--) {
+            if (list.get(i).firstSequence() == sequence) {
+                return list.get(i);
+            }
+        }
+        return null;
+    }
+
+    synchronized long bytesBeforeOldest() {
+        return list.isEmpty() ? 0 : list.get(0).bytesBefore();
+    }
+
+    void deleteFinishedBy(long timeMs) {
+        boolean deleted = true;
+        while (deleted) {
+            deleted = deleteOldest(timeMs);
+        }
+    }
+
+    /** Deletes the oldest segment, if it was finished by that time and no lane needs it. */
+    synchronized boolean deleteOldest(long finishedByMs) {
+        if (list.size() < 2
+                || list.get(1).createdMs() > finishedByMs
+                || holds.stream().anyMatch(hold -> hold.needsAnyBefore(list.get(1)))) {
+            return false;
+        }
+        Path file = list.get(0).file();
+        try {
+            Files.deleteIfExists(file);
+        } catch (IOException e) {
+            throw new MillraceException("The journal cannot delete " + file + ". Check the folder's permissions.", e);
+        }
+        list.remove(0);
+        onDeleted.run();
+        return true;
+    }
+}

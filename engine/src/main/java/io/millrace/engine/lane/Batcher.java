@@ -1,0 +1,84 @@
+package io.millrace.engine.lane;
+
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Decides where the next batch ends: at once when the lane is idle, later as load grows, never past a size or an age,
+ * and on a transaction's end where the size allows. The sink stage's thread owns it.
+ */
+final class Batcher {
+    static final long NOT_YET = -1;
+
+    /** Half the ring, so that the workers have the other half while a batch is out. */
+    private static final int MAX_ENTRIES = Ring.SIZE / 2;
+
+    private static final long BACKLOG_DELAY_NS = TimeUnit.MILLISECONDS.toNanos(20);
+
+    /** How long the first part of a transaction waits for a slow rule on the rest. */
+    private static final long TRANSACTION_DELAY_NS = TimeUnit.SECONDS.toNanos(1);
+
+    private final Ring ring;
+    private final LaneSettings settings;
+    private final long maxDelayNs;
+    private long seen = -1;
+    private long transactionEnd = NOT_YET;
+    private int entries;
+    private int writes;
+    private long bytes;
+    private long firstSeenNs;
+
+    Batcher(Ring ring, LaneSettings settings) {
+        this.ring = ring;
+        this.settings = settings;
+        maxDelayNs = settings.maxDelay().toNanos();
+    }
+
+    /** The last sequence of a batch that is due now, or {@link #NOT_YET}. The next batch starts after it. */
+    long poll(long nowNs, boolean hurry) {
+        if (entries == 0) {
+            firstSeenNs = nowNs;
+        }
+        boolean full = gather();
+        if (entries == 0) {
+            return NOT_YET;
+        }
+        long ageNs = nowNs - firstSeenNs;
+        boolean due;
+        if (full || ring.isBlockedAfter(seen)) {
+            due = true;
+        } else if (transactionEnd == NOT_YET) {
+            due = ageNs >= Math.max(maxDelayNs, TRANSACTION_DELAY_NS);
+        } else {
+            due = hurry || ageNs >= (ring.hasBacklogAfter(seen) ? Math.max(maxDelayNs, BACKLOG_DELAY_NS) : maxDelayNs);
+        }
+        if (!due) {
+            return NOT_YET;
+        }
+        seen = transactionEnd == NOT_YET ? seen : transactionEnd;
+        transactionEnd = NOT_YET;
+        entries = 0;
+        writes = 0;
+        bytes = 0;
+        return seen;
+    }
+
+    /** Takes in the judged entries that fit, and tells whether the batch is full. One change's writes stay together. */
+    private boolean gather() {
+        for (long judged = ring.judged(); seen < judged; seen++) {
+            RingEntry entry = ring.get(seen + 1);
+            int moreWrites = entry.writes.size();
+            long moreBytes = entry.writes.totalBytes();
+            boolean overflows = writes + moreWrites > settings.maxWrites() || bytes + moreBytes > settings.maxBytes();
+            if (entries == MAX_ENTRIES || (overflows && writes > 0)) {
+                return true;
+            }
+            entries++;
+            writes += moreWrites;
+            bytes += moreBytes;
+            if (entry.endsTransaction()) {
+                transactionEnd = seen + 1;
+            }
+        }
+        return writes >= settings.maxWrites() || bytes >= settings.maxBytes();
+    }
+}

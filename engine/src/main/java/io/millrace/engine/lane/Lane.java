@@ -1,0 +1,73 @@
+package io.millrace.engine.lane;
+
+import io.millrace.engine.deadletter.DeadLetters;
+import io.millrace.engine.journal.Journal;
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.thread.AgentThread;
+import io.millrace.engine.thread.Signal;
+import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.Rules;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** One reader of the journals, with its own ring, workers and progress, feeding one sink. Any thread may call it. */
+public final class Lane implements AutoCloseable {
+    private static final Duration STOP_LIMIT = Duration.ofSeconds(10);
+
+    private final LaneSink sink;
+    private final DeadLetters deadLetters;
+    private final SinkStage stage;
+    private final AgentThread thread;
+
+    /**
+     * What a lane is made of. The lane closes the sink and the dead letters.
+     *
+     * @param id the sink's name, with the lane's unless that is {@code default}
+     * @param bookmark the file for its own note of the sink's progress
+     */
+    public record Parts(
+            String id,
+            LaneSettings settings,
+            Rules rules,
+            LaneSink sink,
+            Path bookmark,
+            DeadLetters deadLetters,
+            LaneMeters meters) {}
+
+    /** Starts it. An exception in any of its stages ends that stage, and goes to {@code onFailure}. */
+    public Lane(Parts parts, List<Journal> journals, Consumer<Throwable> onFailure) {
+        sink = parts.sink();
+        deadLetters = parts.deadLetters();
+        List<LaneSource> sources =
+                journals.stream().map(journal -> new LaneSource(journal, journal.newHold())).toList();
+        LaneContext lane =
+                new LaneContext(parts.id(), parts.settings(), parts.rules(), sources, new Signal(), new Signal(), onFailure);
+        journals.forEach(journal -> journal.onCommit(lane.readerSignal()::raise));
+        stage = new SinkStage(lane, sink, new Bookmark(parts.bookmark(), sources), deadLetters, parts.meters());
+        thread = new AgentThread(stage, stage::idle, lane.sinkSignal()::raise, onFailure);
+    }
+
+    /** Where the lane goes on from, as far as that is known after the first attempt to reach the sink. */
+    public CompletableFuture<Progress> firstContact() {
+        return stage.firstContact();
+    }
+
+    /** Completes when all that the journals hold is delivered, or nothing more can be. */
+    public CompletableFuture<Void> drain() {
+        return stage.drain();
+    }
+
+    @Override
+    public void close() {
+        thread.stop();
+        // A stage that is waiting for a frozen sink ends when the sink is closed.
+        boolean ended = thread.join(Duration.ofMillis(500));
+        sink.close();
+        if (ended || thread.join(STOP_LIMIT)) {
+            deadLetters.close();
+        }
+    }
+}

@@ -1,0 +1,27 @@
+package io.millrace.engine.lane;
+
+import io.millrace.engine.thread.Signal;
+import io.millrace.engine.write.Rules;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * What the parts of one lane share.
+ *
+ * @param id the sink's name, with the lane's unless that is {@code default}
+ * @param onFailure stops the pipeline
+ */
+record LaneContext(
+        String id,
+        LaneSettings settings,
+        Rules rules,
+        List<LaneSource> sources,
+        Signal readerSignal,
+        Signal sinkSignal,
+        Consumer<Throwable> onFailure) {
+
+    /** How messages name it. */
+    String label() {
+        return "sink " + id;
+    }
+}

@@ -1,0 +1,132 @@
+package io.millrace.engine.lane;
+
+import io.millrace.engine.frame.ChangeCursor;
+import io.millrace.engine.position.Transaction;
+import java.util.List;
+import org.agrona.CloseHelper;
+import org.agrona.concurrent.Agent;
+
+import com.lmax.disruptor.RingBuffer;
+import com.lmax.disruptor.Sequence;
+
+/** Publishes the journals' changes into the ring, a block from each source in turn. Its own thread owns it. */
+final class Reader implements Agent {
+    private static final int MAX_ENTRIES_PER_CYCLE = 1024;
+
+    private final String name;
+    private final RingBuffer<RingEntry> ring;
+    private final Sequence released;
+    private final List<Tap> taps;
+    private final Slots slots;
+    private final Arena arena = new Arena();
+    private int tapIndex;
+    private boolean inBlock;
+    private long blockPosition;
+    private volatile boolean starved;
+
+    Reader(String name, RingBuffer<RingEntry> ring, Sequence released, List<Tap> taps) {
+        this.name = name;
+        this.ring = ring;
+        this.released = released;
+        this.taps = taps;
+        slots = new Slots(ring);
+    }
+
+    @Override
+    public String roleName() {
+        return name;
+    }
+
+    /** Whether it waits for the sink stage to give memory back. Any thread may ask. */
+    boolean isStarved() {
+        return starved;
+    }
+
+    @Override
+    public int doWork() {
+        if (inBlock) {
+            return publish(taps.get(tapIndex));
+        }
+        for (int i = 0; i < taps.size(); i++) {
+            tapIndex = (tapIndex + 1) % taps.size();
+            if (taps.get(tapIndex).hasNext()) {
+                return load(taps.get(tapIndex));
+            }
+        }
+        return 0;
+    }
+
+    private int load(Tap tap) {
+        long oldest = released.get() + 1;
+        boolean hasRoom = arena.makeRoom(oldest > ring.getCursor() ? arena.head() : ring.get(oldest).arenaPosition);
+        if (starved == hasRoom) {
+            starved = !hasRoom;
+        }
+        if (!hasRoom) {
+            return 0;
+        }
+        blockPosition = arena.head();
+        inBlock = tap.load(arena);
+        return 1;
+    }
+
+    /** Entries are filled before they are claimed, which a single producer may do, since only then is their count known. */
+    private int publish(Tap tap) {
+        long releasedUpTo = released.get();
+        long first = ring.getCursor() + 1;
+        int room = (int) Math.min(MAX_ENTRIES_PER_CYCLE, releasedUpTo + ring.getBufferSize() + 1 - first);
+        if (room == 0) {
+            return 0;
+        }
+        long nowNs = System.nanoTime();
+        long sourceNowMicros = tap.clock().nowMicros();
+        ChangeCursor cursor = tap.cursor();
+        RingEntry previous = null;
+        int count = 0;
+        while (count < room && inBlock) {
+            RingEntry entry = ring.get(first + count);
+            inBlock = tap.next(entry.change);
+            Transaction transaction = cursor.transaction();
+            if (previous != null && !inBlock && isAt(previous, cursor)) {
+                break;
+            } else if (!inBlock && cursor.isBehindStart()) {
+                break;
+            } else if (!inBlock) {
+                entry.change.place(transaction, cursor.version(), null);
+            }
+            if (previous != null && !isIn(previous, transaction)) {
+                previous.passedVersion = previous.change.transaction().lastVersion();
+            }
+            entry.hasChange = inBlock;
+            entry.sourceIndex = tapIndex;
+            entry.passedVersion = cursor.version();
+            entry.passedChanges = tap.takePassed();
+            entry.arenaPosition = blockPosition;
+            entry.journalNs = (sourceNowMicros - transaction.receivedMicros()) * 1000;
+            entry.publishedNs = nowNs;
+            slots.link(entry, first + count++, releasedUpTo);
+            previous = entry;
+        }
+        if (count > 0) {
+            ring.publish(first, ring.next(count));
+        }
+        if (!inBlock) {
+            tap.published();
+        }
+        return 1 + count;
+    }
+
+    private static boolean isAt(RingEntry entry, ChangeCursor cursor) {
+        return isIn(entry, cursor.transaction()) && entry.passedVersion == cursor.version();
+    }
+
+    @SuppressWarnings("ReferenceEquality") // The cursor makes one object for each transaction.
+    private static boolean isIn(RingEntry entry, Transaction transaction) {
+        return entry.change.transaction() == transaction;
+    }
+
+    @Override
+    public void onClose() {
+        CloseHelper.closeAll(taps);
+    }
+}

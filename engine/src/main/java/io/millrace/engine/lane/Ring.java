@@ -1,0 +1,108 @@
+package io.millrace.engine.lane;
+
+import io.millrace.engine.thread.AgentThread;
+import io.millrace.engine.thread.Signal;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+
+import com.lmax.disruptor.LiteBlockingWaitStrategy;
+import com.lmax.disruptor.RingBuffer;
+import com.lmax.disruptor.Sequence;
+import com.lmax.disruptor.SequenceBarrier;
+
+/**
+ * A Disruptor ring with its reader and its group of workers, running from one progress on. To go back, a lane closes it
+ * and starts another. The sink stage's thread makes every call.
+ */
+final class Ring implements AutoCloseable {
+    static final int SIZE = 8192;
+
+    private static final long READER_IDLE_NS = TimeUnit.SECONDS.toNanos(1);
+    private static final Duration STOP_LIMIT = Duration.ofSeconds(5);
+
+    /** With less than this still to come, waiting for a larger batch would only add latency. */
+    private static final int BACKLOG_CHANGES = 256;
+
+    private static final int BACKLOG_JOURNAL_ENTRIES = 8;
+
+    private final RingBuffer<RingEntry> buffer =
+            RingBuffer.createSingleProducer(RingEntry::new, SIZE, new LiteBlockingWaitStrategy());
+    private final Sequence released = new Sequence();
+    private final SequenceBarrier afterWorkers;
+    private final List<Tap> taps;
+    private final Reader reader;
+    private final Signal readerSignal;
+    private final List<AgentThread> threads = new ArrayList<>();
+
+    Ring(LaneContext lane, List<Tap> taps) {
+        this.taps = taps;
+        readerSignal = lane.readerSignal();
+        buffer.addGatingSequences(released);
+        Sequence claimed = new Sequence();
+        List<Worker> workers = IntStream.range(0, lane.settings().workers())
+                .mapToObj(i -> new Worker(
+                        "worker-" + lane.id() + "-" + i, buffer, claimed, lane.rules().newEvaluator(), lane.sinkSignal()))
+                .toList();
+        afterWorkers = buffer.newBarrier(workers.stream().map(Worker::finished).toArray(Sequence[]::new));
+        reader = new Reader("reader-" + lane.id(), buffer, released, taps);
+        threads.add(new AgentThread(
+                reader, () -> readerSignal.await(READER_IDLE_NS), readerSignal::raise, lane.onFailure()));
+        for (Worker worker : workers) {
+            threads.add(new AgentThread(worker, Thread::onSpinWait, worker::halt, lane.onFailure()));
+        }
+    }
+
+    RingEntry get(long sequence) {
+        return buffer.get(sequence);
+    }
+
+    /** The sequence up to which every change has been judged. */
+    long judged() {
+        return afterWorkers.getCursor();
+    }
+
+    long released() {
+        return released.get();
+    }
+
+    /** Gives the entries up to that sequence back to the reader. */
+    void release(long sequence) {
+        for (long i = released.get() + 1; i <= sequence; i++) {
+            buffer.get(i).clear();
+        }
+        released.set(sequence);
+        readerSignal.raise();
+    }
+
+    boolean isEmpty() {
+        return buffer.getCursor() == released.get();
+    }
+
+    /** Whether many more changes will follow that sequence at once. */
+    boolean hasBacklogAfter(long sequence) {
+        long unreadEntries = 0;
+        for (int i = 0; i < taps.size(); i++) {
+            unreadEntries += taps.get(i).unreadEntries();
+        }
+        return unreadEntries >= BACKLOG_JOURNAL_ENTRIES || buffer.getCursor() - sequence >= BACKLOG_CHANGES;
+    }
+
+    /** Whether nothing can follow that sequence until entries are released. */
+    boolean isBlockedAfter(long sequence) {
+        return reader.isStarved() && buffer.getCursor() == sequence;
+    }
+
+    /** Whether all that the journals hold has passed through. */
+    boolean isDrained() {
+        return taps.stream().allMatch(Tap::isAtEnd) && isEmpty();
+    }
+
+    @Override
+    public void close() {
+        threads.forEach(AgentThread::stop);
+        threads.forEach(thread -> thread.join(STOP_LIMIT));
+    }
+}

@@ -1,0 +1,97 @@
+package io.millrace.engine.lane;
+
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.write.Writes;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
+
+/**
+ * One place in the ring. The reader fills it, one worker judges it, and the sink stage delivers and clears it; the
+ * ring's sequences hand it over. Only the links between changes of one slot are touched by two threads at once.
+ */
+final class RingEntry {
+    static final long NO_SUCCESSOR = -1;
+    static final int NO_SLOT = -1;
+
+    private static final long FINISHED = -2;
+    private static final AtomicIntegerFieldUpdater<RingEntry> WAITS =
+            AtomicIntegerFieldUpdater.newUpdater(RingEntry.class, "waits");
+    private static final AtomicLongFieldUpdater<RingEntry> FIRST_SUCCESSOR =
+            AtomicLongFieldUpdater.newUpdater(RingEntry.class, "firstSuccessor");
+    private static final AtomicLongFieldUpdater<RingEntry> SECOND_SUCCESSOR =
+            AtomicLongFieldUpdater.newUpdater(RingEntry.class, "secondSuccessor");
+
+    final ChangeView change = new ChangeView();
+    final Writes writes = new Writes(change);
+
+    /** False for an entry that only carries progress past changes that no rule names. */
+    boolean hasChange;
+
+    int sourceIndex;
+    /** With this entry, the lane has passed its transaction's changes up to here. */
+    long passedVersion;
+    /** How many changes it stands for, with the unwatched ones before it. */
+    long passedChanges;
+    /** Where its block starts in the reader's arena. */
+    long arenaPosition;
+
+    long journalNs;
+    long publishedNs;
+    long startedNs;
+    long finishedNs;
+
+    int firstSlot = NO_SLOT;
+    /** The old ordering key's slot, where an update changed the key. */
+    int secondSlot = NO_SLOT;
+
+    private boolean linked;
+    /** Its unfinished predecessors, and one more until a worker has claimed it. */
+    private volatile int waits;
+
+    private volatile long firstSuccessor;
+    private volatile long secondSuccessor;
+
+    boolean endsTransaction() {
+        return passedVersion >= change.transaction().lastVersion();
+    }
+
+    void enterSlots(int first, int second) {
+        firstSlot = first;
+        secondSlot = second;
+        linked = false;
+        FIRST_SUCCESSOR.lazySet(this, NO_SUCCESSOR);
+        SECOND_SUCCESSOR.lazySet(this, NO_SUCCESSOR);
+    }
+
+    /** Makes this entry, at that sequence, wait for the slot's previous one unless that has finished. */
+    void follow(RingEntry predecessor, int slot, long sequence) {
+        if (!linked) {
+            WAITS.lazySet(this, 1);
+            linked = true;
+        }
+        WAITS.incrementAndGet(this);
+        AtomicLongFieldUpdater<RingEntry> link = predecessor.firstSlot == slot ? FIRST_SUCCESSOR : SECOND_SUCCESSOR;
+        if (!link.compareAndSet(predecessor, NO_SUCCESSOR, sequence)) {
+            WAITS.decrementAndGet(this);
+        }
+    }
+
+    /** Ends one of its waits. The caller that ends the last must judge it. */
+    boolean endWait() {
+        return !linked || WAITS.decrementAndGet(this) == 0;
+    }
+
+    /** Leaves its first slot, and returns the sequence that waits there, if any. */
+    long leaveFirstSlot() {
+        return firstSlot == NO_SLOT ? NO_SUCCESSOR : FIRST_SUCCESSOR.getAndSet(this, FINISHED);
+    }
+
+    long leaveSecondSlot() {
+        return secondSlot == NO_SLOT ? NO_SUCCESSOR : SECOND_SUCCESSOR.getAndSet(this, FINISHED);
+    }
+
+    void clear() {
+        writes.clear();
+        change.release();
+    }
+}

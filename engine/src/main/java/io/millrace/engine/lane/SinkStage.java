@@ -1,0 +1,251 @@
+package io.millrace.engine.lane;
+
+import io.millrace.engine.deadletter.DeadLetters;
+import io.millrace.engine.error.Outage;
+import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.latency.LaneLatency;
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.Outcome;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import org.agrona.concurrent.Agent;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Follows the workers in commit order, and commits their writes to the sink with the progress, one batch at a time.
+ * After any doubt it reads the sink's progress back, and goes on from there. Its own thread owns it, apart from {@link
+ * #drain}.
+ */
+final class SinkStage implements Agent {
+    private static final Logger LOG = LoggerFactory.getLogger(SinkStage.class);
+    private static final long PROBE_INTERVAL_NS = TimeUnit.SECONDS.toNanos(1);
+
+    /** Progress past changes that made no write can wait for a batch that has some. */
+    private static final long QUIET_PROGRESS_DELAY_NS = TimeUnit.SECONDS.toNanos(1);
+
+    private static final long BUSY_WAIT_NS = TimeUnit.MILLISECONDS.toNanos(2);
+    private static final long IDLE_WAIT_NS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    /** A ring, and where its batches stand. */
+    private record Flow(Ring ring, Batcher batcher, Batch batch) {}
+
+    private final LaneContext lane;
+    private final LaneSink sink;
+    private final Bookmark bookmark;
+    private final DeadLetters deadLetters;
+    private final LaneLatency latency;
+    private final LaneCounters counters;
+    private final Outage outage;
+    private final CompletableFuture<Progress> firstContact = new CompletableFuture<>();
+    private final CompletableFuture<Void> drained = new CompletableFuture<>();
+    private volatile boolean draining;
+
+    private @Nullable Flow flow;
+    private @Nullable CompletableFuture<Outcome> call;
+    private Progress stored = Progress.NONE;
+    private boolean connected;
+    /** Whether the batch is complete, and must reach the sink before another is begun. */
+    private boolean sealed;
+
+    private boolean probing;
+    private long retryAtNs = System.nanoTime();
+    private long probeAtNs = retryAtNs;
+    private long upToDateNs = retryAtNs;
+    private long sentNs;
+    private volatile long repliedNs;
+
+    SinkStage(LaneContext lane, LaneSink sink, Bookmark bookmark, DeadLetters deadLetters, LaneMeters meters) {
+        this.lane = lane;
+        this.sink = sink;
+        this.bookmark = bookmark;
+        this.deadLetters = deadLetters;
+        latency = meters.latency();
+        counters = meters.counters();
+        outage = new Outage(LOG, lane.label());
+    }
+
+    @Override
+    public String roleName() {
+        return "sink-" + lane.id();
+    }
+
+    /** Where the lane goes on from, as far as that is known after the first attempt to reach the sink. */
+    CompletableFuture<Progress> firstContact() {
+        return firstContact;
+    }
+
+    /** Completes when all that the journals hold is delivered, or nothing more can be. Any thread may call it. */
+    CompletableFuture<Void> drain() {
+        draining = true;
+        lane.sinkSignal().raise();
+        return drained;
+    }
+
+    @Override
+    public int doWork() {
+        long nowNs = System.nanoTime();
+        bookmark.saveIfDue(nowNs);
+        try {
+            if (call != null) {
+                return call.isDone() ? settle(call, requireNonNull(flow).batch()) : 0;
+            }
+            if (!connected) {
+                return nowNs - retryAtNs < 0 ? 0 : connect();
+            }
+            return advance(requireNonNull(flow), nowNs);
+        } catch (UnavailableException e) {
+            connected = false;
+            retryAtNs = System.nanoTime() + outage.failed(String.valueOf(e.getMessage())).toNanos();
+            firstContact.complete(bookmark.progress());
+            stopDraining();
+            return 1;
+        }
+    }
+
+    void idle() {
+        boolean gathering = connected && !sealed && flow != null && !flow.ring().isEmpty();
+        long waitNs = gathering ? BUSY_WAIT_NS : IDLE_WAIT_NS;
+        lane.sinkSignal().await(connected ? waitNs : Math.min(waitNs, retryAtNs - System.nanoTime()));
+    }
+
+    private int connect() {
+        Progress found = sink.open();
+        connected = true;
+        if (flow != null && sealed && !found.equals(stored) && found.equals(flow.batch().progress())) {
+            repliedNs = System.nanoTime();
+            committed(flow.batch());
+        } else if (flow == null || !found.equals(stored)) {
+            rewind(found);
+        }
+        return 1;
+    }
+
+    private void rewind(Progress found) {
+        Rewind rewind = Rewind.decide(lane, found, bookmark.progress(), flow == null ? bookmark.progress() : stored);
+        if (flow != null) {
+            flow.ring().close();
+            flow = null;
+        }
+        Progress from = rewind.of(lane.sources());
+        bookmark.moveTo(from);
+        Ring ring = new Ring(
+                lane,
+                lane.sources().stream()
+                        .map(source -> new Tap(lane.label(), source, lane.rules(), from.of(source.name()), rewind.healing()))
+                        .toList());
+        flow = new Flow(ring, new Batcher(ring, lane.settings()), new Batch(ring, lane.sources().size(), from));
+        stored = found;
+        sealed = false;
+        upToDateNs = System.nanoTime();
+        firstContact.complete(from);
+    }
+
+    private int advance(Flow current, long nowNs) {
+        Batch batch = current.batch();
+        if (nowNs - probeAtNs >= 0) {
+            probeAtNs = nowNs + PROBE_INTERVAL_NS;
+            return start(sink.probe(), true);
+        }
+        if (sealed) {
+            return send(batch, nowNs);
+        }
+        if (batch.progress().equals(stored)) {
+            upToDateNs = nowNs;
+        }
+        long end = current.batcher().poll(nowNs, draining);
+        if (end != Batcher.NOT_YET) {
+            batch.fill(end);
+            sealed = !batch.writes().isEmpty() || !batch.letters().isEmpty();
+            if (!sealed) {
+                batch.finish(latency, counters, nowNs, nowNs);
+            }
+        }
+        boolean atEnd = draining && current.ring().isDrained();
+        boolean behind = !batch.progress().equals(stored);
+        sealed |= behind && (atEnd || nowNs - upToDateNs >= QUIET_PROGRESS_DELAY_NS);
+        if (atEnd && !sealed) {
+            stopDraining();
+        }
+        return sealed || end != Batcher.NOT_YET ? 1 : 0;
+    }
+
+    private int send(Batch batch, long nowNs) {
+        if (!batch.letters().isEmpty()) {
+            int count = batch.letters().size();
+            boolean durable = deadLetters.store(batch.letters());
+            counters.addDeadLetters(count - batch.letters().size());
+            if (!durable) {
+                stopDraining();
+                return 0;
+            }
+        }
+        sentNs = nowNs;
+        return start(sink.commit(batch.writes(), batch.progress()), false);
+    }
+
+    private int start(CompletableFuture<Outcome> future, boolean isProbe) {
+        probing = isProbe;
+        CompletableFuture<Outcome> timed = future.whenComplete((outcome, failure) -> repliedNs = System.nanoTime());
+        call = timed;
+        CompletableFuture<?> unused = timed.whenComplete((outcome, failure) -> lane.sinkSignal().raise());
+        return 1;
+    }
+
+    private int settle(CompletableFuture<Outcome> finished, Batch batch) {
+        call = null;
+        Outcome outcome;
+        try {
+            outcome = finished.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+        if (outcome instanceof Outcome.Diverged) {
+            connected = false;
+        } else if (outcome instanceof Outcome.Rejected rejected) {
+            batch.reject(rejected.rejections());
+        } else if (!probing) {
+            committed(batch);
+        } else if (!sealed) {
+            outage.end();
+            noteResumePoint();
+        }
+        return 1;
+    }
+
+    private void committed(Batch batch) {
+        outage.end();
+        stored = batch.progress();
+        sealed = false;
+        upToDateNs = repliedNs;
+        noteResumePoint();
+        batch.finish(latency, counters, sentNs, repliedNs);
+    }
+
+    /** Until its first commit after a loss that is not healed, the sink holds less than the lane goes on from. */
+    private void noteResumePoint() {
+        Progress point = sink.resumePoint();
+        if (point.includes(bookmark.progress())) {
+            bookmark.moveTo(point);
+        }
+    }
+
+    private void stopDraining() {
+        if (draining) {
+            drained.complete(null);
+        }
+    }
+
+    @Override
+    public void onClose() {
+        drained.complete(null);
+        bookmark.save();
+        if (flow != null) {
+            flow.ring().close();
+        }
+    }
+}

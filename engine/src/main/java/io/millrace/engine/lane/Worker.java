@@ -1,0 +1,127 @@
+package io.millrace.engine.lane;
+
+import io.millrace.engine.thread.Signal;
+import io.millrace.engine.write.Rules;
+import org.agrona.collections.LongArrayList;
+import org.agrona.concurrent.Agent;
+import org.agrona.concurrent.AgentTerminationException;
+
+import com.lmax.disruptor.AlertException;
+import com.lmax.disruptor.RingBuffer;
+import com.lmax.disruptor.Sequence;
+import com.lmax.disruptor.SequenceBarrier;
+import com.lmax.disruptor.TimeoutException;
+
+/**
+ * One of a lane's handler group. It claims the next change; if that change's predecessor is unfinished, it leaves the
+ * change to whoever finishes that one, and claims another. So a key's changes are judged in order and never at once,
+ * and no worker waits behind another's key. Its own thread owns it.
+ */
+final class Worker implements Agent {
+    /** Under load the sink stage need not hear of every change. */
+    private static final long SIGNAL_MASK = 1023;
+
+    private static final long SLOW_CHANGE_NS = 200_000;
+    private static final int CHANGES_PER_CYCLE = 64;
+
+    private final String name;
+    private final RingBuffer<RingEntry> ring;
+    private final SequenceBarrier barrier;
+    private final Sequence claimed;
+    private final Rules.Evaluator evaluator;
+    private final Signal sinkStage;
+    /** Everything that this worker has judged, or ever will, up to here is finished. */
+    private final Sequence finished = new Sequence();
+
+    private final LongArrayList inherited = new LongArrayList();
+    private long available = -1;
+    private boolean lastWasSlow;
+
+    /** All workers of a group share {@code claimed}. */
+    Worker(String name, RingBuffer<RingEntry> ring, Sequence claimed, Rules.Evaluator evaluator, Signal sinkStage) {
+        this.name = name;
+        this.ring = ring;
+        this.claimed = claimed;
+        this.evaluator = evaluator;
+        this.sinkStage = sinkStage;
+        barrier = ring.newBarrier();
+    }
+
+    @Override
+    public String roleName() {
+        return name;
+    }
+
+    Sequence finished() {
+        return finished;
+    }
+
+    /** Ends its wait for the reader, and with that the worker. */
+    void halt() {
+        barrier.alert();
+    }
+
+    @Override
+    public int doWork() throws InterruptedException, TimeoutException {
+        for (int i = 0; i < CHANGES_PER_CYCLE; i++) {
+            if (inherited.isEmpty()) {
+                claimNext();
+            } else {
+                judge(moveTo(takeEarliestInherited()));
+            }
+        }
+        return CHANGES_PER_CYCLE;
+    }
+
+    private void claimNext() throws InterruptedException, TimeoutException {
+        long sequence = claimed.incrementAndGet();
+        RingEntry entry = moveTo(sequence);
+        if (sequence > available) {
+            available = ring.getCursor();
+        }
+        if (sequence > available) {
+            sinkStage.raise();
+            try {
+                available = barrier.waitFor(sequence);
+            } catch (AlertException e) {
+                throw new AgentTerminationException(e);
+            }
+        }
+        if (entry.hasChange && entry.endWait()) {
+            judge(entry);
+        }
+    }
+
+    /** Sequences only rise: a successor comes after its predecessor, and was claimed before it is inherited. */
+    private RingEntry moveTo(long sequence) {
+        finished.set(sequence - 1);
+        if (lastWasSlow || (sequence & SIGNAL_MASK) == 0) {
+            lastWasSlow = false;
+            sinkStage.raise();
+        }
+        return ring.get(sequence);
+    }
+
+    private long takeEarliestInherited() {
+        int earliest = 0;
+        for (int i = 1; i < inherited.size(); i++) {
+            earliest = inherited.getLong(i) < inherited.getLong(earliest) ? i : earliest;
+        }
+        return inherited.fastUnorderedRemove(earliest);
+    }
+
+    private void judge(RingEntry entry) {
+        entry.startedNs = System.nanoTime();
+        evaluator.evaluate(entry.change, entry.writes);
+        entry.finishedNs = System.nanoTime();
+        lastWasSlow = entry.finishedNs - entry.startedNs > SLOW_CHANGE_NS;
+        inherit(entry.leaveFirstSlot());
+        inherit(entry.leaveSecondSlot());
+    }
+
+    private void inherit(long successor) {
+        if (successor != RingEntry.NO_SUCCESSOR && ring.get(successor).endWait()) {
+            inherited.addLong(successor);
+        }
+    }
+}

@@ -1,0 +1,176 @@
+package io.millrace.engine.pipeline;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.error.SettingsException;
+import io.millrace.engine.source.SourceSettings;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.agrona.CloseHelper;
+import static java.util.Objects.requireNonNull;
+
+import java.util.Properties;
+import java.nio.file.attribute.PosixFilePermissions;
+import org.agrona.IoUtil;
+
+/** A pipeline's folder, locked for this process. The lock goes with the process, however that ends. */
+final class DataDir implements AutoCloseable {
+    private static final int FORMAT = 1;
+    private static final String JOURNALS = "journal";
+    private static final String LANES = "lanes";
+
+    /** A second lock within one process would release the first when its file is closed. */
+    private static final Set<Path> LOCKED = ConcurrentHashMap.newKeySet();
+
+    private final Path root;
+    private final FileChannel lock;
+    private String instance = "";
+
+    private DataDir(Path root, FileChannel lock) {
+        this.root = root;
+        this.lock = lock;
+    }
+
+    static DataDir open(PipelineSettings settings) {
+        try {
+            DataDir opened = lock(settings.dataDir());
+            try {
+                opened.identify(settings.name());
+                opened.claim(JOURNALS, "source", settings.sources().stream().map(SourceSettings::name).toList());
+                opened.claim(LANES, "sink", settings.lanes().stream().map(PipelineSettings.LanePlan::sink).toList());
+                return opened;
+            } catch (IOException | RuntimeException e) {
+                opened.close();
+                throw e;
+            }
+        } catch (IOException e) {
+            throw new MillraceException(
+                    "The dataDir %s cannot be used: %s. Check its permissions, and that its disk has room."
+                            .formatted(settings.dataDir(), e),
+                    e);
+        }
+    }
+
+    private static DataDir lock(Path path) throws IOException {
+        if (!Files.isDirectory(path)) {
+            // The journal holds every row that changed.
+            Files.createDirectories(path);
+            Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
+        }
+        Path root = path.toRealPath();
+        if (LOCKED.add(root)) {
+            FileChannel file = null;
+            boolean locked = false;
+            try {
+                file = FileChannel.open(root.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+                locked = file.tryLock() != null;
+                if (locked) {
+                    return new DataDir(root, file);
+                }
+            } finally {
+                if (!locked) {
+                    CloseHelper.quietClose(file);
+                    LOCKED.remove(root);
+                }
+            }
+        }
+        throw new MillraceException(
+                "The dataDir %s is in use by another Millrace process. Stop that one, or give this one its own dataDir."
+                        .formatted(path));
+    }
+
+    private void identify(String pipeline) throws IOException {
+        Path file = root.resolve("instance");
+        Properties identity = new Properties();
+        if (Files.exists(file)) {
+            identity.load(new ByteArrayInputStream(Files.readAllBytes(file)));
+        }
+        if (identity.getProperty("id") == null) {
+            identity.putAll(Map.of("format", "" + FORMAT, "id", UUID.randomUUID().toString(), "pipeline", pipeline));
+            try (OutputStream out = Files.newOutputStream(file)) {
+                identity.store(out, null);
+            }
+        }
+        if (!String.valueOf(FORMAT).equals(identity.getProperty("format"))) {
+            throw new MillraceException(
+                    "%s has format %s, and this Millrace reads up to %d. Run the newer Millrace that wrote it."
+                            .formatted(file, identity.getProperty("format"), FORMAT));
+        }
+        if (!pipeline.equals(identity.getProperty("pipeline"))) {
+            throw new SettingsException(("The dataDir %s belongs to the pipeline %s. Renaming it to %s would orphan its progress."
+                            + " Change name back, or give the new pipeline its own dataDir.")
+                    .formatted(root, identity.getProperty("pipeline"), pipeline));
+        }
+        instance = identity.getProperty("id", "");
+    }
+
+    /** Makes a folder for each name. One that has gone while another has come looks like a renaming. */
+    private void claim(String folder, String what, List<String> names) throws IOException {
+        Path parent = Files.createDirectories(root.resolve(folder));
+        List<String> present;
+        try (Stream<Path> children = Files.list(parent)) {
+            present = children.filter(DataDir::hasState).map(child -> String.valueOf(child.getFileName())).toList();
+        }
+        Optional<String> gone = present.stream().filter(name -> !names.contains(name)).findFirst();
+        Optional<String> fresh = names.stream().filter(name -> !Files.exists(parent.resolve(name))).findFirst();
+        if (gone.isPresent() && fresh.isPresent()) {
+            throw new SettingsException(("The %s %s is gone and %s is new. If it was renamed, its progress would be orphaned:"
+                            + " change the name back. If it was replaced, delete %s.")
+                    .formatted(what, gone.get(), fresh.get(), parent.resolve(gone.get())));
+        }
+        for (String name : names) {
+            Files.createDirectories(parent.resolve(name));
+        }
+    }
+
+    private static boolean hasState(Path folder) {
+        String[] files = folder.toFile().list((parent, name) -> name.endsWith(".cq4") || name.endsWith(".json"));
+        return files != null && files.length > 0;
+    }
+
+    /** Tells this folder from any other that runs a pipeline of the same name. */
+    String instance() {
+        return instance;
+    }
+
+    static Path journal(Path root, String source) {
+        return root.resolve(JOURNALS).resolve(source);
+    }
+
+    static Path deadLetters(Path root, PipelineSettings.LanePlan lane) {
+        return root.resolve(LANES).resolve(lane.sink()).resolve(lane.name() + ".dead-letters");
+    }
+
+    Path bookmark(PipelineSettings.LanePlan lane) {
+        return root.resolve(LANES).resolve(lane.sink()).resolve(lane.name() + ".json");
+    }
+
+    /** Moves a journal out of the way, in place of any that was set aside before, and returns where it is. */
+    Path setJournalAside(String source) {
+        Path aside = root.resolve("set-aside").resolve(source);
+        try {
+            IoUtil.delete(aside.toFile(), false);
+            Files.createDirectories(requireNonNull(aside.getParent()));
+            return Files.move(journal(root, source), aside);
+        } catch (IOException e) {
+            throw new MillraceException("The journal cannot be moved to " + aside + ": " + e + ". Delete it by hand.", e);
+        }
+    }
+
+    @Override
+    public void close() {
+        CloseHelper.quietClose(lock);
+        LOCKED.remove(root);
+    }
+}

@@ -1,0 +1,110 @@
+package io.millrace.engine.pipeline;
+
+import io.millrace.engine.deadletter.DeadLetters;
+import io.millrace.engine.journal.Journal;
+import io.millrace.engine.lane.Lane;
+import io.millrace.engine.lane.LaneMeters;
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.source.Origin;
+import io.millrace.engine.source.Puller;
+import io.millrace.engine.source.SourceSettings;
+import io.millrace.engine.sql.TableName;
+import io.millrace.engine.thread.AgentThread;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** The journals, pullers and lanes of a pipeline, started and stopped together. The supervising thread owns it. */
+final class Stages implements AutoCloseable {
+    private static final Duration PULLER_STOP_LIMIT = Duration.ofSeconds(5);
+
+    private final List<Journal> journals = new ArrayList<>();
+    private final List<Lane> lanes = new ArrayList<>();
+    private final List<AgentThread> pullers = new ArrayList<>();
+    private final List<CompletableFuture<Void>> streaming = new ArrayList<>();
+    private volatile boolean laneFailed;
+
+    /** Starts them all. What it has started before an exception is stopped by {@link #close}. */
+    void start(PipelineSettings settings, DataDir dataDir, List<LaneMeters> meters, Consumer<Throwable> onFailure) {
+        for (SourceSettings source : settings.sources()) {
+            Path directory = DataDir.journal(settings.dataDir(), source.name());
+            journals.add(Journal.open(source.name(), directory, settings.journal(), Clock.systemUTC()));
+        }
+        for (PipelineSettings.LanePlan plan : settings.lanes()) {
+            DeadLetters deadLetters = new DeadLetters(
+                    "sink " + plan.id(), DataDir.deadLetters(settings.dataDir(), plan), DeadLetters.DEFAULT_MAX_BYTES);
+            Lane.Parts parts = new Lane.Parts(
+                    plan.id(),
+                    plan.settings(),
+                    plan.rules(),
+                    plan.sinkFactory().apply(dataDir.instance()),
+                    dataDir.bookmark(plan),
+                    deadLetters,
+                    meters.get(lanes.size()));
+            lanes.add(new Lane(parts, journals, failure -> {
+                laneFailed = true;
+                onFailure.accept(failure);
+            }));
+        }
+        for (SourceSettings source : settings.sources()) {
+            Predicate<TableName> watched = table -> settings.lanes().stream()
+                    .anyMatch(plan -> plan.rules().watches(source.name(), table.db(), table.table()));
+            Puller puller = new Puller(source, journals.get(pullers.size()), watched, origin(source.name()));
+            streaming.add(puller.streaming());
+            pullers.add(new AgentThread(puller, Thread::onSpinWait, puller::stop, onFailure));
+        }
+    }
+
+    private CompletableFuture<Optional<Origin>> origin(String source) {
+        List<CompletableFuture<Progress>> contacts = lanes.stream().map(Lane::firstContact).toList();
+        return allOf(contacts)
+                .thenApply(unused -> Origin.of(contacts.stream()
+                        .flatMap(contact -> Stream.ofNullable(contact.join().of(source)))
+                        .toList()));
+    }
+
+    private static CompletableFuture<Void> allOf(List<? extends CompletableFuture<?>> futures) {
+        return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Completes when every source is streaming. */
+    CompletableFuture<Void> streaming() {
+        return allOf(streaming);
+    }
+
+    void tidy() {
+        journals.forEach(Journal::tidy);
+    }
+
+    /** Stops pulling, and lets the lanes deliver what is journalled, for that long at most. */
+    void drain(Duration limit) {
+        if (stopPullers() && !laneFailed) {
+            allOf(lanes.stream().map(Lane::drain).toList())
+                    .completeOnTimeout(null, limit.toMillis(), TimeUnit.MILLISECONDS)
+                    .join();
+        }
+    }
+
+    private boolean stopPullers() {
+        pullers.forEach(AgentThread::stop);
+        return pullers.stream().allMatch(puller -> puller.join(PULLER_STOP_LIMIT));
+    }
+
+    @Override
+    public void close() {
+        // Unmapping a journal under a thread that still writes to it would crash the JVM.
+        boolean pullersEnded = stopPullers();
+        lanes.forEach(Lane::close);
+        if (pullersEnded) {
+            journals.forEach(Journal::close);
+        }
+    }
+}

@@ -1,0 +1,293 @@
+package io.millrace.engine.source;
+
+import io.millrace.engine.binlog.CorruptEventException;
+import io.millrace.engine.binlog.Event;
+import io.millrace.engine.binlog.EventType;
+import io.millrace.engine.binlog.GtidEvent;
+import io.millrace.engine.binlog.PayloadEvent;
+import io.millrace.engine.binlog.QueryEvent;
+import io.millrace.engine.binlog.RowsEvent;
+import io.millrace.engine.binlog.XaPrepareEvent;
+import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.frame.TableRef;
+import io.millrace.engine.journal.SourceClock;
+import io.millrace.engine.position.Gtid;
+import io.millrace.engine.row.RowsKind;
+import io.millrace.engine.sql.Statement;
+import io.millrace.engine.sql.TableName;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Makes whole committed transactions of a binlog's events, and counts their rows without decoding a value. An event
+ * that it cannot read is an error, never passed over. One thread owns it.
+ */
+final class Assembler implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Assembler.class);
+
+    /** Longer SQL is cut here: it is only there to be tested by rules. */
+    private static final int MAX_STATEMENT_BYTES = 16 << 10;
+
+    private static final byte[] NO_STATEMENT = {};
+
+    private final Policy policy;
+    private final Tables tables;
+    private final OpenTransaction transaction;
+    private final GtidEvent gtidEvent = new GtidEvent();
+    private final RowsEvent rows = new RowsEvent();
+    private long serverId;
+    private String file = "";
+    private long startOffset;
+    private long endOffset;
+    /** Whether the transaction lasts until a commit, and not only for one statement. */
+    private boolean begun;
+
+    private boolean hasStatement;
+
+    Assembler(FrameWriter writer, Policy policy, SourceClock clock, Path spoolDirectory) {
+        this.policy = policy;
+        tables = new Tables(writer, policy);
+        transaction = new OpenTransaction(writer, policy, clock, spoolDirectory);
+    }
+
+    /** Says whose file the next events are from. A transaction that is still open never committed. */
+    void enter(long newServerId, String newFile) {
+        serverId = newServerId;
+        file = newFile;
+        transaction.close();
+    }
+
+    boolean isBetweenTransactions() {
+        return !transaction.isStarted();
+    }
+
+    /** Whether the transaction at hand is on the skip list. */
+    boolean isSkipping() {
+        return transaction.isSkipped();
+    }
+
+    /** Where the transaction at hand starts, for a message. */
+    String transactionName() {
+        return transaction.name();
+    }
+
+    String transactionId() {
+        return transaction.id();
+    }
+
+    /** Takes the event that lies between those offsets of the file. */
+    void accept(Event event, long start, long end) {
+        startOffset = start;
+        endOffset = end;
+        try {
+            dispatch(event);
+        } catch (IndexOutOfBoundsException e) {
+            throw new CorruptEventException("its content does not fit its length", e);
+        }
+    }
+
+    private void dispatch(Event event) {
+        int type = event.type();
+        RowsKind kind = RowsEvent.kindOf(type);
+        if (kind != null) {
+            rows(event, kind);
+            return;
+        }
+        switch (type) {
+            case EventType.GTID, EventType.ANONYMOUS_GTID, EventType.TAGGED_GTID, EventType.MARIADB_GTID -> gtid(event);
+            case EventType.QUERY, EventType.MARIADB_COMPRESSED_QUERY, EventType.EXECUTE_LOAD_QUERY -> query(event);
+            case EventType.TABLE_MAP -> {
+                if (!isSkipping()) {
+                    tables.map(event);
+                }
+            }
+            case EventType.XID -> end(event, true);
+            case EventType.XA_PREPARE -> xaPrepare(event);
+            case EventType.TRANSACTION_PAYLOAD -> payload(event);
+            case EventType.ROWS_QUERY -> statement(event, 1);
+            case EventType.MARIADB_ANNOTATE_ROWS -> statement(event, 0);
+            case EventType.INCIDENT -> unreadable(event, "The server noted that it lost changes here.");
+            case EventType.FORMAT_DESCRIPTION,
+                    EventType.ROTATE,
+                    EventType.STOP,
+                    EventType.PREVIOUS_GTIDS,
+                    EventType.HEARTBEAT,
+                    EventType.HEARTBEAT_V2,
+                    EventType.IGNORABLE,
+                    EventType.INTVAR,
+                    EventType.RAND,
+                    EventType.USER_VAR,
+                    EventType.BEGIN_LOAD_QUERY,
+                    EventType.APPEND_BLOCK,
+                    EventType.DELETE_FILE,
+                    EventType.TRANSACTION_CONTEXT,
+                    EventType.VIEW_CHANGE,
+                    EventType.MARIADB_CHECKPOINT,
+                    EventType.MARIADB_GTID_LIST,
+                    EventType.MARIADB_START_ENCRYPTION -> {}
+            default -> {
+                if (!event.isIgnorable()) {
+                    unreadable(event, "It has an event of the unknown type " + type + ", which may hold rows.");
+                }
+            }
+        }
+    }
+
+    private void gtid(Event event) {
+        if (transaction.isStarted()) {
+            throw new CorruptEventException("it starts a transaction inside another");
+        }
+        gtidEvent.read(event);
+        start(gtidEvent.gtid(), gtidEvent.commitMicros());
+        begun = gtidEvent.opensTransaction();
+    }
+
+    private void start(@Nullable Gtid gtid, long commitMicros) {
+        tables.betweenTransactions();
+        transaction.start(serverId, file, startOffset, gtid, commitMicros);
+        begun = false;
+        hasStatement = false;
+    }
+
+    /** Before MySQL 5.7, no event stands before a transaction's first statement. */
+    private void startUnlessStarted() {
+        if (!transaction.isStarted()) {
+            start(null, 0);
+        }
+    }
+
+    private void requireStarted() {
+        if (!transaction.isStarted()) {
+            throw new CorruptEventException("it stands outside any transaction");
+        }
+    }
+
+    private void end(Event event, boolean committed) {
+        requireStarted();
+        transaction.end(event, endOffset, committed);
+    }
+
+    private void endUnlessBegun(Event event) {
+        if (!begun) {
+            end(event, true);
+        }
+    }
+
+    private void unreadable(Event event, String why) {
+        startUnlessStarted();
+        if (!isSkipping()) {
+            throw new UnreadableException(why);
+        }
+        endUnlessBegun(event);
+    }
+
+    private void rows(Event event, RowsKind kind) {
+        requireStarted();
+        if (isSkipping()) {
+            return;
+        }
+        rows.read(event, kind);
+        TableRef table = tables.find(rows.tableId());
+        if (table == null || table.layout().columnCount() != rows.columnCount()) {
+            // Only to end a statement, a server may write an event with no table and no rows.
+            if (rows.columnCount() > 0 && rows.limit() - rows.offset() > (rows.columnCount() + 7) / 8) {
+                throw new CorruptEventException("its rows match no table map");
+            }
+        } else {
+            int count = table.layout().countRows(kind, rows.bytes(), rows.offset(), rows.limit());
+            transaction.changes().addRows(table, kind, count, rows.bytes(), rows.offset(), rows.limit());
+        }
+        rows.release();
+        if (hasStatement && rows.endsStatement()) {
+            transaction.changes().addStatement(NO_STATEMENT, 0, 0);
+            hasStatement = false;
+        }
+    }
+
+    private void statement(Event event, int prefixBytes) {
+        requireStarted();
+        ByteReader in = event.body();
+        in.skip(prefixBytes);
+        transaction.changes().addStatement(in.array(), in.position(), Math.min(in.remaining(), MAX_STATEMENT_BYTES));
+        hasStatement = true;
+    }
+
+    private void payload(Event event) {
+        requireStarted();
+        PayloadEvent.forEachInner(event, inner -> {
+            if (inner.type() == EventType.TRANSACTION_PAYLOAD) {
+                throw new CorruptEventException("its compressed transaction holds another");
+            }
+            dispatch(inner);
+        });
+    }
+
+    private void xaPrepare(Event event) {
+        requireStarted();
+        XaPrepareEvent prepare = XaPrepareEvent.read(event);
+        if (prepare.onePhase()) {
+            end(event, true);
+        } else {
+            transaction.prepare(event, endOffset, prepare.xid());
+        }
+    }
+
+    private void query(Event event) {
+        startUnlessStarted();
+        if (event.type() == EventType.QUERY && QueryEvent.isBegin(event)) {
+            begun = true;
+            return;
+        }
+        QueryEvent query = QueryEvent.read(event);
+        String sql = query.text();
+        Statement statement = Statement.of(sql, query.db(), query.sqlMode());
+        if (statement instanceof Statement.Begin) {
+            begun = true;
+        } else if (statement instanceof Statement.End end) {
+            end(event, end.committed());
+        } else if (statement instanceof Statement.Resolve resolve) {
+            transaction.resolve(event, endOffset, resolve.xid(), resolve.committed());
+        } else {
+            begun |= statement instanceof Statement.Ddl ddl && ddl.opensTransaction();
+            if (!isSkipping()) {
+                apply(statement, query.db(), sql);
+            }
+            endUnlessBegun(event);
+        }
+    }
+
+    private void apply(Statement statement, String db, String sql) {
+        if (statement instanceof Statement.Savepoint savepoint) {
+            transaction.savepoint(savepoint.name());
+        } else if (statement instanceof Statement.RollbackTo rollback) {
+            transaction.rollBackTo(rollback.name());
+        } else if (statement instanceof Statement.Truncate truncate) {
+            transaction.changes().addTruncate(truncate.table().db(), truncate.table().table());
+        } else if (statement instanceof Statement.Ddl) {
+            transaction.changes().addDdl(db, sql);
+        } else if (statement instanceof Statement.Write write) {
+            refuseIfWatched(write);
+        }
+    }
+
+    private void refuseIfWatched(Statement.Write write) {
+        Optional<String> table = write.tables().isEmpty()
+                ? Optional.of("tables that a stored function chose")
+                : write.tables().stream().filter(policy.watched()).findFirst().map(TableName::toString);
+        if (table.isPresent()) {
+            throw new UnreadableException(("It wrote to %s in statement format, which logs no rows. Set binlog_format = ROW,"
+                            + " and reconnect the clients that still have another.")
+                    .formatted(table.get()));
+        }
+        LOG.debug("Passing over a write in statement format {}: no rule names its table", transaction.name());
+    }
+
+    @Override
+    public void close() {
+        transaction.close();
+    }
+}

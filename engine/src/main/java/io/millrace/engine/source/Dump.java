@@ -1,0 +1,109 @@
+package io.millrace.engine.source;
+
+import io.millrace.engine.binlog.Event;
+import io.millrace.engine.binlog.EventType;
+import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.mysql.BinlogStream;
+import java.io.IOException;
+import java.time.Duration;
+
+/** The events of one replica connection, each with its place in the server's files. The puller's thread owns it. */
+final class Dump {
+    static final Duration HEARTBEAT = Duration.ofSeconds(2);
+
+    /** A connection that has been silent this long is dead. */
+    static final Duration SILENCE_LIMIT = HEARTBEAT.multipliedBy(3).minusMillis(500);
+
+    static final long FIRST_OFFSET = 4;
+
+    private static final long WRAP = 1L << 32;
+    private static final int HEARTBEAT_POSITION_FIELD = 2;
+
+    private final BinlogStream stream;
+    private final Event event;
+    private String file = "";
+    private long start;
+    private long end;
+    private boolean enteredFile;
+
+    Dump(BinlogStream stream) {
+        this.stream = stream;
+        event = new Event(stream.startsWithChecksums());
+    }
+
+    /** Waits for the next event, which is valid until the next call. */
+    Event next(int maxBytes) throws IOException {
+        event.release();
+        stream.next(maxBytes);
+        event.wrap(stream.bytes(), stream.offset(), stream.length());
+        start = end;
+        enteredFile = false;
+        switch (event.type()) {
+            case EventType.ROTATE -> rotate();
+            case EventType.HEARTBEAT -> end = unwrapped(event.endPosition());
+            case EventType.HEARTBEAT_V2 -> end = Math.max(end, heartbeatPosition());
+            default -> advance();
+        }
+        return event;
+    }
+
+    private void rotate() {
+        ByteReader in = event.body();
+        end = in.i64();
+        file = in.utf8(in.remaining());
+        enteredFile = true;
+    }
+
+    /** The header's position says where the server has skipped to. MariaDB 11.4 leaves it zero inside a transaction. */
+    private void advance() {
+        boolean resentFormat = event.type() == EventType.FORMAT_DESCRIPTION && end > FIRST_OFFSET;
+        if (!event.isArtificial() && !resentFormat) {
+            end = event.endPosition() == 0 ? end + event.length() : unwrapped(event.endPosition());
+            start = end - event.length();
+        }
+    }
+
+    /** A file that holds one huge transaction passes 4 GiB, where the header's position starts again. */
+    private long unwrapped(long position) {
+        long candidate = end - end % WRAP + position;
+        return candidate < end - WRAP / 2 ? candidate + WRAP : candidate;
+    }
+
+    private long heartbeatPosition() {
+        ByteReader in = event.body();
+        while (in.remaining() > 0 && in.array()[in.position()] != 0) {
+            long field = in.packed();
+            long length = in.packed();
+            if (field == HEARTBEAT_POSITION_FIELD) {
+                return in.packed();
+            }
+            in.skip(length);
+        }
+        return 0;
+    }
+
+    boolean hasPending() throws IOException {
+        return stream.hasPending();
+    }
+
+    /** Whether the last event named the file of those that follow. */
+    boolean enteredFile() {
+        return enteredFile;
+    }
+
+    boolean isHeartbeat() {
+        return event.type() == EventType.HEARTBEAT || event.type() == EventType.HEARTBEAT_V2;
+    }
+
+    String file() {
+        return file;
+    }
+
+    long start() {
+        return start;
+    }
+
+    long end() {
+        return end;
+    }
+}

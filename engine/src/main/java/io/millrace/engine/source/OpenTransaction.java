@@ -1,0 +1,136 @@
+package io.millrace.engine.source;
+
+import io.millrace.engine.binlog.Event;
+import io.millrace.engine.frame.Commit;
+import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.frame.TransactionBuffer;
+import io.millrace.engine.journal.SourceClock;
+import io.millrace.engine.position.Gtid;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The transaction whose events are arriving. Nothing of it reaches the writer before its end. */
+final class OpenTransaction implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(OpenTransaction.class);
+
+    /** The source's clock is known to a round trip, so an honest commit time may seem a little ahead of it. */
+    private static final long CLOCK_SLACK_MICROS = 2_000_000;
+
+    private final FrameWriter writer;
+    private final Policy policy;
+    private final SourceClock clock;
+    private final Path spoolDirectory;
+    private final Map<String, TransactionBuffer.Mark> savepoints = new HashMap<>();
+    private TransactionBuffer changes;
+    private boolean started;
+    private boolean skipped;
+    private long serverId;
+    private String file = "";
+    private long startOffset;
+    private @Nullable Gtid gtid;
+    private long commitMicros;
+
+    OpenTransaction(FrameWriter writer, Policy policy, SourceClock clock, Path spoolDirectory) {
+        this.writer = writer;
+        this.policy = policy;
+        this.clock = clock;
+        this.spoolDirectory = spoolDirectory;
+        changes = new TransactionBuffer(spoolDirectory);
+    }
+
+    /** Begins one, with its commit time if that is known already. */
+    void start(long serverId, String file, long offset, @Nullable Gtid gtid, long commitMicros) {
+        this.serverId = serverId;
+        this.file = file;
+        startOffset = offset;
+        this.gtid = gtid;
+        this.commitMicros = commitMicros;
+        started = true;
+        skipped = !policy.skip().isEmpty()
+                && (policy.skip().contains(file + ":" + offset) || policy.skip().contains(String.valueOf(gtid)));
+        if (skipped) {
+            LOG.warn("The transaction {} is left out, as the source's skip list says", name());
+        }
+    }
+
+    boolean isStarted() {
+        return started;
+    }
+
+    boolean isSkipped() {
+        return started && skipped;
+    }
+
+    /** What names it in the skip list. */
+    String id() {
+        return gtid != null ? gtid.toString() : file + ":" + startOffset;
+    }
+
+    String name() {
+        return "at " + file + ":" + startOffset + (gtid == null ? "" : " (GTID " + gtid + ")");
+    }
+
+    TransactionBuffer changes() {
+        return changes;
+    }
+
+    void savepoint(String name) {
+        savepoints.put(name, changes.mark());
+    }
+
+    void rollBackTo(String name) {
+        TransactionBuffer.Mark mark = savepoints.get(name);
+        if (mark == null) {
+            // The server leaves out a savepoint that was set before the transaction's first write.
+            changes.close();
+        } else {
+            changes.rollBackTo(mark);
+        }
+    }
+
+    void end(Event last, long endOffset, boolean committed) {
+        if (!committed) {
+            changes.close();
+        }
+        writer.commit(commit(last, endOffset), changes);
+        close();
+    }
+
+    void prepare(Event last, long endOffset, String xid) {
+        writer.prepare(commit(last, endOffset), xid, changes);
+        changes = new TransactionBuffer(spoolDirectory);
+        close();
+    }
+
+    void resolve(Event last, long endOffset, String xid, boolean committed) {
+        if (committed && !skipped && !writer.isPrepared(xid)) {
+            if (writer.isContinued()) {
+                throw new UnreadableException("It commits an XA transaction that was prepared before this journal began,"
+                        + " so its rows are not known.");
+            }
+            LOG.warn("The XA transaction that commits {} was prepared before the start, and is left out", name());
+        }
+        writer.resolve(commit(last, endOffset), xid, committed && !skipped);
+        close();
+    }
+
+    private Commit commit(Event last, long endOffset) {
+        long nowMicros = clock.nowMicros();
+        long micros = commitMicros != 0 ? commitMicros : last.seconds() * 1_000_000;
+        // A client can SET timestamp, and one date in the future would drag every later version along.
+        long capped = micros > nowMicros + CLOCK_SLACK_MICROS ? nowMicros : micros;
+        return new Commit(serverId, file, startOffset, endOffset, gtid, capped, nowMicros);
+    }
+
+    /** Forgets it. */
+    @Override
+    public void close() {
+        started = false;
+        changes.close();
+        savepoints.clear();
+    }
+}

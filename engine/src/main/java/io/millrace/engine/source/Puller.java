@@ -1,0 +1,249 @@
+package io.millrace.engine.source;
+
+import io.millrace.engine.binlog.CorruptEventException;
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.error.Outage;
+import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.journal.Journal;
+import io.millrace.engine.journal.SourceClock;
+import io.millrace.engine.mysql.Endpoint;
+import io.millrace.engine.mysql.MysqlConnection;
+import io.millrace.engine.mysql.ServerError;
+import io.millrace.engine.position.SourcePosition;
+import io.millrace.engine.sql.TableName;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import org.agrona.CloseHelper;
+import org.agrona.concurrent.Agent;
+import org.agrona.concurrent.AgentTerminationException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows one source into its journal. The journal's last commit is its only resume point, so a connection may be cut
+ * at any byte. Its own thread calls {@link #doWork}, which waits for the server; any thread may call {@link #stop}.
+ */
+public final class Puller implements Agent {
+    static final int CANNOT_SEND_BINLOG = 1236;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Puller.class);
+    private static final Set<Integer> LOGIN_ERRORS = Set.of(1044, 1045, 1130, 1698, 1862, 3159);
+    private static final int MISSING_PRIVILEGE = 1227;
+    private static final Duration PAUSE = Duration.ofMillis(100);
+    private static final int CORRUPT_READS_BEFORE_STOP = 3;
+
+    private final SourceSettings settings;
+    private final Journal journal;
+    private final Policy policy;
+    private final CompletableFuture<Optional<Origin>> origin;
+    private final Outage outage;
+    private final CompletableFuture<Void> streaming = new CompletableFuture<>();
+    private final CountDownLatch stopped = new CountDownLatch(1);
+    private volatile @Nullable MysqlConnection connection;
+    private @Nullable FrameWriter writer;
+    private @Nullable Session session;
+    private int host;
+    private int corruptReads;
+    private @Nullable SourcePosition corruptAfter;
+
+    /**
+     * Makes a puller that has not connected yet.
+     *
+     * @param origin where the lanes need an empty journal to begin; if nowhere, the source's {@code start} decides
+     */
+    public Puller(
+            SourceSettings settings,
+            Journal journal,
+            Predicate<TableName> watched,
+            CompletableFuture<Optional<Origin>> origin) {
+        this.settings = settings;
+        this.journal = journal;
+        this.origin = origin;
+        policy = new Policy(watched, settings.skip(), true);
+        outage = new Outage(LOG, "source " + settings.name());
+    }
+
+    @Override
+    public String roleName() {
+        return "puller-" + settings.name();
+    }
+
+    /** Completes when the server has first begun to send events. */
+    public CompletableFuture<Void> streaming() {
+        return streaming;
+    }
+
+    @Override
+    public int doWork() {
+        try {
+            if (session == null) {
+                connect();
+            } else {
+                session.pull();
+                outage.end();
+                streaming.complete(null);
+            }
+        } catch (ServerError e) {
+            refused(e);
+        } catch (IOException | UnavailableException e) {
+            retry(Objects.requireNonNullElse(e.getMessage(), e.toString()));
+        } catch (CorruptEventException e) {
+            corrupt(e);
+        } catch (InternalError e) {
+            throw new MillraceException(
+                    "The disk of %s did not take a write. Make room on it, and start again.".formatted(journal.directory()), e);
+        }
+        return 1;
+    }
+
+    private void connect() throws IOException {
+        if (writer == null && !journal.isEmpty()) {
+            writer = journal.resume(this::pause);
+        }
+        if (writer == null && !origin.isDone()) {
+            pause(Duration.ofMillis(5));
+            return;
+        }
+        Endpoint endpoint = settings.hosts().get(host);
+        MysqlConnection opened = MysqlConnection.open(endpoint, Dump.SILENCE_LIMIT);
+        connection = opened;
+        Server server = Server.inspect(endpoint, opened);
+        server.requireUsable();
+        setClock(opened);
+        if (writer == null) {
+            writer = begin(server, opened);
+            disconnect();
+            return;
+        }
+        SourcePosition position = writer.position();
+        Resumption resumption = new Resumption(server, position);
+        String mismatch = resumption.mismatch();
+        if (mismatch != null && settings.hosts().size() > 1) {
+            throw new UnavailableException(mismatch + " It is refused; waiting for a host that has them.");
+        } else if (mismatch != null) {
+            throw new MillraceException("source %s stopped: %s Point it at the right server. %s"
+                    .formatted(settings.name(), mismatch, afreshRemedy()));
+        }
+        Dump dump = resumption.open(opened, replicaId(writer.journalId()));
+        session = new Session(settings.name(), server.id(), dump, writer, policy, journal);
+        LOG.info("source {} reads {} ({}) from {}", settings.name(), endpoint, opened.serverVersion(), position);
+    }
+
+    private void setClock(MysqlConnection opened) throws IOException {
+        SourceClock clock = journal.sourceClock();
+        long beforeMicros = clock.nowMicros();
+        String micros = Server.value(opened, "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))");
+        clock.set(Long.parseLong(micros), beforeMicros, clock.nowMicros());
+    }
+
+    private FrameWriter begin(Server server, MysqlConnection opened) throws IOException {
+        Optional<Origin> earlier = origin.join();
+        if (earlier.isPresent()) {
+            LOG.info("source {} has no journal, and goes on from its lanes' progress", settings.name());
+            return journal.begin(earlier.get().lastVersion(), earlier.get().position(), true, this::pause);
+        }
+        long replicaId = replicaId(UUID.randomUUID().toString());
+        return journal.begin(0, new StartFinder(server, opened, replicaId).find(settings.start()), false, this::pause);
+    }
+
+    /** A server drops an older connection with the same id, so two pipelines must not share one. */
+    private long replicaId(String journalId) {
+        int hash = Objects.hash(journalId, journal.directory().toAbsolutePath().toString());
+        return settings.serverId() != 0 ? settings.serverId() : (hash & 0x3FFF_FFFF) | 0x4000_0000;
+    }
+
+    private void refused(ServerError e) {
+        Endpoint endpoint = settings.hosts().get(host);
+        String said = endpoint + " said: " + e.getMessage();
+        String user = endpoint.user();
+        boolean neverWorked = !streaming.isDone() && settings.hosts().size() == 1;
+        if (LOGIN_ERRORS.contains(e.code()) && neverWorked) {
+            throw new MillraceException(
+                    "source %s cannot log in. %s. Check its user and password.".formatted(settings.name(), said), e);
+        }
+        if (e.code() == MISSING_PRIVILEGE && neverWorked) {
+            throw new MillraceException(
+                    "source %s lacks a grant. %s. Run: GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %s"
+                            .formatted(settings.name(), said, MysqlConnection.quoteLiteral(user)),
+                    e);
+        }
+        if (e.code() == CANNOT_SEND_BINLOG && writer != null && !said.contains("same server_")) {
+            throw new MillraceException(
+                    ("source %s stopped: the binlog after %s was purged or cannot be read. %s."
+                                    + " If another server still has it, point the source there. %s")
+                            .formatted(settings.name(), writer.position(), said, afreshRemedy()),
+                    e);
+        }
+        retry(said);
+    }
+
+    private String afreshRemedy() {
+        return "To start afresh without the changes in between, give the pipeline a new name and an empty dataDir.";
+    }
+
+    /** The network may have damaged it, so it is read again before the binlog is blamed. */
+    private void corrupt(CorruptEventException e) {
+        disconnect();
+        SourcePosition position = writer == null ? null : writer.position();
+        corruptReads = Objects.equals(position, corruptAfter) ? corruptReads + 1 : 1;
+        corruptAfter = position;
+        String problem = "An event after %s is corrupt: %s.".formatted(position == null ? "the start" : position, e.getMessage());
+        if (corruptReads >= CORRUPT_READS_BEFORE_STOP) {
+            throw new MillraceException(
+                    "source %s stopped. %s Point it at a replica whose binlog is sound.".formatted(settings.name(), problem), e);
+        }
+        retry(problem);
+    }
+
+    private void retry(String why) {
+        disconnect();
+        if (stopped.getCount() > 0) {
+            host = (host + 1) % settings.hosts().size();
+            pause(outage.failed(why));
+        }
+    }
+
+    private void disconnect() {
+        CloseHelper.quietClose(connection);
+        Session ended = session;
+        session = null;
+        CloseHelper.close(ended);
+    }
+
+    private void pause() {
+        pause(PAUSE);
+    }
+
+    private void pause(Duration time) {
+        try {
+            if (stopped.await(time.toNanos(), TimeUnit.NANOSECONDS)) {
+                throw new AgentTerminationException();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new AgentTerminationException(e);
+        }
+    }
+
+    /** Ends whatever {@link #doWork} is waiting for. */
+    public void stop() {
+        stopped.countDown();
+        CloseHelper.quietClose(connection);
+    }
+
+    @Override
+    public void onClose() {
+        disconnect();
+        CloseHelper.close(writer);
+    }
+}

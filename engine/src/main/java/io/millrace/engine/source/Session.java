@@ -1,0 +1,80 @@
+package io.millrace.engine.source;
+
+import io.millrace.engine.binlog.Event;
+import io.millrace.engine.binlog.OversizedEventException;
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.frame.Blocks;
+import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.journal.Journal;
+import io.millrace.engine.mysql.EventTooLargeException;
+import io.millrace.engine.position.SourcePosition;
+import java.io.IOException;
+
+/** Moves the events of one connection into the journal. The puller's thread owns it. */
+final class Session implements AutoCloseable {
+    private final String source;
+    private final long serverId;
+    private final Dump dump;
+    private final FrameWriter writer;
+    private final Assembler assembler;
+
+    Session(String source, long serverId, Dump dump, FrameWriter writer, Policy policy, Journal journal) {
+        this.source = source;
+        this.serverId = serverId;
+        this.dump = dump;
+        this.writer = writer;
+        assembler = new Assembler(writer, policy, journal.sourceClock(), journal.directory());
+        assembler.enter(serverId, dump.file());
+    }
+
+    /** Waits for an event, takes up to a block's worth of those that have arrived, and lets the lanes see them. */
+    void pull() throws IOException {
+        try {
+            long bytes = 0;
+            do {
+                bytes += accept(dump.next(assembler.isSkipping() ? Integer.MAX_VALUE : Event.MAX_BYTES));
+            } while (bytes < Blocks.MAX_BYTES && dump.hasPending());
+        } catch (EventTooLargeException e) {
+            throw unreadable(new OversizedEventException(e.lengthBytes()));
+        } catch (UnreadableException | OversizedEventException e) {
+            throw unreadable(e);
+        }
+        writer.flush();
+    }
+
+    private int accept(Event event) {
+        if (dump.enteredFile()) {
+            assembler.enter(serverId, dump.file());
+        } else if (dump.isHeartbeat()) {
+            idle();
+        } else {
+            assembler.accept(event, dump.start(), dump.end());
+        }
+        return event.length();
+    }
+
+    /** An idle source still moves to new files, and the old ones may be purged. */
+    private void idle() {
+        if (assembler.isBetweenTransactions()) {
+            SourcePosition position = writer.position();
+            if (position.serverId() != serverId || !position.file().equals(dump.file())) {
+                writer.moveTo(serverId, dump.file(), dump.end());
+            }
+            writer.tick();
+        }
+    }
+
+    private MillraceException unreadable(RuntimeException cause) {
+        return new MillraceException(
+                "source %s stopped at the transaction %s. %s To go on without that transaction, add skip: [\"%s\"] to the source."
+                        .formatted(source, assembler.transactionName(), cause.getMessage(), assembler.transactionId()),
+                cause);
+    }
+
+    /** Drops the open transaction, and keeps those that were whole. */
+    @Override
+    public void close() {
+        assembler.close();
+        writer.flush();
+    }
+}

@@ -1,0 +1,43 @@
+package io.millrace.engine.sql;
+
+import java.util.List;
+
+/** What a logged statement does, as far as following the binlog goes. */
+public sealed interface Statement {
+    /** BEGIN, or XA START. */
+    record Begin() implements Statement {}
+
+    /** COMMIT or ROLLBACK. */
+    record End(boolean committed) implements Statement {}
+
+    /** The names of savepoints are in lower case. */
+    record Savepoint(String name) implements Statement {}
+
+    record RollbackTo(String name) implements Statement {}
+
+    /** XA COMMIT or XA ROLLBACK, with the id in lower case. */
+    record Resolve(String xid, boolean committed) implements Statement {}
+
+    record Truncate(TableName table) implements Statement {}
+
+    /**
+     * A write that was logged as its statement, so that its rows are unknown.
+     *
+     * @param tables those that it may have written; empty if that could be any
+     */
+    record Write(List<TableName> tables) implements Statement {}
+
+    /**
+     * Creates, alters, renames or drops a table, an index or a database.
+     *
+     * @param opensTransaction whether rows follow, as after CREATE TABLE … SELECT
+     */
+    record Ddl(boolean opensTransaction) implements Statement {}
+
+    /** Anything else, such as a grant or a view. Its text may hold secrets, and is never kept. */
+    record Other() implements Statement {}
+
+    static Statement of(String sql, String defaultDb, long sqlMode) {
+        return new StatementReader(new Tokens(sql, sqlMode), defaultDb).read();
+    }
+}

@@ -1,0 +1,67 @@
+package io.millrace.engine.thread;
+
+import java.time.Duration;
+import java.util.function.Consumer;
+import org.agrona.concurrent.Agent;
+import org.agrona.concurrent.AgentTerminationException;
+
+import org.agrona.concurrent.AgentInvoker;
+
+/**
+ * An agent on a thread of its own. Agrona's runner would report an exception and go on; here the first one ends the
+ * agent and is handed over. The thread is never interrupted, since that closes the files that it is using.
+ */
+public final class AgentThread {
+    private final Thread thread;
+    private final Runnable wake;
+    private volatile boolean stopping;
+
+    /**
+     * Starts the agent.
+     *
+     * @param idle what to do after a duty cycle that found no work
+     * @param wake ends any wait of the agent's or of {@code idle}
+     */
+    public AgentThread(Agent agent, Runnable idle, Runnable wake, Consumer<Throwable> onFailure) {
+        this.wake = wake;
+        thread = new Thread(() -> run(agent, idle, onFailure), agent.roleName());
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    private void run(Agent agent, Runnable idle, Consumer<Throwable> onFailure) {
+        AgentInvoker invoker = new AgentInvoker(
+                failure -> {
+                    stopping = true;
+                    if (!(failure instanceof AgentTerminationException)) {
+                        onFailure.accept(failure);
+                    }
+                },
+                null,
+                agent);
+        try (invoker) {
+            invoker.start();
+            while (!stopping) {
+                if (invoker.invoke() == 0 && !stopping) {
+                    idle.run();
+                }
+            }
+        }
+    }
+
+    /** Asks it to end after this duty cycle. */
+    public void stop() {
+        stopping = true;
+        wake.run();
+    }
+
+    /** Waits for it to end, and tells whether it did. */
+    public boolean join(Duration limit) {
+        try {
+            thread.join(Math.max(1, limit.toMillis()));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        return !thread.isAlive();
+    }
+}
