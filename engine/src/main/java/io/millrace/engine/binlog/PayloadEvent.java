@@ -1,13 +1,12 @@
 package io.millrace.engine.binlog;
 
+import com.github.luben.zstd.RecyclingBufferPool;
+import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import io.millrace.engine.bytes.ByteReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.function.Consumer;
-
-import com.github.luben.zstd.RecyclingBufferPool;
-import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 
 /** Unpacks a transaction that MySQL has compressed into one event, one inner event at a time. */
 public final class PayloadEvent {

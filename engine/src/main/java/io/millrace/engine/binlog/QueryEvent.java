@@ -1,20 +1,19 @@
 package io.millrace.engine.binlog;
 
-import io.millrace.engine.charset.CharacterSet;
-
-import io.millrace.engine.bytes.ByteReader;
-import java.util.Arrays;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.charset.CharacterSet;
+import java.util.Arrays;
 
 /**
  * A statement as the binlog holds it.
  *
  * @param db the session's default database, or empty
- * @param sql in the client's character set
- * @param clientCollation names that character set; zero if the event does not say
+ * @param serverCollation the default for a new database; zero if the event does not say
  */
-public record QueryEvent(String db, byte[] sql, long sqlMode, int clientCollation, int serverCollation) {
+public record QueryEvent(String db, String sql, long sqlMode, int serverCollation) {
     private static final int FIXED_BYTES = 13;
     private static final int VARIABLES_LENGTH_OFFSET = 11;
     private static final int DB_LENGTH_OFFSET = 8;
@@ -49,8 +48,7 @@ public record QueryEvent(String db, byte[] sql, long sqlMode, int clientCollatio
         return withVariables(db, sql, variables);
     }
 
-    /** The statement as text. */
-    public String text() {
+    private static String text(byte[] sql, int clientCollation) {
         CharacterSet charset = CharacterSet.ofCollation(clientCollation);
         return charset == null || charset == CharacterSet.BINARY
                 ? new String(sql, UTF_8)
@@ -69,11 +67,11 @@ public record QueryEvent(String db, byte[] sql, long sqlMode, int clientCollatio
                 case 4 -> {
                     int client = in.u16();
                     in.skip(2);
-                    return new QueryEvent(db, sql, sqlMode, client, in.u16());
+                    return new QueryEvent(db, text(sql, client), sqlMode, in.u16());
                 }
                 default -> in.skip(in.remaining());
             }
         }
-        return new QueryEvent(db, sql, sqlMode, 0, 0);
+        return new QueryEvent(db, text(sql, 0), sqlMode, 0);
     }
 }

@@ -1,12 +1,13 @@
 package io.millrace.engine.deadletter;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.position.Transaction;
 import java.time.Instant;
 import java.util.UUID;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** One change that one rule could not deliver. Immutable: it holds a copy of the change. */
 public final class DeadLetter {
@@ -35,11 +36,16 @@ public final class DeadLetter {
     }
 
     static DeadLetter read(ByteReader in) {
-        return new DeadLetter(in.i64(), in.string(), in.string(), Instant.ofEpochMilli(in.i64()), in.bytes(in.remaining()));
+        return new DeadLetter(
+                in.i64(), in.string(), in.string(), Instant.ofEpochMilli(in.i64()), in.bytes(in.remaining()));
     }
 
     void write(ByteWriter out) {
-        out.putLong(id).putString(rule).putString(reason).putLong(at.toEpochMilli()).put(change);
+        out.putLong(id)
+                .putString(rule)
+                .putString(reason)
+                .putLong(at.toEpochMilli())
+                .put(change);
     }
 
     /** The same whenever this rule fails on this change, whichever journal it came from. */

@@ -1,5 +1,7 @@
 package io.millrace.engine.deadletter;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.bytes.ByteWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -10,12 +12,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.agrona.CloseHelper;
+import org.agrona.collections.LongHashSet;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.util.Objects.requireNonNull;
-
-import org.agrona.collections.LongHashSet;
 
 /** One lane's dead letters, open for adding. The lane's sink stage owns it. */
 public final class DeadLetters implements AutoCloseable {

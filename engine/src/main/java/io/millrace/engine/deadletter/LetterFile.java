@@ -1,19 +1,19 @@
 package io.millrace.engine.deadletter;
 
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.function.Consumer;
 import java.util.zip.CRC32C;
-import static java.nio.ByteOrder.LITTLE_ENDIAN;
-
-import java.nio.channels.Channels;
 
 /**
  * The stored form of one lane's dead letters: a magic word and the format (4 bytes each), then for each letter its

@@ -27,7 +27,8 @@ final class StoredChange {
         out.putLong(transaction.commitMicros()).putLong(transaction.receivedMicros());
         out.putLong(transaction.serverId()).putString(transaction.file());
         out.putLong(transaction.startOffset()).putLong(transaction.endOffset());
-        out.putString(Objects.toString(transaction.gtid(), "")).putString(transaction.gtidsBefore().toSet().toString());
+        out.putString(Objects.toString(transaction.gtid(), ""))
+                .putString(transaction.gtidsBefore().toSet().toString());
         out.putLong(change.version()).putString(Objects.toString(change.statement(), ""));
         if (change.hasRows()) {
             out.putByte(change.rows().kind().code());

@@ -1,5 +1,7 @@
 package io.millrace.engine.frame;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.api.Op;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.change.ChangeView;
@@ -13,7 +15,6 @@ import java.util.HashMap;
 import java.util.Map;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Steps through the changes in one source's blocks. Rows of tables that are not wanted, and those that a lane has

@@ -1,5 +1,7 @@
 package io.millrace.engine.frame;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.position.Gtid;
 import io.millrace.engine.position.GtidSet;
@@ -13,7 +15,6 @@ import java.util.Map;
 import org.agrona.CloseHelper;
 import org.agrona.collections.IntHashSet;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * Numbers committed transactions, and writes them as frames. Small ones share a block until {@link #flush}. It knows
@@ -54,8 +55,9 @@ public final class FrameWriter implements AutoCloseable {
     /** Takes over the prepared transactions that an earlier writer left. It comes before any other call. */
     void adopt(Map<String, TransactionBuffer> transactions) {
         prepared.putAll(transactions);
-        transactions.values().forEach(buffer -> buffer.tables()
-                .forEach(table -> lastTableId = Math.max(lastTableId, table.id())));
+        transactions
+                .values()
+                .forEach(buffer -> buffer.tables().forEach(table -> lastTableId = Math.max(lastTableId, table.id())));
     }
 
     public TableRef newTable(RowLayout layout) {
@@ -144,7 +146,8 @@ public final class FrameWriter implements AutoCloseable {
     private void putCheckpoint() {
         tablesInSegment.clear();
         int body = Frames.begin(frame.clear(), Frames.CHECKPOINT);
-        new Checkpoint(origin.source(), origin.journalId(), ++segment, lastVersion, position(), origin.continued()).write(frame);
+        new Checkpoint(origin.source(), origin.journalId(), ++segment, lastVersion, position(), origin.continued())
+                .write(frame);
         send(body);
         prepared.forEach(this::putPrepared);
         flush();

@@ -1,10 +1,11 @@
 package io.millrace.engine.frame;
 
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.position.GtidSet;
 import io.millrace.engine.position.SourcePosition;
-import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 /**
  * The frames of the journal's format. Each is a type (1 byte), the length of its body (4), and the body.

@@ -1,5 +1,8 @@
 package io.millrace.engine.frame;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.position.Gtid;
 import io.millrace.engine.position.GtidSet;
@@ -8,8 +11,6 @@ import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.position.Transaction;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 /** Where a reader of frames stands: what the checkpoint, position and transaction frames have said so far. */
 final class StreamState {
@@ -44,7 +45,8 @@ final class StreamState {
     Checkpoint checkpoint() {
         Checkpoint first = requireNonNull(checkpoint);
         Transaction last = transaction();
-        return new Checkpoint(first.source(), first.journalId(), first.segment(), last.lastVersion(), last.end(), first.continued());
+        return new Checkpoint(
+                first.source(), first.journalId(), first.segment(), last.lastVersion(), last.end(), first.continued());
     }
 
     private Transaction emptyAt(SourcePosition position, long lastVersion) {

@@ -1,5 +1,7 @@
 package io.millrace.engine.frame;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.row.RowsKind;
@@ -10,7 +12,6 @@ import java.util.Map;
 import org.agrona.CloseHelper;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /** Reads the frames of the newest segment, to make a writer that goes on where the last one stopped. */
 public final class WriterRecovery {

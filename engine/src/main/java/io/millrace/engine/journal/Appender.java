@@ -46,8 +46,8 @@ final class Appender implements Blocks {
         JournalSettings settings = journal.settings();
         room = new Room(journal.source(), journal.directory(), settings.maxSizeBytes(), segments);
         segmentLimitBytes = segmentLimitBytes(settings);
-        segmentLimitMs =
-                Math.max(MIN_SEGMENT_MS, Math.min(MAX_SEGMENT_MS, settings.retain().toMillis() / SEGMENTS_PER_LIMIT));
+        segmentLimitMs = Math.max(
+                MIN_SEGMENT_MS, Math.min(MAX_SEGMENT_MS, settings.retain().toMillis() / SEGMENTS_PER_LIMIT));
         sequence = lastSequence;
         this.totalBytes = totalBytes;
         this.onCommit = onCommit;
@@ -106,7 +106,8 @@ final class Appender implements Blocks {
             }
             segments.add(segment);
         } catch (IOException e) {
-            throw new MillraceException("The journal cannot begin " + file + ": " + e.getMessage() + ". Check the disk.", e);
+            throw new MillraceException(
+                    "The journal cannot begin " + file + ": " + e.getMessage() + ". Check the disk.", e);
         }
         checkpointEndBytes = totalBytes;
         newFile = null;

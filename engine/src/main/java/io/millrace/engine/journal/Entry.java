@@ -1,12 +1,13 @@
 package io.millrace.engine.journal;
 
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.frame.Blocks;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
-import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 /**
  * One Chronicle excerpt: a header, and a block of frames. A reusable flyweight that one thread owns.

@@ -1,5 +1,7 @@
 package io.millrace.engine.journal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.frame.Checkpoint;
 import io.millrace.engine.frame.FrameWriter;
@@ -16,7 +18,6 @@ import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.agrona.concurrent.AgentTerminationException;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /**
  * One source's journal. The puller's thread writes, each lane's reader follows, and any thread may call the rest. The
@@ -51,7 +52,8 @@ public final class Journal implements AutoCloseable {
         recovered = found;
         List<Segment> list = found == null ? List.of() : found.segments();
         committedSequence = found == null ? 0 : found.lastSequence();
-        long cycle = list.isEmpty() ? 0 : Cycles.cycleOf(list.get(list.size() - 1).file());
+        long cycle =
+                list.isEmpty() ? 0 : Cycles.cycleOf(list.get(list.size() - 1).file());
         long mappingBytes = Long.highestOneBit(Appender.segmentLimitBytes(settings));
         cycles = new Cycles(directory, cycle, Math.max(MIN_MAPPING_BYTES, Math.min(MAX_MAPPING_BYTES, mappingBytes)));
         segments = new Segments(list, cycles::filesChanged);
@@ -82,8 +84,8 @@ public final class Journal implements AutoCloseable {
     public FrameWriter resume(Runnable pause) {
         Recovery.Result found = requireNonNull(recovered);
         recovered = null;
-        FrameWriter writer =
-                found.writer().newWriter(new Appender(this, found.lastSequence(), found.totalBytes(), this::publish, pause));
+        FrameWriter writer = found.writer()
+                .newWriter(new Appender(this, found.lastSequence(), found.totalBytes(), this::publish, pause));
         try {
             writer.tick();
         } catch (MillraceException | AgentTerminationException e) {
@@ -144,7 +146,8 @@ public final class Journal implements AutoCloseable {
         } catch (NoSuchFileException e) {
             // The puller needed its room.
         } catch (IOException e) {
-            throw new MillraceException("The disk did not take " + file + ": " + e.getMessage() + ". Check the disk.", e);
+            throw new MillraceException(
+                    "The disk did not take " + file + ": " + e.getMessage() + ". Check the disk.", e);
         }
     }
 

@@ -36,7 +36,9 @@ public final class JournalFiles {
                 return;
             }
             if (previous != null
-                    && previous.checkpoint().journalId().equals(segment.checkpoint().journalId())
+                    && previous.checkpoint()
+                            .journalId()
+                            .equals(segment.checkpoint().journalId())
                     && segment.firstSequence() != nextSequence) {
                 throw new MillraceException(
                         ("%s does not follow on %s: a segment is missing, cut short or out of order between them."

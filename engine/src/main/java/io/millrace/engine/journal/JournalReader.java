@@ -1,15 +1,15 @@
 package io.millrace.engine.journal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.frame.Blocks;
 import io.millrace.engine.frame.Checkpoint;
 import io.millrace.engine.position.SourceProgress;
 import java.time.Instant;
-import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-
 import net.openhft.chronicle.bytes.Bytes;
 import net.openhft.chronicle.queue.ExcerptTailer;
 import net.openhft.chronicle.wire.DocumentContext;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Follows a journal, entry by entry, as far as its last commit. Chronicle passes silently over a missing file and has
@@ -93,7 +93,9 @@ public final class JournalReader implements AutoCloseable {
 
     private UnusableJournalException damaged(@Nullable Throwable cause) {
         return new UnusableJournalException(
-                journal.source(), "%s is corrupt or missing at entry %d.".formatted(segment.file(), nextSequence), cause);
+                journal.source(),
+                "%s is corrupt or missing at entry %d.".formatted(segment.file(), nextSequence),
+                cause);
     }
 
     public int blockOffset() {

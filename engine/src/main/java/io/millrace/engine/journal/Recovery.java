@@ -1,5 +1,7 @@
 package io.millrace.engine.journal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.frame.Blocks;
 import io.millrace.engine.frame.WholeFrames;
 import io.millrace.engine.frame.WriterRecovery;
@@ -9,12 +11,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
+import org.agrona.IoUtil;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.util.Objects.requireNonNull;
-
-import org.agrona.IoUtil;
 
 /**
  * Brings a journal's folder to its last whole transaction, however the last process ended. What is dropped is pulled
@@ -55,7 +55,8 @@ final class Recovery {
                 lastCommit = clean ? in.entry().sequence() : lastCommit;
             }
             if (in.stop() == SegmentFile.Stop.DAMAGED && lastCommit > 0) {
-                LOG.warn("{} is torn or corrupt at byte {}. The rest is dropped and pulled again.", file, in.position());
+                LOG.warn(
+                        "{} is torn or corrupt at byte {}. The rest is dropped and pulled again.", file, in.position());
             }
             clean &= in.stop() != SegmentFile.Stop.DAMAGED;
         }

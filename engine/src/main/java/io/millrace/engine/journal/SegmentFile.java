@@ -1,12 +1,13 @@
 package io.millrace.engine.journal;
 
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
 import io.millrace.engine.frame.Blocks;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import org.agrona.BitUtil;
-import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 /**
  * Reads one {@code .cq4} file of unknown health, without changing it: at recovery, or a copy on another machine.

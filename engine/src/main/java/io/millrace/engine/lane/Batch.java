@@ -47,13 +47,15 @@ final class Batch {
             }
             List<Writes.Failure> failures = entry.writes.failures();
             for (int i = 0; i < failures.size(); i++) {
-                letters.add(DeadLetter.of(entry.change, failures.get(i).rule(), failures.get(i).reason()));
+                letters.add(DeadLetter.of(
+                        entry.change, failures.get(i).rule(), failures.get(i).reason()));
             }
         }
         lastSequence = upTo;
         for (RingEntry last : lastOfSource) {
             if (last != null) {
-                progress = progress.with(last.change.source(), last.change.transaction().progressAt(last.passedVersion));
+                progress = progress.with(
+                        last.change.source(), last.change.transaction().progressAt(last.passedVersion));
             }
         }
         Arrays.fill(lastOfSource, null);

@@ -1,5 +1,7 @@
 package io.millrace.engine.lane;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.position.Progress;
 import java.io.IOException;
@@ -10,7 +12,6 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * The lane's own note of how far its sink had come, in {@code dataDir}. The sink's progress decides where a lane goes

@@ -41,10 +41,11 @@ public final class Lane implements AutoCloseable {
     public Lane(Parts parts, List<Journal> journals, Consumer<Throwable> onFailure) {
         sink = parts.sink();
         deadLetters = parts.deadLetters();
-        List<LaneSource> sources =
-                journals.stream().map(journal -> new LaneSource(journal, journal.newHold())).toList();
-        LaneContext lane =
-                new LaneContext(parts.id(), parts.settings(), parts.rules(), sources, new Signal(), new Signal(), onFailure);
+        List<LaneSource> sources = journals.stream()
+                .map(journal -> new LaneSource(journal, journal.newHold()))
+                .toList();
+        LaneContext lane = new LaneContext(
+                parts.id(), parts.settings(), parts.rules(), sources, new Signal(), new Signal(), onFailure);
         journals.forEach(journal -> journal.onCommit(lane.readerSignal()::raise));
         stage = new SinkStage(lane, sink, new Bookmark(parts.bookmark(), sources), deadLetters, parts.meters());
         thread = new AgentThread(stage, stage::idle, lane.sinkSignal()::raise, onFailure);

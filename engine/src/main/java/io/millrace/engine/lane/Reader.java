@@ -1,13 +1,12 @@
 package io.millrace.engine.lane;
 
+import com.lmax.disruptor.RingBuffer;
+import com.lmax.disruptor.Sequence;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.position.Transaction;
 import java.util.List;
 import org.agrona.CloseHelper;
 import org.agrona.concurrent.Agent;
-
-import com.lmax.disruptor.RingBuffer;
-import com.lmax.disruptor.Sequence;
 
 /** Publishes the journals' changes into the ring, a block from each source in turn. Its own thread owns it. */
 final class Reader implements Agent {

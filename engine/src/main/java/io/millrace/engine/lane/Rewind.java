@@ -34,7 +34,10 @@ record Rewind(Progress from, boolean healing) {
             SourceProgress has = stored.of(source.name());
             if (had != null && (has == null || isBehind(has, had))) {
                 losses.add("for source %s it had version %d, and now has %s"
-                        .formatted(source.name(), had.version(), has == null ? "no progress" : "version " + has.version()));
+                        .formatted(
+                                source.name(),
+                                had.version(),
+                                has == null ? "no progress" : "version " + has.version()));
                 furthest = furthest.with(source.name(), Objects.requireNonNullElse(reached.of(source.name()), had));
             }
         }
@@ -64,12 +67,16 @@ record Rewind(Progress from, boolean healing) {
     /** A renamed source would start afresh, and repeat or miss changes. */
     private static void refuseRenamedSource(LaneContext lane, Progress stored) {
         List<String> names = lane.sources().stream().map(LaneSource::name).toList();
-        List<String> gone = stored.sources().keySet().stream().filter(name -> !names.contains(name)).toList();
-        List<String> fresh = names.stream().filter(name -> stored.of(name) == null).toList();
+        List<String> gone = stored.sources().keySet().stream()
+                .filter(name -> !names.contains(name))
+                .toList();
+        List<String> fresh =
+                names.stream().filter(name -> stored.of(name) == null).toList();
         if (!gone.isEmpty() && !fresh.isEmpty()) {
-            throw new SettingsException(("%s holds progress for source %s, which is no longer configured, and none for %s."
-                            + " If it was renamed, change the name back. If it was replaced, run once with both, then remove the old one.")
-                    .formatted(lane.label(), gone.get(0), fresh.get(0)));
+            throw new SettingsException(
+                    ("%s holds progress for source %s, which is no longer configured, and none for %s."
+                                    + " If it was renamed, change the name back. If it was replaced, run once with both, then remove the old one.")
+                            .formatted(lane.label(), gone.get(0), fresh.get(0)));
         }
     }
 

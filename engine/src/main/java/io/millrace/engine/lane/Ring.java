@@ -1,5 +1,9 @@
 package io.millrace.engine.lane;
 
+import com.lmax.disruptor.LiteBlockingWaitStrategy;
+import com.lmax.disruptor.RingBuffer;
+import com.lmax.disruptor.Sequence;
+import com.lmax.disruptor.SequenceBarrier;
 import io.millrace.engine.thread.AgentThread;
 import io.millrace.engine.thread.Signal;
 import java.time.Duration;
@@ -7,11 +11,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
-
-import com.lmax.disruptor.LiteBlockingWaitStrategy;
-import com.lmax.disruptor.RingBuffer;
-import com.lmax.disruptor.Sequence;
-import com.lmax.disruptor.SequenceBarrier;
 
 /**
  * A Disruptor ring with its reader and its group of workers, running from one progress on. To go back, a lane closes it
@@ -44,7 +43,11 @@ final class Ring implements AutoCloseable {
         Sequence claimed = new Sequence();
         List<Worker> workers = IntStream.range(0, lane.settings().workers())
                 .mapToObj(i -> new Worker(
-                        "worker-" + lane.id() + "-" + i, buffer, claimed, lane.rules().newEvaluator(), lane.sinkSignal()))
+                        "worker-" + lane.id() + "-" + i,
+                        buffer,
+                        claimed,
+                        lane.rules().newEvaluator(),
+                        lane.sinkSignal()))
                 .toList();
         afterWorkers = buffer.newBarrier(workers.stream().map(Worker::finished).toArray(Sequence[]::new));
         reader = new Reader("reader-" + lane.id(), buffer, released, taps);

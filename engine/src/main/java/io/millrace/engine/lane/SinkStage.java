@@ -1,5 +1,7 @@
 package io.millrace.engine.lane;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.error.Outage;
 import io.millrace.engine.error.UnavailableException;
@@ -14,7 +16,6 @@ import org.agrona.concurrent.Agent;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Follows the workers in commit order, and commits their writes to the sink with the progress, one batch at a time.
@@ -100,7 +101,8 @@ final class SinkStage implements Agent {
             return advance(requireNonNull(flow), nowNs);
         } catch (UnavailableException e) {
             connected = false;
-            retryAtNs = System.nanoTime() + outage.failed(String.valueOf(e.getMessage())).toNanos();
+            retryAtNs = System.nanoTime()
+                    + outage.failed(String.valueOf(e.getMessage())).toNanos();
             firstContact.complete(bookmark.progress());
             stopDraining();
             return 1;
@@ -116,7 +118,10 @@ final class SinkStage implements Agent {
     private int connect() {
         Progress found = sink.open();
         connected = true;
-        if (flow != null && sealed && !found.equals(stored) && found.equals(flow.batch().progress())) {
+        if (flow != null
+                && sealed
+                && !found.equals(stored)
+                && found.equals(flow.batch().progress())) {
             repliedNs = System.nanoTime();
             committed(flow.batch());
         } else if (flow == null || !found.equals(stored)) {
@@ -136,9 +141,13 @@ final class SinkStage implements Agent {
         Ring ring = new Ring(
                 lane,
                 lane.sources().stream()
-                        .map(source -> new Tap(lane.label(), source, lane.rules(), from.of(source.name()), rewind.healing()))
+                        .map(source ->
+                                new Tap(lane.label(), source, lane.rules(), from.of(source.name()), rewind.healing()))
                         .toList());
-        flow = new Flow(ring, new Batcher(ring, lane.settings()), new Batch(ring, lane.sources().size(), from));
+        flow = new Flow(
+                ring,
+                new Batcher(ring, lane.settings()),
+                new Batch(ring, lane.sources().size(), from));
         stored = found;
         sealed = false;
         upToDateNs = System.nanoTime();
@@ -192,7 +201,8 @@ final class SinkStage implements Agent {
         probing = isProbe;
         CompletableFuture<Outcome> timed = future.whenComplete((outcome, failure) -> repliedNs = System.nanoTime());
         call = timed;
-        CompletableFuture<?> unused = timed.whenComplete((outcome, failure) -> lane.sinkSignal().raise());
+        CompletableFuture<?> unused =
+                timed.whenComplete((outcome, failure) -> lane.sinkSignal().raise());
         return 1;
     }
 

@@ -1,12 +1,11 @@
 package io.millrace.engine.lane;
 
+import com.lmax.disruptor.RingBuffer;
 import io.millrace.engine.row.RowChange;
 import io.millrace.engine.row.RowImage;
 import io.millrace.engine.row.RowLayout;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
-
-import com.lmax.disruptor.RingBuffer;
 
 /** Links each change to the previous one with its ordering key's hash. The reader's thread owns it. */
 final class Slots {

@@ -68,7 +68,9 @@ final class Tap implements AutoCloseable {
             return opened;
         }
         Checkpoint oldest = opened.start();
-        String from = start == null ? "all its changes" : "its changes after version %d at %s".formatted(start.version(), start.position());
+        String from = start == null
+                ? "all its changes"
+                : "its changes after version %d at %s".formatted(start.version(), start.position());
         String gap = "%s up to version %d at %s, which were pulled before %s"
                 .formatted(from, oldest.lastVersion(), oldest.position(), opened.startTime());
         if (healing) {
@@ -95,7 +97,8 @@ final class Tap implements AutoCloseable {
         if (!numberingChecked && !healing && start != null && view.version() <= start.version()) {
             throw new UnusableJournalException(
                     source.name(),
-                    "The journal of source %s numbers its changes below those that %s has delivered.".formatted(source.name(), lane),
+                    "The journal of source %s numbers its changes below those that %s has delivered."
+                            .formatted(source.name(), lane),
                     null);
         }
         numberingChecked = true;

@@ -1,16 +1,15 @@
 package io.millrace.engine.lane;
 
-import io.millrace.engine.thread.Signal;
-import io.millrace.engine.write.Rules;
-import org.agrona.collections.LongArrayList;
-import org.agrona.concurrent.Agent;
-import org.agrona.concurrent.AgentTerminationException;
-
 import com.lmax.disruptor.AlertException;
 import com.lmax.disruptor.RingBuffer;
 import com.lmax.disruptor.Sequence;
 import com.lmax.disruptor.SequenceBarrier;
 import com.lmax.disruptor.TimeoutException;
+import io.millrace.engine.thread.Signal;
+import io.millrace.engine.write.Rules;
+import org.agrona.collections.LongArrayList;
+import org.agrona.concurrent.Agent;
+import org.agrona.concurrent.AgentTerminationException;
 
 /**
  * One of a lane's handler group. It claims the next change; if that change's predecessor is unfinished, it leaves the

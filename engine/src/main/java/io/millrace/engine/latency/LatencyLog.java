@@ -1,5 +1,7 @@
 package io.millrace.engine.latency;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -14,14 +16,12 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.HdrHistogram.Histogram;
+import org.HdrHistogram.HistogramLogWriter;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import org.HdrHistogram.Histogram;
-import org.HdrHistogram.HistogramLogWriter;
 
 /**
  * Writes one lane's intervals as an HdrHistogram log, with the stage as each line's tag. A file is begun at the first
@@ -91,7 +91,8 @@ public final class LatencyLog implements AutoCloseable {
     private void deleteOld() throws IOException {
         Pattern own = Pattern.compile(Pattern.quote(lane) + "-\\d{8}T\\d{9}Z\\.hlog");
         try (Stream<Path> files = Files.list(Files.createDirectories(directory))) {
-            for (Path old : files.filter(file -> own.matcher(String.valueOf(file.getFileName())).matches())
+            for (Path old : files.filter(file ->
+                            own.matcher(String.valueOf(file.getFileName())).matches())
                     .sorted(Comparator.reverseOrder())
                     .skip(FILES_KEPT - 1)
                     .toList()) {

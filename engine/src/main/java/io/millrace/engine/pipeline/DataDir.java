@@ -1,5 +1,7 @@
 package io.millrace.engine.pipeline;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.SettingsException;
 import io.millrace.engine.source.SourceSettings;
@@ -10,18 +12,16 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Properties;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.agrona.CloseHelper;
-import static java.util.Objects.requireNonNull;
-
-import java.util.Properties;
-import java.nio.file.attribute.PosixFilePermissions;
 import org.agrona.IoUtil;
 
 /** A pipeline's folder, locked for this process. The lock goes with the process, however that ends. */
@@ -47,8 +47,16 @@ final class DataDir implements AutoCloseable {
             DataDir opened = lock(settings.dataDir());
             try {
                 opened.identify(settings.name());
-                opened.claim(JOURNALS, "source", settings.sources().stream().map(SourceSettings::name).toList());
-                opened.claim(LANES, "sink", settings.lanes().stream().map(PipelineSettings.LanePlan::sink).toList());
+                opened.claim(
+                        JOURNALS,
+                        "source",
+                        settings.sources().stream().map(SourceSettings::name).toList());
+                opened.claim(
+                        LANES,
+                        "sink",
+                        settings.lanes().stream()
+                                .map(PipelineSettings.LanePlan::sink)
+                                .toList());
                 return opened;
             } catch (IOException | RuntimeException e) {
                 opened.close();
@@ -97,7 +105,8 @@ final class DataDir implements AutoCloseable {
             identity.load(new ByteArrayInputStream(Files.readAllBytes(file)));
         }
         if (identity.getProperty("id") == null) {
-            identity.putAll(Map.of("format", "" + FORMAT, "id", UUID.randomUUID().toString(), "pipeline", pipeline));
+            identity.putAll(
+                    Map.of("format", "" + FORMAT, "id", UUID.randomUUID().toString(), "pipeline", pipeline));
             try (OutputStream out = Files.newOutputStream(file)) {
                 identity.store(out, null);
             }
@@ -108,9 +117,10 @@ final class DataDir implements AutoCloseable {
                             .formatted(file, identity.getProperty("format"), FORMAT));
         }
         if (!pipeline.equals(identity.getProperty("pipeline"))) {
-            throw new SettingsException(("The dataDir %s belongs to the pipeline %s. Renaming it to %s would orphan its progress."
-                            + " Change name back, or give the new pipeline its own dataDir.")
-                    .formatted(root, identity.getProperty("pipeline"), pipeline));
+            throw new SettingsException(
+                    ("The dataDir %s belongs to the pipeline %s. Renaming it to %s would orphan its progress."
+                                    + " Change name back, or give the new pipeline its own dataDir.")
+                            .formatted(root, identity.getProperty("pipeline"), pipeline));
         }
         instance = identity.getProperty("id", "");
     }
@@ -120,14 +130,20 @@ final class DataDir implements AutoCloseable {
         Path parent = Files.createDirectories(root.resolve(folder));
         List<String> present;
         try (Stream<Path> children = Files.list(parent)) {
-            present = children.filter(DataDir::hasState).map(child -> String.valueOf(child.getFileName())).toList();
+            present = children.filter(DataDir::hasState)
+                    .map(child -> String.valueOf(child.getFileName()))
+                    .toList();
         }
-        Optional<String> gone = present.stream().filter(name -> !names.contains(name)).findFirst();
-        Optional<String> fresh = names.stream().filter(name -> !Files.exists(parent.resolve(name))).findFirst();
+        Optional<String> gone =
+                present.stream().filter(name -> !names.contains(name)).findFirst();
+        Optional<String> fresh = names.stream()
+                .filter(name -> !Files.exists(parent.resolve(name)))
+                .findFirst();
         if (gone.isPresent() && fresh.isPresent()) {
-            throw new SettingsException(("The %s %s is gone and %s is new. If it was renamed, its progress would be orphaned:"
-                            + " change the name back. If it was replaced, delete %s.")
-                    .formatted(what, gone.get(), fresh.get(), parent.resolve(gone.get())));
+            throw new SettingsException(
+                    ("The %s %s is gone and %s is new. If it was renamed, its progress would be orphaned:"
+                                    + " change the name back. If it was replaced, delete %s.")
+                            .formatted(what, gone.get(), fresh.get(), parent.resolve(gone.get())));
         }
         for (String name : names) {
             Files.createDirectories(parent.resolve(name));
@@ -164,7 +180,8 @@ final class DataDir implements AutoCloseable {
             Files.createDirectories(requireNonNull(aside.getParent()));
             return Files.move(journal(root, source), aside);
         } catch (IOException e) {
-            throw new MillraceException("The journal cannot be moved to " + aside + ": " + e + ". Delete it by hand.", e);
+            throw new MillraceException(
+                    "The journal cannot be moved to " + aside + ": " + e + ". Delete it by hand.", e);
         }
     }
 

@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiConsumer;
-
 import org.HdrHistogram.Histogram;
 
 /** Takes each lane's latency at every interval, for its log and for listeners. The supervising thread calls it. */

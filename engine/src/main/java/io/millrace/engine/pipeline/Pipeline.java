@@ -18,11 +18,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
+import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-
-import org.HdrHistogram.Histogram;
 
 /** A running pipeline. A thread of its own supervises the stages; any thread may call it. */
 public final class Pipeline implements AutoCloseable {
@@ -78,7 +77,8 @@ public final class Pipeline implements AutoCloseable {
             } catch (UnusableJournalException e) {
                 if (!rebuilt.add(e.source())) {
                     throw new MillraceException(
-                            e.getMessage() + " Pulling the journal again did not help. Check the disk, and that every sink can be reached.",
+                            e.getMessage()
+                                    + " Pulling the journal again did not help. Check the disk, and that every sink can be reached.",
                             e);
                 }
                 LOG.error(
@@ -141,7 +141,10 @@ public final class Pipeline implements AutoCloseable {
                 .mapToObj(i -> {
                     LaneCounters counters = meters.get(i).counters();
                     return new LaneFigures(
-                            settings.lanes().get(i).sink(), counters.changes(), counters.writes(), counters.deadLetters());
+                            settings.lanes().get(i).sink(),
+                            counters.changes(),
+                            counters.writes(),
+                            counters.deadLetters());
                 })
                 .toList();
     }

@@ -38,7 +38,8 @@ public final class Recordings {
     }
 
     /** The same for the tables that the filter wants, and as strictly as a pipeline: no column's name is made up. */
-    public static void read(List<Path> paths, String source, ChangeCursor.Filter filter, Consumer<ChangeView> consumer) {
+    public static void read(
+            List<Path> paths, String source, ChangeCursor.Filter filter, Consumer<ChangeView> consumer) {
         new Recordings((name, db, table) -> !table.isEmpty() && filter.wants(name, db, table), consumer)
                 .read(paths, source, table -> filter.wants(source, table.db(), table.table()), true);
     }
@@ -48,7 +49,7 @@ public final class Recordings {
         return DataDir.journal(dataDir, source);
     }
 
-    private void read(List<Path> paths, String source, Predicate<TableName> watched, boolean needsNames) {
+    private void read(List<Path> paths, String source, Predicate<TableName> watched, boolean strict) {
         try {
             List<Path> files = expand(paths);
             for (int from = 0, to = 0; from < files.size(); from = to) {
@@ -59,7 +60,7 @@ public final class Recordings {
                 if (segments) {
                     JournalFiles.read(files.subList(from, to), this::accept);
                 } else {
-                    BinlogFiles.read(files.subList(from, to), source, watched, needsNames, this::accept);
+                    BinlogFiles.read(files.subList(from, to), source, watched, strict, this::accept);
                 }
             }
         } catch (NoSuchFileException e) {

@@ -64,7 +64,8 @@ final class Stages implements AutoCloseable {
     }
 
     private CompletableFuture<Optional<Origin>> origin(String source) {
-        List<CompletableFuture<Progress>> contacts = lanes.stream().map(Lane::firstContact).toList();
+        List<CompletableFuture<Progress>> contacts =
+                lanes.stream().map(Lane::firstContact).toList();
         return allOf(contacts)
                 .thenApply(unused -> Origin.of(contacts.stream()
                         .flatMap(contact -> Stream.ofNullable(contact.join().of(source)))

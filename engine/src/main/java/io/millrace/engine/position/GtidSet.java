@@ -1,13 +1,12 @@
 package io.millrace.engine.position;
 
-import java.util.NavigableMap;
-
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.SortedMap;
 import java.util.StringJoiner;
 import java.util.TreeMap;

@@ -243,7 +243,7 @@ final class Assembler implements AutoCloseable {
             return;
         }
         QueryEvent query = QueryEvent.read(event);
-        String sql = query.text();
+        String sql = query.sql();
         Statement statement = Statement.of(sql, query.db(), query.sqlMode());
         if (statement instanceof Statement.Begin) {
             begun = true;
@@ -266,7 +266,9 @@ final class Assembler implements AutoCloseable {
         } else if (statement instanceof Statement.RollbackTo rollback) {
             transaction.rollBackTo(rollback.name());
         } else if (statement instanceof Statement.Truncate truncate) {
-            transaction.changes().addTruncate(truncate.table().db(), truncate.table().table());
+            transaction
+                    .changes()
+                    .addTruncate(truncate.table().db(), truncate.table().table());
         } else if (statement instanceof Statement.Ddl) {
             transaction.changes().addDdl(db, sql);
         } else if (statement instanceof Statement.Write write) {
@@ -278,12 +280,17 @@ final class Assembler implements AutoCloseable {
         Optional<String> table = write.tables().isEmpty()
                 ? Optional.of("tables that a stored function chose")
                 : write.tables().stream().filter(policy.watched()).findFirst().map(TableName::toString);
-        if (table.isPresent()) {
-            throw new UnreadableException(("It wrote to %s in statement format, which logs no rows. Set binlog_format = ROW,"
-                            + " and reconnect the clients that still have another.")
-                    .formatted(table.get()));
+        if (table.isPresent() && !policy.strict()) {
+            LOG.warn(
+                    "The transaction {} wrote to {} in statement format, so those rows are missing",
+                    transaction.name(),
+                    table.get());
+        } else if (table.isPresent()) {
+            throw new UnreadableException(
+                    ("It wrote to %s in statement format, which logs no rows. Set binlog_format = ROW,"
+                                    + " and reconnect the clients that still have another.")
+                            .formatted(table.get()));
         }
-        LOG.debug("Passing over a write in statement format {}: no rule names its table", transaction.name());
     }
 
     @Override

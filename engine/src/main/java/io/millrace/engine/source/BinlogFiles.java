@@ -42,16 +42,17 @@ public final class BinlogFiles {
      * Gives the committed transactions of the files, taken as one binlog, to the reader.
      *
      * @param watched the tables whose changes must not be missed
-     * @param needsNames whether one of those without column names is an error
+     * @param strict whether unnamed columns and statement-format writes in those are errors, or only warned of
      */
     public static void read(
-            List<Path> files, String source, Predicate<TableName> watched, boolean needsNames, WholeFrames.Reader reader)
+            List<Path> files, String source, Predicate<TableName> watched, boolean strict, WholeFrames.Reader reader)
             throws IOException {
         Checkpoint start = new Checkpoint(source, "", 0, 0, new SourcePosition(0, "", 0, GtidSet.EMPTY), false);
-        Policy policy = new Policy(watched, Set.of(), needsNames);
+        Policy policy = new Policy(watched, Set.of(), strict);
         Path spoolDirectory = Path.of(System.getProperty("java.io.tmpdir"));
         try (FrameWriter writer = new FrameWriter(start, new Direct(new WholeFrames(reader)));
-                Assembler assembler = new Assembler(writer, policy, new SourceClock(Clock.systemUTC()), spoolDirectory)) {
+                Assembler assembler =
+                        new Assembler(writer, policy, new SourceClock(Clock.systemUTC()), spoolDirectory)) {
             for (Path file : files) {
                 try (InputStream in = new BufferedInputStream(Files.newInputStream(file), BUFFER_BYTES)) {
                     read(file, in, assembler);
@@ -79,7 +80,8 @@ public final class BinlogFiles {
         try {
             while (input.next(event)) {
                 if (offset == MAGIC.length && event.type() != EventType.FORMAT_DESCRIPTION) {
-                    throw new CorruptEventException("it is not the format description that MySQL 5.0 and later begin with");
+                    throw new CorruptEventException(
+                            "it is not the format description that MySQL 5.0 and later begin with");
                 }
                 if (event.type() == EventType.MARIADB_START_ENCRYPTION) {
                     throw encrypted(file);
@@ -99,7 +101,8 @@ public final class BinlogFiles {
                     e);
         } catch (UnreadableException | OversizedEventException e) {
             throw new UnreadableFileException(
-                    "The transaction around byte %d of %s cannot be read. %s".formatted(offset, file, e.getMessage()), e);
+                    "The transaction around byte %d of %s cannot be read. %s".formatted(offset, file, e.getMessage()),
+                    e);
         }
         if (!assembler.isBetweenTransactions()) {
             LOG.warn("{} ends inside the transaction {}, which is left out", file, assembler.transactionName());

@@ -109,8 +109,9 @@ final class OpenTransaction implements AutoCloseable {
     void resolve(Event last, long endOffset, String xid, boolean committed) {
         if (committed && !skipped && !writer.isPrepared(xid)) {
             if (writer.isContinued()) {
-                throw new UnreadableException("It commits an XA transaction that was prepared before this journal began,"
-                        + " so its rows are not known.");
+                throw new UnreadableException(
+                        "It commits an XA transaction that was prepared before this journal began,"
+                                + " so its rows are not known.");
             }
             LOG.warn("The XA transaction that commits {} was prepared before the start, and is left out", name());
         }

@@ -14,7 +14,8 @@ import java.util.Optional;
 public record Origin(SourcePosition position, long lastVersion) {
     /** Empty if there is no progress, as on a first run. */
     public static Optional<Origin> of(List<SourceProgress> progresses) {
-        long lastVersion = progresses.stream().mapToLong(SourceProgress::version).max().orElse(0);
+        long lastVersion =
+                progresses.stream().mapToLong(SourceProgress::version).max().orElse(0);
         return progresses.stream()
                 .map(SourceProgress::position)
                 .reduce((earliest, next) -> next.includes(earliest) ? earliest : next)

@@ -9,6 +9,6 @@ import java.util.function.Predicate;
  *
  * @param watched the tables whose changes must not be missed
  * @param skip transactions to leave out, each a GTID or the {@code FILE:POS} of its start
- * @param needsNames whether a table without column names stops the reading; a pipeline never guesses
+ * @param strict false for looking at a file, where unnamed columns and writes without rows are only warned of
  */
-record Policy(Predicate<TableName> watched, Set<String> skip, boolean needsNames) {}
+record Policy(Predicate<TableName> watched, Set<String> skip, boolean strict) {}

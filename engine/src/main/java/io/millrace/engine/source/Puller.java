@@ -101,7 +101,9 @@ public final class Puller implements Agent {
             corrupt(e);
         } catch (InternalError e) {
             throw new MillraceException(
-                    "The disk of %s did not take a write. Make room on it, and start again.".formatted(journal.directory()), e);
+                    "The disk of %s did not take a write. Make room on it, and start again."
+                            .formatted(journal.directory()),
+                    e);
         }
         return 1;
     }
@@ -197,10 +199,13 @@ public final class Puller implements Agent {
         SourcePosition position = writer == null ? null : writer.position();
         corruptReads = Objects.equals(position, corruptAfter) ? corruptReads + 1 : 1;
         corruptAfter = position;
-        String problem = "An event after %s is corrupt: %s.".formatted(position == null ? "the start" : position, e.getMessage());
+        String problem = "An event after %s is corrupt: %s."
+                .formatted(position == null ? "the start" : position, e.getMessage());
         if (corruptReads >= CORRUPT_READS_BEFORE_STOP) {
             throw new MillraceException(
-                    "source %s stopped. %s Point it at a replica whose binlog is sound.".formatted(settings.name(), problem), e);
+                    "source %s stopped. %s Point it at a replica whose binlog is sound."
+                            .formatted(settings.name(), problem),
+                    e);
         }
         retry(problem);
     }

@@ -52,7 +52,9 @@ final class Resumption {
             return new Dump(connection.dump(replicaId, position.gtids(), Dump.HEARTBEAT));
         }
         if (!server.files().contains(position.file())) {
-            throw new ServerError(Puller.CANNOT_SEND_BINLOG, "its oldest file is " + server.files().get(0));
+            throw new ServerError(
+                    Puller.CANNOT_SEND_BINLOG,
+                    "its oldest file is " + server.files().get(0));
         }
         boolean reachable = position.offset() <= MAX_DUMP_OFFSET;
         Dump dump = new Dump(connection.dump(

@@ -36,8 +36,13 @@ final class StartFinder {
         }
         if (start instanceof Start.AtFile at) {
             if (!server.files().contains(at.file())) {
-                throw new MillraceException("%s has no binlog file %s: it has %s to %s. It may have been purged. Change start."
-                        .formatted(server.endpoint(), at.file(), server.files().get(0), server.newestFile()));
+                throw new MillraceException(
+                        "%s has no binlog file %s: it has %s to %s. It may have been purged. Change start."
+                                .formatted(
+                                        server.endpoint(),
+                                        at.file(),
+                                        server.files().get(0),
+                                        server.newestFile()));
             }
             return scanTo(at.file(), at.offset());
         }
@@ -50,7 +55,8 @@ final class StartFinder {
             // MySQL's set and position are not read at one instant, so the set alone counts.
             return server.executed().isEmpty() && server.hasGtids()
                     ? scanTo(file, server.endOffset())
-                    : new SourcePosition(server.id(), server.hasGtids() ? "" : file, server.endOffset(), server.executed());
+                    : new SourcePosition(
+                            server.id(), server.hasGtids() ? "" : file, server.endOffset(), server.executed());
         }
         return scanTo(file, server.endOffset());
     }
@@ -83,7 +89,8 @@ final class StartFinder {
                             "No transaction starts at %s:%d on %s. The next starts at %d: change start to that."
                                     .formatted(file, offset, server.endpoint(), boundary));
                 }
-                return new SourcePosition(server.id(), file, boundary, gtids.toSet().with(purged));
+                return new SourcePosition(
+                        server.id(), file, boundary, gtids.toSet().with(purged));
             }
             if (starts) {
                 gtidEvent.read(event);

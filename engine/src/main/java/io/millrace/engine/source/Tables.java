@@ -41,7 +41,8 @@ final class Tables {
         long id = RowsEvent.tableId(event, in);
         in.skip(2);
         Mapped known = byId.get(id);
-        if (known == null || !Arrays.equals(known.map(), 0, known.map().length, in.array(), in.position(), in.limit())) {
+        if (known == null
+                || !Arrays.equals(known.map(), 0, known.map().length, in.array(), in.position(), in.limit())) {
             byte[] map = in.bytes(in.remaining());
             byId.put(id, new Mapped(map, resolve(TableMaps.parse(new ByteReader().wrap(map), event.isMariaDb()))));
         }
@@ -53,8 +54,9 @@ final class Tables {
         if (known != null) {
             return known;
         }
-        if (!parsed.fullMetadata() && !policy.needsNames()) {
-            LOG.warn("The binlog does not name the columns of {}, so they are called @1, @2, …", schema.qualifiedName());
+        if (!parsed.fullMetadata() && !policy.strict()) {
+            LOG.warn(
+                    "The binlog does not name the columns of {}, so they are called @1, @2, …", schema.qualifiedName());
         } else if (!parsed.fullMetadata() && policy.watched().test(new TableName(schema.db(), schema.table()))) {
             throw new UnreadableException(
                     "Its rows of %s were logged without column names. Run SET GLOBAL binlog_row_metadata = FULL on the server."

@@ -3,9 +3,8 @@ package io.millrace.engine.thread;
 import java.time.Duration;
 import java.util.function.Consumer;
 import org.agrona.concurrent.Agent;
-import org.agrona.concurrent.AgentTerminationException;
-
 import org.agrona.concurrent.AgentInvoker;
+import org.agrona.concurrent.AgentTerminationException;
 
 /**
  * An agent on a thread of its own. Agrona's runner would report an exception and go on; here the first one ends the

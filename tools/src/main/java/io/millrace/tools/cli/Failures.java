@@ -1,10 +1,9 @@
 package io.millrace.tools.cli;
 
-import io.millrace.engine.error.SettingsException;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.error.SettingsException;
 import io.millrace.tools.config.ConfigException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

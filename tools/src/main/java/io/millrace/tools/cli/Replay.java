@@ -1,6 +1,5 @@
 package io.millrace.tools.cli;
 
-import io.millrace.engine.api.Op;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Write;

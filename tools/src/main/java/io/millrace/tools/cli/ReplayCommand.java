@@ -1,7 +1,5 @@
 package io.millrace.tools.cli;
 
-import java.util.Set;
-
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.pipeline.Recordings;
 import io.millrace.engine.source.SourceSettings;
@@ -16,6 +14,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
