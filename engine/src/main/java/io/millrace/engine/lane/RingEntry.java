@@ -9,6 +9,7 @@ import java.util.concurrent.atomic.AtomicLongFieldUpdater;
  * One place in the ring. The reader fills it, one worker judges it, and the sink stage delivers and clears it; the
  * ring's sequences hand it over. Only the links between changes of one slot are touched by two threads at once.
  */
+@SuppressWarnings("UnusedVariable") // The volatile fields are read through their updaters.
 final class RingEntry {
     static final long NO_SUCCESSOR = -1;
     static final int NO_SLOT = -1;
