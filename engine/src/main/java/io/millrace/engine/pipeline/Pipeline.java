@@ -1,11 +1,15 @@
 package io.millrace.engine.pipeline;
 
+import io.millrace.engine.control.ControlCommand;
+import io.millrace.engine.control.ControlServer;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.journal.UnusableJournalException;
 import io.millrace.engine.lane.LaneCounters;
 import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.latency.Stage;
 import io.millrace.engine.thread.Signal;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -17,6 +21,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
@@ -50,15 +55,32 @@ public final class Pipeline implements AutoCloseable {
 
     /** Starts it. Logs {@code pipeline NAME ready} once every source is streaming. */
     public static Pipeline start(PipelineSettings settings) {
+        return start(settings, pipeline -> Map.of());
+    }
+
+    /** Starts it, and serves those commands on the socket in its {@code dataDir} until it stops. */
+    public static Pipeline start(PipelineSettings settings, Function<Pipeline, Map<String, ControlCommand>> commands) {
         Pipeline pipeline = new Pipeline(settings);
-        new Thread(pipeline::supervise, "pipeline-" + settings.name()).start();
+        ControlServer control = listen(settings.dataDir(), commands.apply(pipeline));
+        new Thread(() -> pipeline.supervise(control), "pipeline-" + settings.name()).start();
         return pipeline;
     }
 
-    private void supervise() {
+    private static @Nullable ControlServer listen(Path dataDir, Map<String, ControlCommand> commands) {
+        try {
+            return ControlServer.start(dataDir, commands);
+        } catch (IOException e) {
+            // Some file systems hold no sockets, and delivering matters more.
+            LOG.warn("no command can reach this pipeline, because {} takes no Unix socket: {}", dataDir, e.toString());
+            return null;
+        }
+    }
+
+    private void supervise(@Nullable ControlServer control) {
         try {
             try (dataDir;
-                    latency) {
+                    latency;
+                    control) {
                 runAndRebuild();
             }
             ended.complete(null);

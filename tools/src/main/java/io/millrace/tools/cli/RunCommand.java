@@ -31,7 +31,7 @@ final class RunCommand implements Callable<Integer> {
             return 0;
         }
         CompletableFuture<Void> ended;
-        try (Pipeline pipeline = Pipeline.start(settings)) {
+        try (Pipeline pipeline = Pipeline.start(settings, Controls::of)) {
             ended = CompletableFuture.runAsync(pipeline::await, task -> new Thread(task, "await-pipeline").start())
                     .whenComplete((done, failure) -> stop.countDown());
             stop.await();
