@@ -1,0 +1,264 @@
+package io.millrace.engine.lane;
+
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.deadletter.DeadLetters;
+import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.frame.Commit;
+import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.frame.TableRef;
+import io.millrace.engine.frame.TransactionBuffer;
+import io.millrace.engine.journal.Journal;
+import io.millrace.engine.journal.JournalSettings;
+import io.millrace.engine.position.GtidSet;
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.SourcePosition;
+import io.millrace.engine.row.RowImage;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.row.RowsKind;
+import io.millrace.engine.schema.Column;
+import io.millrace.engine.schema.ColumnType;
+import io.millrace.engine.schema.TableSchema;
+import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.Outcome;
+import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.Write;
+import io.millrace.engine.write.WriteKind;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+import org.agrona.CloseHelper;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.concurrent.atomic.AtomicLongArray;
+
+import static org.awaitility.Awaitility.await;
+
+/** A real journal, ring and workers, between rules and a sink that the test watches. */
+class LaneTest {
+    private static final RowLayout TABLE = new RowLayout(
+            new TableSchema("shop", "orders", List.of(Column.of("id", ColumnType.INT)), List.of(0)));
+
+    @TempDir
+    Path folder;
+
+    private final Collector sink = new Collector();
+    private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+    private Journal journal;
+    private FrameWriter writer;
+    private TableRef table;
+    private Lane lane;
+    private long offset = 4;
+
+    @BeforeEach
+    void openJournal() {
+        journal = Journal.open("shop", folder.resolve("journal"), JournalSettings.DEFAULT, Clock.systemUTC());
+        writer = journal.begin(0, new SourcePosition(1, "binlog.000001", offset, GtidSet.EMPTY), false, () -> {});
+        table = writer.newTable(TABLE);
+    }
+
+    @AfterEach
+    void close() {
+        CloseHelper.closeAll(lane, writer, journal);
+    }
+
+    /** Commits one update from each id to the next: an id twice in a row is an update that keeps its key. */
+    private void commitUpdates(int... oldAndNewIds) {
+        ByteWriter body = new ByteWriter(16).putByte(1).putByte(1);
+        for (int id : oldAndNewIds) {
+            body.putByte(0).putInt(id);
+        }
+        TransactionBuffer changes = new TransactionBuffer(folder);
+        changes.addRows(table, RowsKind.UPDATE, oldAndNewIds.length / 2, body.array(), 0, body.size());
+        writer.commit(new Commit(1, "binlog.000001", offset, ++offset, null, 0, 0), changes);
+    }
+
+    /** Starts a lane whose rule runs the check, and then writes the change's version. */
+    private void start(int workers, int maxWrites, Consumer<ChangeView> check) {
+        writer.flush();
+        Rules rules = new Rules() {
+            @Override
+            public boolean watches(String source, String db, String name) {
+                return true;
+            }
+
+            @Override
+            public Evaluator newEvaluator() {
+                return (change, writes) -> {
+                    check.accept(change);
+                    writes.add(WriteKind.APPEND, "each", 0, writes.bytes().putDigits(change.version()).size());
+                };
+            }
+        };
+        LaneSettings settings = new LaneSettings(workers, maxWrites, 1 << 20, Duration.ZERO, LaneSettings.OnReset.STOP);
+        DeadLetters letters = new DeadLetters("cache", folder.resolve("letters"), DeadLetters.DEFAULT_MAX_BYTES);
+        lane = new Lane(
+                new Lane.Parts("cache", settings, rules, sink, folder.resolve("bookmark"), letters, new LaneMeters()),
+                List.of(journal),
+                failure::complete);
+    }
+
+    private void assertDeliveredInOrder(int count) {
+        await().atMost(Duration.ofSeconds(60)).until(() -> failure.isDone() || sink.versions().size() >= count);
+        assertThat(failure).isNotDone();
+        assertThat(sink.versions()).isEqualTo(LongStream.rangeClosed(1, count).boxed().toList());
+    }
+
+    private static int id(RowImage image) {
+        return (int) image.getLong(0);
+    }
+
+    @Test
+    void judgesAKeysChangesInOrderAndNeverAtOnceAlsoWhenTheKeyChanges() {
+        int keys = 12;
+        int count = 5 * Ring.SIZE;
+        Random random = new Random(17);
+        for (int i = 0; i < count; i++) {
+            int id = random.nextInt(keys);
+            commitUpdates(id, random.nextInt(4) == 0 ? random.nextInt(keys) : id);
+        }
+        AtomicLongArray lastVersion = new AtomicLongArray(keys);
+        Set<Integer> busy = ConcurrentHashMap.newKeySet();
+
+        start(4, 2000, change -> {
+            Set<Integer> own = new HashSet<>(List.of(id(change.rows().before()), id(change.rows().after())));
+            for (int key : own) {
+                assertThat(busy.add(key)).isTrue();
+                assertThat(lastVersion.getAndSet(key, change.version())).isLessThan(change.version());
+            }
+            if (change.version() % 16 == 0) {
+                Thread.yield();
+            }
+            busy.removeAll(own);
+        });
+
+        assertDeliveredInOrder(count);
+    }
+
+    @Test
+    void judgesOtherKeysWhileOneIsStuckButDeliversInCommitOrder() {
+        int others = 500;
+        for (int id = 1; id <= others; id++) {
+            commitUpdates(0, 0, id, id);
+        }
+        CompletableFuture<Void> gate = new CompletableFuture<>();
+        AtomicInteger judged = new AtomicInteger();
+
+        start(2, 2000, change -> {
+            if (id(change.rows().row()) == 0) {
+                gate.join();
+            } else {
+                judged.incrementAndGet();
+            }
+        });
+
+        await().atMost(Duration.ofSeconds(60)).until(() -> judged.get() == others);
+        assertThat(sink.versions()).isEmpty();
+        gate.complete(null);
+        assertDeliveredInOrder(2 * others);
+    }
+
+    @Test
+    void endsABatchWithATransactionUnlessThatIsTooLarge() {
+        for (int i = 0; i < 20; i++) {
+            commitUpdates(1, 1, 2, 2, 3, 3);
+        }
+        commitUpdates(new int[2 * 25]);
+
+        start(2, 10, change -> {});
+
+        assertDeliveredInOrder(85);
+        assertThat(sink.batches).allSatisfy(batch -> assertThat(batch).hasSizeLessThanOrEqualTo(10));
+        assertThat(sink.batches.stream().map(batch -> batch.get(batch.size() - 1)))
+                .allMatch(last -> last > 60 || last % 3 == 0)
+                .endsWith(60L, 70L, 80L, 85L);
+    }
+
+    @Test
+    void goesOnInsideATransactionFromTheSinksProgress() {
+        commitUpdates(1, 1, 2, 2, 3, 3, 4, 4, 5, 5);
+        sink.outagesAfterCommit.set(3);
+
+        start(2, 2, change -> {});
+
+        assertDeliveredInOrder(5);
+        assertThat(sink.outagesAfterCommit.get()).isLessThanOrEqualTo(0);
+    }
+
+    @Test
+    void handsAWorkersExceptionOverAndNeverPassesItsChange() {
+        for (int i = 0; i < 3 * Ring.SIZE; i++) {
+            commitUpdates(i, i);
+        }
+        RuntimeException thrown = new IllegalStateException("planted");
+
+        start(2, 2000, change -> {
+            if (change.version() == 100) {
+                throw thrown;
+            }
+        });
+
+        assertThat(failure).succeedsWithin(Duration.ofSeconds(60)).isSameAs(thrown);
+        lane.close();
+        assertThat(sink.versions()).allMatch(version -> version < 100);
+    }
+
+    /** Keeps what it is given. It can lose a reply after it has stored the batch. */
+    private static final class Collector implements LaneSink {
+        final List<List<Long>> batches = new CopyOnWriteArrayList<>();
+        final AtomicInteger outagesAfterCommit = new AtomicInteger();
+        private Progress stored = Progress.NONE;
+
+        List<Long> versions() {
+            return batches.stream().flatMap(List::stream).toList();
+        }
+
+        @Override
+        public Progress open() {
+            return stored;
+        }
+
+        @Override
+        public CompletableFuture<Outcome> commit(List<Write> writes, Progress progress) {
+            if (!writes.isEmpty()) {
+                batches.add(writes.stream().map(write -> Long.valueOf(write.keyText())).toList());
+            }
+            stored = progress;
+            return outagesAfterCommit.getAndDecrement() > 0
+                    ? CompletableFuture.failedFuture(new UnavailableException("the reply was lost"))
+                    : probe();
+        }
+
+        @Override
+        public List<Outcome.Rejection> apply(List<Write> writes) {
+            throw new AssertionError("a lane commits");
+        }
+
+        @Override
+        public CompletableFuture<Outcome> probe() {
+            return CompletableFuture.completedFuture(Outcome.DONE);
+        }
+
+        @Override
+        public Progress resumePoint() {
+            return stored;
+        }
+
+        @Override
+        public void close() {}
+    }
+}
