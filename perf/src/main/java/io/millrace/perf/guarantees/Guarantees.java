@@ -1,0 +1,69 @@
+package io.millrace.perf.guarantees;
+
+import io.millrace.perf.guarantees.faults.Fault;
+import io.millrace.perf.guarantees.faults.FullDisk;
+import io.millrace.perf.guarantees.history.Promise;
+import io.millrace.perf.guarantees.rig.Host;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The kit's long run. */
+@Command(name = "perf/run guarantees", showDefaultValues = true)
+public final class Guarantees implements Callable<Integer> {
+    @Option(names = "--faults", description = "How many faults to inject.")
+    private int faults = 500;
+
+    @Option(names = "--changes", description = "How many changes to commit, at least.")
+    private long changes = 10_000_000;
+
+    @Option(names = "--seed", description = "Decides the schedule and the workload.")
+    private long seed = ThreadLocalRandom.current().nextInt(1_000_000);
+
+    @Option(names = "--only", paramLabel = "PATTERN", description = "Only the kinds whose name holds a match.")
+    private Pattern only = Pattern.compile("");
+
+    @Option(names = "--disk-full", description = "Also fill a disk. It mounts a tmpfs, which takes root.")
+    private boolean diskFull;
+
+    private Guarantees() {}
+
+    /** The system property {@code millrace.jar} names the jar. */
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new Guarantees()).execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws IOException {
+        List<Fault> kinds = Stream.concat(
+                        Fault.unprivileged().stream(), Stream.of(FullDisk.FAULT).filter(f -> diskFull))
+                .filter(kind -> only.matcher(kind.name()).find())
+                .toList();
+        List<Track> tracks = Track.wide(seed).stream()
+                .filter(track ->
+                        kinds.stream().anyMatch(kind -> kind.topologies().contains(track.topology())))
+                .toList();
+        if (faults < 1 || changes < 0 || kinds.isEmpty()) {
+            System.err.println("Give at least 1 for --faults, 0 for --changes, and an --only that matches a kind.");
+            return 2;
+        }
+        Path folder = Files.createTempDirectory("millrace-guarantees-");
+        // A copy, so that a build during the run changes nothing.
+        Path jar = Files.copy(Path.of(System.getProperty("millrace.jar")), folder.resolve("millrace.jar"));
+        GuaranteeRun.Plan plan =
+                new GuaranteeRun.Plan(jar, folder, seed, faults, changes, tracks, kinds, List.of(Promise.values()));
+        if (!GuaranteeRun.run(plan, System.out).failures().isEmpty()) {
+            return 1;
+        }
+        Host.delete(folder);
+        return 0;
+    }
+}

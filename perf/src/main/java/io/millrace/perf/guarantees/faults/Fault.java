@@ -1,0 +1,41 @@
+package io.millrace.perf.guarantees.faults;
+
+import io.millrace.perf.guarantees.rig.Rig;
+import io.millrace.perf.guarantees.rig.Topology;
+import java.io.IOException;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * One kind of fault.
+ *
+ * @param weight how often it is drawn; cheap faults have more
+ * @param topologies where it can happen
+ */
+public record Fault(String name, int weight, Reach reach, Set<Topology> topologies, Strike strike) {
+    static final Set<Topology> ANYWHERE = Set.of(Topology.values());
+
+    /** What a fault has to do with how far back the journal reaches. */
+    public enum Reach {
+        INDIFFERENT,
+        /** It can be healed only while the journal reaches back to the start of the round. */
+        NEEDS_WHOLE_JOURNAL,
+        SHORTENS_JOURNAL
+    }
+
+    /** The fault itself. */
+    @FunctionalInterface
+    public interface Strike {
+        /** Breaks the rig, waits for proof that this took effect, undoes what Millrace cannot, and returns the proof. */
+        String on(Rig rig, Random random) throws IOException;
+    }
+
+    /** Every kind that needs no privileges. */
+    public static List<Fault> unprivileged() {
+        return Stream.of(ProcessFaults.ALL, SourceFaults.ALL, RedisFaults.ALL, FailoverFaults.ALL, DiskFaults.ALL)
+                .flatMap(List::stream)
+                .toList();
+    }
+}

@@ -1,0 +1,89 @@
+package io.millrace.perf.guarantees.faults;
+
+import static io.millrace.perf.guarantees.faults.Fault.ANYWHERE;
+import static io.millrace.perf.guarantees.faults.Fault.Reach.INDIFFERENT;
+import static io.millrace.perf.guarantees.faults.Fault.Reach.SHORTENS_JOURNAL;
+
+import io.millrace.perf.guarantees.rig.Host;
+import io.millrace.perf.guarantees.rig.Instance;
+import io.millrace.perf.guarantees.rig.Rig;
+import io.millrace.perf.guarantees.rig.Verdict;
+import java.io.IOException;
+import java.util.List;
+import java.util.Random;
+
+/** Faults of Millrace's process. */
+final class ProcessFaults {
+    static final List<Fault> ALL = List.of(
+            new Fault("kill -9", 6, INDIFFERENT, ANYWHERE, ProcessFaults::kill),
+            new Fault("SIGTERM", 2, INDIFFERENT, ANYWHERE, ProcessFaults::terminate),
+            new Fault("SIGSTOP", 4, INDIFFERENT, ANYWHERE, ProcessFaults::freeze),
+            new Fault("second writer", 1, INDIFFERENT, ANYWHERE, ProcessFaults::intrude),
+            new Fault("frozen writer replaced", 1, SHORTENS_JOURNAL, ANYWHERE, ProcessFaults::replace));
+
+    private ProcessFaults() {}
+
+    private static String kill(Rig rig, Random random) throws IOException {
+        Instance millrace = rig.millrace();
+        millrace.kill();
+        long mark = millrace.mark();
+        millrace.start();
+        if (random.nextInt(4) > 0) {
+            return "exit code 137";
+        }
+        rig.awaitSaid(mark, "pipeline kit ready");
+        Host.hold(random.nextInt(500));
+        millrace.kill();
+        millrace.start();
+        return "exit code 137, and again while catching up";
+    }
+
+    private static String terminate(Rig rig, Random random) throws IOException {
+        rig.millrace().terminate();
+        int downMs = random.nextInt(300);
+        Host.hold(downMs);
+        rig.millrace().start();
+        return "exit code 0, down for " + downMs + " ms";
+    }
+
+    private static String freeze(Rig rig, Random random) {
+        int durationMs = outageMs(random);
+        rig.millrace().freeze();
+        rig.awaitCommits();
+        Host.hold(durationMs);
+        rig.millrace().thaw();
+        return "stopped for " + durationMs + " ms";
+    }
+
+    /** Mostly short, and now and then past every time-out of Millrace. */
+    static int outageMs(Random random) {
+        return random.nextInt(4) == 0 ? 6000 : 100 + random.nextInt(1000);
+    }
+
+    private static String intrude(Rig rig, Random random) throws IOException {
+        Instance intruder = rig.newInstance();
+        Host.hold(random.nextInt(100));
+        intruder.start();
+        return awaitFenced(intruder);
+    }
+
+    private static String replace(Rig rig, Random random) throws IOException {
+        Instance old = rig.millrace();
+        old.freeze();
+        Instance successor = rig.newInstance();
+        successor.start();
+        rig.handOverTo(successor);
+        rig.awaitDeliveries();
+        Host.hold(random.nextInt(100));
+        old.thaw();
+        return awaitFenced(old);
+    }
+
+    private static String awaitFenced(Instance loser) {
+        loser.awaitExit(1);
+        if (!loser.saidSince(0).contains("is fenced")) {
+            throw new Verdict("A second writer ended without saying that it is fenced: " + loser.saidSince(0));
+        }
+        return "it said that it is fenced, and exited with code 1";
+    }
+}

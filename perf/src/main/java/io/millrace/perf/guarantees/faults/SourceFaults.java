@@ -1,0 +1,77 @@
+package io.millrace.perf.guarantees.faults;
+
+import static io.millrace.perf.guarantees.faults.Fault.ANYWHERE;
+import static io.millrace.perf.guarantees.faults.Fault.Reach.INDIFFERENT;
+
+import io.millrace.perf.guarantees.rig.Host;
+import io.millrace.perf.guarantees.rig.Rig;
+import io.millrace.perf.guarantees.rig.Workload;
+import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.TcpProxy;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+
+/** Faults of the database, and of the way to it. */
+final class SourceFaults {
+    static final List<Fault> ALL = List.of(
+            new Fault("source connection cut", 10, INDIFFERENT, ANYWHERE, SourceFaults::cut),
+            new Fault("source connection dead", 2, INDIFFERENT, ANYWHERE, SourceFaults::silence),
+            new Fault("source restarted", 2, INDIFFERENT, ANYWHERE, SourceFaults::restart),
+            new Fault("source clock steps back", 2, INDIFFERENT, ANYWHERE, SourceFaults::stepBack));
+
+    private SourceFaults() {}
+
+    /** The second cut mostly falls into the login, or the start of the next dump. */
+    private static String cut(Rig rig, Random random) {
+        TcpProxy proxy = rig.servers().sourceProxy();
+        return cutAfter(rig, proxy, TcpProxy.Direction.TO_CLIENT, random.nextInt(30_000)) + ", then "
+                + cutAfter(rig, proxy, TcpProxy.Direction.TO_CLIENT, random.nextInt(5000));
+    }
+
+    static String cutAfter(Rig rig, TcpProxy proxy, TcpProxy.Direction direction, int bytes) {
+        int cuts = proxy.cutCount();
+        proxy.cutAfter(direction, bytes);
+        rig.await("the cut", () -> proxy.cutCount() > cuts);
+        return "cut after " + bytes + " bytes";
+    }
+
+    private static String silence(Rig rig, Random random) {
+        TcpProxy proxy = rig.servers().sourceProxy();
+        Host.hold(random.nextInt(100));
+        return swallow(rig, proxy, proxy::silence);
+    }
+
+    static String swallow(Rig rig, TcpProxy proxy, Runnable begin) {
+        long dropped = proxy.droppedBytes();
+        int connections = proxy.connectionCount();
+        begin.run();
+        rig.await("bytes to be swallowed", () -> proxy.droppedBytes() > dropped);
+        rig.await("a new connection", () -> proxy.connectionCount() > connections);
+        return (proxy.droppedBytes() - dropped) + " bytes swallowed before it reconnected";
+    }
+
+    private static String restart(Rig rig, Random random) {
+        DatabaseServer database = rig.servers().database();
+        long mark = rig.millrace().mark();
+        boolean killed = random.nextBoolean();
+        if (killed) {
+            database.kill();
+        }
+        database.restart();
+        rig.awaitSaid(mark, "source db is unavailable");
+        return (killed ? "killed" : "shut down") + ", and Millrace noticed";
+    }
+
+    private static String stepBack(Rig rig, Random random) {
+        Workload workload = rig.workload();
+        long before = workload.lastClock();
+        workload.setClockBehind(Duration.ofMinutes(1 + random.nextInt(3000)));
+        rig.await("a commit in the past", () -> workload.lastClock() < before);
+        long step = before - workload.lastClock();
+        rig.awaitDeliveries();
+        workload.setClockBehind(Duration.ZERO);
+        rig.await("a commit in the present", () -> workload.lastClock() >= before);
+        return "commits were stamped " + step + " s earlier";
+    }
+}

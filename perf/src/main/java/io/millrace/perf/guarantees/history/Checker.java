@@ -1,0 +1,10 @@
+package io.millrace.perf.guarantees.history;
+
+import java.util.Optional;
+
+/** One promise, as a judgement on a history. */
+@FunctionalInterface
+public interface Checker {
+    /** The first breach of the promise, if there is one. */
+    Optional<String> breach(History history);
+}

@@ -1,0 +1,5 @@
+/** The guarantee kit: runs the real jar under a seeded schedule of faults, and judges what it delivered. */
+@NullMarked
+package io.millrace.perf.guarantees;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,78 @@
+package io.millrace.perf.guarantees.rig;
+
+import io.lettuce.core.cluster.SlotHash;
+import io.millrace.tools.servers.RedisAdmin;
+import io.millrace.tools.servers.RedisCluster;
+import io.millrace.tools.servers.RedisSentinelGroup;
+import io.millrace.tools.servers.RedisServer;
+import io.millrace.tools.servers.TcpProxy;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
+
+/** The Redis servers of a rig, in any topology. One thread controls them; any may ask where a key lives. */
+public final class Redis implements AutoCloseable {
+    private final RedisAdmin admin = new RedisAdmin();
+    private @Nullable RedisServer single;
+    private @Nullable TcpProxy proxy;
+    private @Nullable RedisSentinelGroup group;
+    private @Nullable RedisCluster cluster;
+
+    Redis(Topology topology) {
+        switch (topology) {
+            case STANDALONE -> {
+                single = RedisServer.start("--rdbcompression", "no");
+                proxy = TcpProxy.start(single.port());
+            }
+            case SENTINEL -> group = RedisSentinelGroup.start();
+            case CLUSTER -> cluster = RedisCluster.start();
+        }
+    }
+
+    /** The sink's settings, as part of a YAML mapping. */
+    String settings() {
+        if (cluster != null) {
+            return "cluster: true, uri: '" + cluster.uri() + "'";
+        }
+        return "uri: '" + (group != null ? group.uri() : "redis://127.0.0.1:" + proxy().port()) + "'";
+    }
+
+    public RedisAdmin admin() {
+        return admin;
+    }
+
+    /** What stands between Millrace and a standalone server. */
+    public TcpProxy proxy() {
+        return Objects.requireNonNull(proxy);
+    }
+
+    public RedisSentinelGroup group() {
+        return Objects.requireNonNull(group);
+    }
+
+    public RedisCluster cluster() {
+        return Objects.requireNonNull(cluster);
+    }
+
+    public RedisServer primaryOf(String key) {
+        if (cluster != null) {
+            return cluster.primary(cluster.shardOf(SlotHash.getSlot(key)));
+        }
+        return group != null ? group.primary() : Objects.requireNonNull(single);
+    }
+
+    void flush() {
+        if (cluster == null) {
+            admin.call(primaryOf(""), "FLUSHALL");
+        } else {
+            IntStream.range(0, RedisCluster.SHARDS)
+                    .forEach(shard -> admin.call(cluster().primary(shard), "FLUSHALL"));
+        }
+    }
+
+    @Override
+    public void close() {
+        CloseHelper.closeAll(proxy, single, group, cluster, admin);
+    }
+}

@@ -1,0 +1,199 @@
+package io.millrace.perf.guarantees.rig;
+
+import io.lettuce.core.RedisException;
+import io.millrace.perf.guarantees.history.Change;
+import io.millrace.perf.guarantees.history.Checker;
+import io.millrace.perf.guarantees.history.History;
+import io.millrace.tools.servers.RedisServer;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
+import org.agrona.CloseHelper;
+
+/** One round: a new pipeline on emptied servers, under a workload, and judged as a whole. One thread controls it. */
+public final class Rig implements AutoCloseable {
+    private static final String SETTINGS = """
+            name: kit
+            workers: 2
+            sources:
+              db: { type: mysql, host: 127.0.0.1, port: %d, user: millrace, password: millrace }
+            sinks:
+              cache: { type: redis, compression: none, %s }
+            rules:
+              - { name: log, table: kit.items, sink: cache, when: "row.id < %d", key: "log:${row.id %% %d}", as: list }
+              - { name: item, table: kit.items, sink: cache, key: "item:${row.id}" }
+            """;
+
+    private final Path jar;
+    private final Path folder;
+    private final Servers servers;
+    private final List<? extends Checker> checkers;
+    private final RedisReader reader;
+    private final ValueWatch watch;
+    private final Workload workload;
+    private final List<Instance> instances = new ArrayList<>();
+    private Instance millrace;
+
+    /** The folder takes the configurations, logs and dataDirs. */
+    public Rig(Path jar, Path folder, Servers servers, List<? extends Checker> checkers, long seed) throws IOException {
+        this.jar = jar;
+        this.folder = folder;
+        this.servers = servers;
+        this.checkers = checkers;
+        servers.redis().flush();
+        workload = new Workload(servers.database(), seed);
+        millrace = newInstance();
+        reader = new RedisReader(servers.redis());
+        watch = new ValueWatch(servers.redis(), reader);
+    }
+
+    /** Starts Millrace and the workload, and waits until changes flow. */
+    public void start() throws IOException {
+        millrace.start();
+        awaitSaid(0, "pipeline kit ready");
+        workload.start();
+        awaitDeliveries();
+    }
+
+    public Servers servers() {
+        return servers;
+    }
+
+    public Redis redis() {
+        return servers.redis();
+    }
+
+    public Workload workload() {
+        return workload;
+    }
+
+    /** The instance that is expected to deliver. */
+    public Instance millrace() {
+        return millrace;
+    }
+
+    /** Another instance with the same configuration and a dataDir of its own. It is not started. */
+    public Instance newInstance() throws IOException {
+        String settings =
+                SETTINGS.formatted(servers.sourceProxy().port(), redis().settings(), Table.LISTED_IDS, Table.LISTS);
+        Instance instance = new Instance(jar, folder.resolve("instance-" + instances.size()), settings);
+        instances.add(instance);
+        return instance;
+    }
+
+    public void handOverTo(Instance successor) {
+        millrace = successor;
+    }
+
+    /** The key of a list. Breaking its server shows in what is delivered. */
+    public String anyList(Random random) {
+        return RedisReader.listKey(random.nextInt(Table.LISTS));
+    }
+
+    /** The value key of a hot row. */
+    public String anyHotKey(Random random) {
+        return RedisReader.valueKey(random.nextInt(Table.HOT_IDS));
+    }
+
+    /** Waits for a condition, which counts as false while Redis does not answer. Millrace must stay alive. */
+    public void await(String what, BooleanSupplier condition) {
+        Host.await(what, () -> {
+            try {
+                if (condition.getAsBoolean()) {
+                    return true;
+                }
+            } catch (RedisException down) {
+                Host.hold(100);
+            }
+            if (!millrace.isAlive()) {
+                throw millrace.ended();
+            }
+            return false;
+        });
+    }
+
+    /** Waits until Millrace has logged those words after the mark. */
+    public void awaitSaid(long mark, String words) {
+        await("Millrace to say '" + words + "'", () -> millrace.saidSince(mark).contains(words));
+    }
+
+    /** Waits until the workload has committed more. */
+    public void awaitCommits() {
+        long listed = workload.listed();
+        await("a commit", () -> workload.listed() > listed);
+    }
+
+    /** Waits until the workload has committed more, and each list is as long as it should then be. */
+    public void awaitDeliveries() {
+        awaitCommits();
+        awaitCaughtUp();
+    }
+
+    /** Waits until each list is as long as the commits so far make it. */
+    public void awaitCaughtUp() {
+        List<List<Change>> committed = workload.committed();
+        await(
+                "the lists to catch up",
+                () -> IntStream.range(0, Table.LISTS)
+                        .allMatch(list ->
+                                reader.length(list) >= committed.get(list).size()));
+    }
+
+    /** Makes that server lose data. What it holds is judged first, since a rewrite would hide any earlier breach. */
+    public void losing(RedisServer server, Runnable loss) {
+        judge(false);
+        watch.excusing(server, loss);
+    }
+
+    /** Ends the workload, requires Millrace to catch up and stop in good order, and judges the whole round. */
+    public void finish() {
+        await("the workload to commit its share", () -> !workload.owes());
+        workload.close();
+        Map<Integer, Long> keys = workload.keys();
+        try {
+            awaitCaughtUp();
+            await("the value keys to catch up", () -> reader.values().equals(keys));
+        } catch (Verdict late) {
+            judge(true); // It says more exactly what is missing.
+            throw late;
+        }
+        millrace.terminate();
+        judge(true);
+    }
+
+    /** Throws if a checker finds a breach. Unless the round is settled, the newest changes may still be missing. */
+    public void judge(boolean settled) {
+        // Read before the commits, which then include whatever was delivered.
+        List<List<History.Delivery>> delivered =
+                IntStream.range(0, Table.LISTS).mapToObj(reader::list).toList();
+        List<List<Change>> committed = workload.committed();
+        History history = new History(
+                settled,
+                IntStream.range(0, Table.LISTS)
+                        .mapToObj(i -> new History.Log(RedisReader.listKey(i), committed.get(i), delivered.get(i)))
+                        .toList(),
+                settled ? workload.keys() : Map.of(),
+                settled ? reader.values() : Map.of(),
+                watch.sightings());
+        if (history.sightings().stream().noneMatch(sighting -> sighting.stamp() > 0) && settled) {
+            throw new Verdict("No value key was ever seen, so none could be seen going back.");
+        }
+        List<String> breaches = checkers.stream()
+                .flatMap(checker -> checker.breach(history).stream())
+                .toList();
+        if (!breaches.isEmpty()) {
+            throw new Verdict(String.join("\n", breaches));
+        }
+    }
+
+    @Override
+    public void close() {
+        CloseHelper.closeAll(instances);
+        CloseHelper.closeAll(workload, watch, reader);
+    }
+}
