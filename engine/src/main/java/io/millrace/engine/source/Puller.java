@@ -55,6 +55,7 @@ public final class Puller implements Agent {
     private int host;
     private int corruptReads;
     private @Nullable SourcePosition corruptAfter;
+    private @Nullable SourcePosition refusedAfter;
 
     /**
      * Makes a puller that has not connected yet.
@@ -128,7 +129,7 @@ public final class Puller implements Agent {
             return;
         }
         SourcePosition position = writer.position();
-        Resumption resumption = new Resumption(server, position);
+        Resumption resumption = new Resumption(server, position, position.equals(refusedAfter));
         String mismatch = resumption.mismatch();
         if (mismatch != null && settings.hosts().size() > 1) {
             throw new UnavailableException(mismatch + " It is refused; waiting for a host that has them.");
@@ -180,6 +181,11 @@ public final class Puller implements Agent {
                     e);
         }
         if (e.code() == CANNOT_SEND_BINLOG && writer != null && !said.contains("same server_")) {
+            if (!writer.position().equals(refusedAfter)) {
+                refusedAfter = writer.position();
+                retry(said);
+                return;
+            }
             throw new MillraceException(
                     ("source %s stopped: the binlog after %s was purged or cannot be read. %s."
                                     + " If another server still has it, point the source there. %s")

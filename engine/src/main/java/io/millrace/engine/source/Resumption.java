@@ -12,8 +12,11 @@ final class Resumption {
 
     private final Server server;
     private final SourcePosition position;
+    private final boolean refusedBefore;
 
-    Resumption(Server server, SourcePosition position) {
+    /** If it was refused before, the server could not read its file on from the position. */
+    Resumption(Server server, SourcePosition position, boolean refusedBefore) {
+        this.refusedBefore = refusedBefore;
         this.server = server;
         this.position = position;
     }
@@ -33,7 +36,10 @@ final class Resumption {
                         .formatted(server.endpoint(), position);
     }
 
-    /** MariaDB must search its file for a GTID, and is silent meanwhile, so its own files are read by offset. */
+    /**
+     * MariaDB must search its file for a GTID, and is silent meanwhile, so its own files are read by offset. But a
+     * crash can leave a file ending inside an event, and only asking by GTID gets past that.
+     */
     private boolean byGtid() {
         if (position.file().isEmpty()) {
             return true;
@@ -42,6 +48,7 @@ final class Resumption {
             return false;
         }
         return !server.mariaDb()
+                || refusedBefore
                 || position.serverId() != server.id()
                 || position.offset() > MAX_DUMP_OFFSET
                 || !server.files().contains(position.file());

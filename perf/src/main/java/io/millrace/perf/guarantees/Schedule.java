@@ -35,6 +35,7 @@ final class Schedule {
             Objects.requireNonNull(hands.get(track)).add(due != null ? due : draw(kinds, track, random));
         }
         Map<Track, List<List<Fault>>> rounds = new LinkedHashMap<>();
+        hands.values().removeIf(List::isEmpty);
         hands.forEach((track, hand) -> rounds.put(track, rounds(hand, random)));
         return rounds;
     }

@@ -8,16 +8,27 @@ import io.millrace.perf.guarantees.rig.Rig;
 import io.millrace.perf.guarantees.rig.Workload;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.TcpProxy;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 
 /** Faults of the database, and of the way to it. */
 final class SourceFaults {
+    private static final byte WRITE_ROWS_EVENT = 23;
+
     static final List<Fault> ALL = List.of(
             new Fault("source connection cut", 10, INDIFFERENT, ANYWHERE, SourceFaults::cut),
             new Fault("source connection dead", 2, INDIFFERENT, ANYWHERE, SourceFaults::silence),
             new Fault("source restarted", 2, INDIFFERENT, ANYWHERE, SourceFaults::restart),
+            new Fault("source killed mid-write", 1, INDIFFERENT, ANYWHERE, SourceFaults::tear),
             new Fault("source clock steps back", 2, INDIFFERENT, ANYWHERE, SourceFaults::stepBack));
 
     private SourceFaults() {}
@@ -61,6 +72,23 @@ final class SourceFaults {
         database.restart();
         rig.awaitSaid(mark, "source db is unavailable");
         return (killed ? "killed" : "shut down") + ", and Millrace noticed";
+    }
+
+    /** A kill seldom lands inside a write, so the start of an event is added to the binlog, as such a kill leaves it. */
+    private static String tear(Rig rig, Random random) throws IOException {
+        DatabaseServer database = rig.servers().database();
+        long mark = rig.millrace().mark();
+        database.kill();
+        List<String> files = Files.readAllLines(database.dataDir().resolve("binlog.index"));
+        Path newest = database.dataDir().resolve(files.get(files.size() - 1));
+        ByteBuffer event = ByteBuffer.allocate(8000).order(ByteOrder.LITTLE_ENDIAN);
+        event.putInt((int) Instant.now().getEpochSecond()).put(WRITE_ROWS_EVENT).putInt(1);
+        event.putInt(event.capacity()).putInt((int) Files.size(newest) + event.capacity());
+        int bytes = 1 + random.nextInt(event.capacity() - 1);
+        Files.write(newest, Arrays.copyOf(event.array(), bytes), StandardOpenOption.APPEND);
+        database.restart();
+        rig.awaitSaid(mark, "source db is unavailable");
+        return newest.getFileName() + " ended " + bytes + " bytes into an event";
     }
 
     private static String stepBack(Rig rig, Random random) {
