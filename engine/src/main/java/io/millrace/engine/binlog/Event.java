@@ -29,6 +29,8 @@ public final class Event {
     private static final int TYPE_OFFSET = 4;
     private static final int FLAGS_OFFSET = 17;
     private static final int CHECKSUM_BYTES = 4;
+    private static final int NO_CHECKSUM = 0;
+    private static final int CRC32_CHECKSUM = 1;
     private static final int IN_USE_FLAG = 0x1;
     private static final int ARTIFICIAL_FLAG = 0x20;
     private static final int IGNORABLE_FLAG = 0x80;
@@ -41,6 +43,7 @@ public final class Event {
     private byte[] bytes = NONE;
     private int offset;
     private int length;
+    private boolean headerOnly;
     private boolean checksums;
     private boolean mariaDb;
     private int serverVersion;
@@ -64,6 +67,7 @@ public final class Event {
         bytes = array;
         offset = eventOffset;
         length = eventLength;
+        headerOnly = false;
         if (eventLength < HEADER_BYTES || ByteReader.intAt(array, eventOffset + LENGTH_OFFSET) != eventLength) {
             throw new CorruptEventException("its length is wrong");
         }
@@ -73,6 +77,18 @@ public final class Event {
         if (checksums) {
             verify();
         }
+    }
+
+    /** Points at the header of an event whose body was thrown away unread. */
+    public void wrapHeader(byte[] header) {
+        bytes = header;
+        offset = 0;
+        length = ByteReader.intAt(header, LENGTH_OFFSET);
+        headerOnly = true;
+    }
+
+    public boolean isHeaderOnly() {
+        return headerOnly;
     }
 
     /** Lets go of the bytes, which may be many. */
@@ -95,10 +111,30 @@ public final class Event {
                 + Integer.parseInt(number.group(2)) * 100
                 + Integer.parseInt(number.group(3));
         // Its own post-header length tells whether the algorithm and a checksum follow, whatever the version says.
-        int ownLength = bytes[in.position() + EventType.FORMAT_DESCRIPTION - 1] & 0xff;
+        int ownLength = ownPostHeaderLength(in);
         boolean namesAlgorithm = length - HEADER_BYTES > ownLength;
         postHeaderLengths = in.bytes(in.remaining() - (namesAlgorithm ? 1 + CHECKSUM_BYTES : 0));
-        checksums = namesAlgorithm && in.u8() != 0;
+        int algorithm = namesAlgorithm ? in.u8() : NO_CHECKSUM;
+        // One flipped bit must not switch off every later check. A server that has them off may leave this one stale.
+        checksums = algorithm != NO_CHECKSUM || (namesAlgorithm && wasSummedAsCrc32());
+    }
+
+    private int ownPostHeaderLength(ByteReader in) {
+        int ownLength = in.remaining() < EventType.FORMAT_DESCRIPTION
+                ? length
+                : bytes[in.position() + EventType.FORMAT_DESCRIPTION - 1] & 0xff;
+        int trailerBytes = length - HEADER_BYTES - ownLength;
+        if (trailerBytes != 0 && trailerBytes != 1 + CHECKSUM_BYTES) {
+            throw new CorruptEventException("its format description is not as long as it says");
+        }
+        return ownLength;
+    }
+
+    private boolean wasSummedAsCrc32() {
+        int end = offset + length - CHECKSUM_BYTES;
+        sum(end - 1);
+        crc.update(CRC32_CHECKSUM);
+        return (int) crc.getValue() == ByteReader.intAt(bytes, end);
     }
 
     private void verify() {
@@ -106,6 +142,13 @@ public final class Event {
         if (end < offset + HEADER_BYTES) {
             throw new CorruptEventException("its length is wrong");
         }
+        sum(end);
+        if ((int) crc.getValue() != ByteReader.intAt(bytes, end)) {
+            throw new CorruptEventException("its checksum is wrong");
+        }
+    }
+
+    private void sum(int end) {
         crc.reset();
         if (type() == EventType.FORMAT_DESCRIPTION) {
             // The server sets this flag while the file is open, and leaves the checksum as it was.
@@ -114,9 +157,6 @@ public final class Event {
             crc.update(bytes, offset + FLAGS_OFFSET + 1, end - offset - FLAGS_OFFSET - 1);
         } else {
             crc.update(bytes, offset, end - offset);
-        }
-        if ((int) crc.getValue() != ByteReader.intAt(bytes, end)) {
-            throw new CorruptEventException("its checksum is wrong");
         }
     }
 

@@ -35,6 +35,9 @@ public final class EventInput {
         bytes.size(read);
         long length = Integer.toUnsignedLong(ByteReader.intAt(header, Event.LENGTH_OFFSET));
         OversizedEventException.check(length);
+        if (length > KEEP_BYTES && in.available() >= length - read) {
+            bytes.reserve((int) length - read);
+        }
         // It grows with what is really there, so that a damaged length costs no memory.
         while (bytes.size() < length) {
             int piece = (int) Math.min(length - bytes.size(), Math.max(KEEP_BYTES, bytes.size()));

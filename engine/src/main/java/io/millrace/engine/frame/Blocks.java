@@ -28,9 +28,15 @@ public interface Blocks {
     /**
      * Called between transactions, before about that many bytes are written. It may wait for room.
      *
+     * @param checkpointBytes about how much a new segment would begin with
      * @return whether a new segment begins here, so that a checkpoint, and then this call again, must come next
      */
-    boolean prepare(long bytes);
+    boolean prepare(long bytes, long checkpointBytes);
+
+    /** Deletes something that is no longer needed, if it can, and tells whether it did. */
+    default boolean freeDisk() {
+        return false;
+    }
 
     /** Takes a block, which is valid during the call. */
     void write(byte[] bytes, int length, End end);

@@ -14,14 +14,14 @@ import io.millrace.engine.position.SourcePosition;
 public record Checkpoint(
         String source, String journalId, long segment, long lastVersion, SourcePosition position, boolean continued) {
 
-    /** Reads the frame that starts a block. */
+    /** Whether the block starts with one. */
+    public static boolean starts(byte[] block, int offset) {
+        return block[offset] == Frames.CHECKPOINT;
+    }
+
+    /** Reads the one that starts a block. */
     public static Checkpoint first(byte[] block, int offset, int limit) {
-        ByteReader in = new ByteReader().wrap(block, offset, limit);
-        if (in.u8() != Frames.CHECKPOINT) {
-            throw new IllegalArgumentException("no checkpoint");
-        }
-        in.skip(Integer.BYTES);
-        return read(in);
+        return read(new ByteReader().wrap(block, offset + Frames.HEADER_BYTES, limit));
     }
 
     static Checkpoint read(ByteReader in) {

@@ -9,10 +9,10 @@ import io.millrace.engine.position.GtidTrail;
 import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.schema.SchemaCodec;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.agrona.CloseHelper;
 import org.agrona.collections.IntHashSet;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +32,11 @@ public final class FrameWriter implements AutoCloseable {
     private final ByteWriter frame = new ByteWriter(256);
     private final IntHashSet tablesInSegment = new IntHashSet();
     private final Map<String, TransactionBuffer> prepared = new LinkedHashMap<>();
+    private long preparedBytes;
+
+    /** Stays set if writing fails half-way, so that the half is never marked as committed. */
+    private boolean writing;
+
     private int lastTableId;
     private long segment;
     private long lastVersion;
@@ -54,7 +59,7 @@ public final class FrameWriter implements AutoCloseable {
 
     /** Takes over the prepared transactions that an earlier writer left. It comes before any other call. */
     void adopt(Map<String, TransactionBuffer> transactions) {
-        prepared.putAll(transactions);
+        transactions.forEach(this::keep);
         transactions
                 .values()
                 .forEach(buffer -> buffer.tables().forEach(table -> lastTableId = Math.max(lastTableId, table.id())));
@@ -90,8 +95,27 @@ public final class FrameWriter implements AutoCloseable {
         begin(changes.bytes());
         putTransaction(commit, null);
         putPrepared(xid, changes);
-        CloseHelper.close(prepared.put(xid, changes));
+        keep(xid, changes);
         end(changes.bytes());
+    }
+
+    private void keep(String xid, TransactionBuffer changes) {
+        forget(xid);
+        prepared.put(xid, changes);
+        preparedBytes += changes.bytes();
+    }
+
+    private void forget(String xid) {
+        TransactionBuffer changes = prepared.remove(xid);
+        if (changes != null) {
+            preparedBytes -= changes.bytes();
+            changes.close();
+        }
+    }
+
+    /** A buffer that spools to that folder, and has the journal make room there if it must. */
+    public TransactionBuffer newBuffer(Path spoolDirectory) {
+        return new TransactionBuffer(spoolDirectory, blocks::freeDisk);
     }
 
     public boolean isPrepared(String xid) {
@@ -105,7 +129,7 @@ public final class FrameWriter implements AutoCloseable {
         begin(bytes);
         putNamed(Frames.RESOLVED, xid);
         putTransaction(commit, committed ? changes : null);
-        CloseHelper.close(prepared.remove(xid));
+        forget(xid);
         end(bytes);
     }
 
@@ -113,43 +137,56 @@ public final class FrameWriter implements AutoCloseable {
     public void moveTo(long newServerId, String newFile, long newOffset) {
         begin(0);
         putPosition(newServerId, newFile, newOffset);
+        end(0);
     }
 
-    /** Lets readers see all that is committed, and begins a segment if one is due. */
+    /** Lets readers see all that is committed. */
     public void flush() {
-        cutter.emit(Blocks.End.COMMIT);
+        if (!writing) {
+            writing = true;
+            cutter.emit(Blocks.End.COMMIT);
+            writing = false;
+        }
     }
 
     /** Begins a segment if one is due, although nothing is to be written. */
     public void tick() {
         flush();
         begin(0);
-        flush();
+        end(0);
     }
 
     private void begin(long changeBytes) {
+        if (writing) {
+            throw new IllegalStateException("An earlier write to the journal failed half-way");
+        }
         long bytes = changeBytes + OVERHEAD_BYTES;
         if (bytes > Blocks.MAX_BYTES - cutter.size()) {
             flush();
         }
-        while (cutter.size() == 0 && blocks.prepare(Math.max(bytes, Blocks.MAX_BYTES))) {
+        while (cutter.size() == 0
+                && blocks.prepare(Math.max(bytes, Blocks.MAX_BYTES), preparedBytes + Blocks.MAX_BYTES)) {
             putCheckpoint();
         }
+        writing = true;
     }
 
     private void end(long changeBytes) {
+        writing = false;
         if (changeBytes + OVERHEAD_BYTES > Blocks.MAX_BYTES) {
             flush();
         }
     }
 
     private void putCheckpoint() {
+        writing = true;
         tablesInSegment.clear();
         int body = Frames.begin(frame.clear(), Frames.CHECKPOINT);
         new Checkpoint(origin.source(), origin.journalId(), ++segment, lastVersion, position(), origin.continued())
                 .write(frame);
         send(body);
         prepared.forEach(this::putPrepared);
+        writing = false;
         flush();
     }
 

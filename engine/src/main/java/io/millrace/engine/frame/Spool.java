@@ -1,5 +1,6 @@
 package io.millrace.engine.frame;
 
+import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
 import java.io.EOFException;
 import java.io.IOException;
@@ -8,6 +9,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.function.BooleanSupplier;
 import org.agrona.CloseHelper;
 
 /** A temporary file that has no name, so that it goes away with the process, however that ends. */
@@ -16,10 +18,12 @@ final class Spool implements AutoCloseable {
     private static final int PIECE_BYTES = 256 << 10;
 
     private final Path directory;
+    private final BooleanSupplier freeDisk;
     private final FileChannel file;
     private long size;
 
-    Spool(Path directory) {
+    Spool(Path directory, BooleanSupplier freeDisk) {
+        this.freeDisk = freeDisk;
         this.directory = directory;
         try {
             file = FileChannel.open(
@@ -37,15 +41,18 @@ final class Spool implements AutoCloseable {
     }
 
     void append(byte[] bytes, int offset, int length) {
-        try {
-            for (int done = 0; done < length; ) {
-                int piece = Math.min(PIECE_BYTES, length - done);
-                int written = file.write(ByteBuffer.wrap(bytes, offset + done, piece), size);
+        for (int done = 0; done < length; ) {
+            try {
+                int written =
+                        file.write(ByteBuffer.wrap(bytes, offset + done, Math.min(PIECE_BYTES, length - done)), size);
                 done += written;
                 size += written;
+            } catch (IOException e) {
+                // The journal's old segments may be what fills the disk.
+                if (directory.toFile().getUsableSpace() >= PIECE_BYTES || !freeDisk.getAsBoolean()) {
+                    throw failure(e);
+                }
             }
-        } catch (IOException e) {
-            throw failure(e);
         }
     }
 
@@ -62,7 +69,8 @@ final class Spool implements AutoCloseable {
                 }
             }
         } catch (IOException e) {
-            throw failure(e);
+            throw new MillraceException(
+                    "A large transaction cannot be read back from %s: %s. Check that disk.".formatted(directory, e), e);
         }
     }
 

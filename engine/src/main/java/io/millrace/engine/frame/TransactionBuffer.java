@@ -5,6 +5,7 @@ import io.millrace.engine.row.RowsKind;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,12 +19,14 @@ public final class TransactionBuffer implements AutoCloseable {
     public record Mark(long bytes, long changes) {}
 
     private final Path spoolDirectory;
+    private final BooleanSupplier freeDisk;
     private final ByteWriter memory = new ByteWriter(0);
     private final List<TableRef> tables = new ArrayList<>();
     private @Nullable Spool spool;
     private long changes;
 
-    public TransactionBuffer(Path spoolDirectory) {
+    TransactionBuffer(Path spoolDirectory, BooleanSupplier freeDisk) {
+        this.freeDisk = freeDisk;
         this.spoolDirectory = spoolDirectory;
     }
 
@@ -77,7 +80,7 @@ public final class TransactionBuffer implements AutoCloseable {
             return;
         }
         if (spool == null) {
-            spool = new Spool(spoolDirectory);
+            spool = new Spool(spoolDirectory, freeDisk);
         }
         spool.append(memory.array(), 0, memory.size());
         memory.clear();

@@ -1,5 +1,7 @@
 package io.millrace.engine.journal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.frame.Blocks;
 import java.io.IOException;
@@ -10,28 +12,32 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Writes blocks as entries, begins segments, and waits for room. The puller's thread owns it. */
-final class Appender implements Blocks {
+final class Appender implements Blocks, AutoCloseable {
     private static final long MAX_SEGMENT_BYTES = 256 << 20;
     private static final long MAX_SEGMENT_MS = Duration.ofHours(1).toMillis();
     private static final long MIN_SEGMENT_MS = 1000;
     private static final int SEGMENTS_PER_LIMIT = 8;
+    private static final long MIN_MAPPING_BYTES = 4 << 20;
+    private static final long MAX_MAPPING_BYTES = 64 << 20;
 
-    private final Cycles cycles;
+    private final Path directory;
     private final Segments segments;
     private final Room room;
     private final Clock clock;
     private final long segmentLimitBytes;
     private final long segmentLimitMs;
+    private final long mappingBytes;
     private final LongConsumer onCommit;
     private final Runnable pause;
     private final Entry entry = new Entry();
+    private @Nullable SegmentWriter out;
+    private boolean published;
     private long sequence;
     private long totalBytes;
     private long segmentStartBytes;
     private long segmentStartMs;
     private long checkpointEndBytes;
     private boolean rollDue = true;
-    private @Nullable Path newFile;
 
     /**
      * Goes on after that entry, in a new segment.
@@ -40,76 +46,107 @@ final class Appender implements Blocks {
      * @param pause waits a moment when there is no room, or throws to give up
      */
     Appender(Journal journal, long lastSequence, long totalBytes, LongConsumer onCommit, Runnable pause) {
-        cycles = journal.cycles();
+        directory = journal.directory();
         segments = journal.segments();
         clock = journal.clock();
+        room = journal.room();
         JournalSettings settings = journal.settings();
-        room = new Room(journal.source(), journal.directory(), settings.maxSizeBytes(), segments);
-        segmentLimitBytes = segmentLimitBytes(settings);
+        segmentLimitBytes = Math.min(MAX_SEGMENT_BYTES, settings.maxSizeBytes() / SEGMENTS_PER_LIMIT);
         segmentLimitMs = Math.max(
                 MIN_SEGMENT_MS, Math.min(MAX_SEGMENT_MS, settings.retain().toMillis() / SEGMENTS_PER_LIMIT));
+        mappingBytes = Math.max(MIN_MAPPING_BYTES, Math.min(MAX_MAPPING_BYTES, Long.highestOneBit(segmentLimitBytes)));
         sequence = lastSequence;
         this.totalBytes = totalBytes;
         this.onCommit = onCommit;
         this.pause = pause;
     }
 
-    static long segmentLimitBytes(JournalSettings settings) {
-        return Math.min(MAX_SEGMENT_BYTES, settings.maxSizeBytes() / SEGMENTS_PER_LIMIT);
+    @Override
+    public boolean prepare(long bytes, long checkpointBytes) {
+        while (true) {
+            long nowMs = clock.millis();
+            rollDue |= hasChanges()
+                    && (totalBytes - checkpointEndBytes >= segmentLimitBytes
+                            || Math.abs(nowMs - segmentStartMs) >= segmentLimitMs);
+            if (rollDue && room.makeForCheckpoint(checkpointBytes)) {
+                roll(nowMs);
+                return true;
+            } else if (!rollDue && room.make(totalBytes, totalBytes - segmentStartBytes, bytes, nowMs)) {
+                return false;
+            } else if (!rollDue && room.isDiskFull() && hasChanges()) {
+                // This segment may be what fills the disk, and it can only be deleted once the next has begun.
+                rollDue = true;
+            } else {
+                pause.run();
+            }
+        }
     }
 
     @Override
-    public boolean prepare(long bytes) {
-        long nowMs = clock.millis();
-        boolean hasChanges = totalBytes > checkpointEndBytes;
-        rollDue |= hasChanges
-                && (totalBytes - checkpointEndBytes >= segmentLimitBytes
-                        || Math.abs(nowMs - segmentStartMs) >= segmentLimitMs);
-        if (rollDue) {
-            // The segment that ends here can only be deleted once the next has begun, so the limit does not apply.
-            awaitRoom(Blocks.MAX_BYTES, Long.MAX_VALUE);
-            newFile = cycles.roll(nowMs);
-            segmentStartBytes = totalBytes;
-            segmentStartMs = nowMs;
-            rollDue = false;
-            return true;
-        }
-        awaitRoom(bytes, totalBytes - segmentStartBytes);
-        return false;
+    public boolean freeDisk() {
+        boolean deleted = segments.deleteOldest(Long.MAX_VALUE);
+        rollDue |= !deleted && hasChanges();
+        return deleted;
     }
 
-    private void awaitRoom(long bytes, long segmentBytes) {
-        while (!room.make(totalBytes, segmentBytes, bytes, clock.millis())) {
-            pause.run();
+    private boolean hasChanges() {
+        return totalBytes > checkpointEndBytes;
+    }
+
+    private void roll(long nowMs) {
+        SegmentWriter ended = out;
+        out = null;
+        try {
+            if (ended != null) {
+                ended.finish();
+            }
+            out = new SegmentWriter(directory, segments.newestFile(), nowMs, mappingBytes);
+        } catch (IOException e) {
+            throw cannotBegin(e);
         }
+        published = false;
+        segmentStartBytes = totalBytes;
+        segmentStartMs = nowMs;
+        rollDue = false;
     }
 
     @Override
     public void write(byte[] bytes, int length, End end) {
-        byte[] header = entry.header(sequence + 1, totalBytes, clock.millis(), bytes, length, end);
-        cycles.append(header, Entry.HEADER_BYTES, bytes, length);
+        SegmentWriter writer = requireNonNull(out);
+        writer.append(entry.header(sequence + 1, totalBytes, clock.millis(), bytes, length, end), bytes, length);
         sequence++;
         totalBytes += Entry.HEADER_BYTES + length;
         if (end == End.COMMIT) {
-            if (newFile != null) {
-                announce(newFile);
+            if (!published) {
+                publish(writer);
             }
             onCommit.accept(sequence);
         }
     }
 
-    private void announce(Path file) {
+    private void publish(SegmentWriter writer) {
         try {
-            Segment segment = Segment.read(file);
+            Segment segment = Segment.read(writer.publish());
             if (segment == null) {
                 throw new IOException("it does not read back");
             }
             segments.add(segment);
         } catch (IOException e) {
-            throw new MillraceException(
-                    "The journal cannot begin " + file + ": " + e.getMessage() + ". Check the disk.", e);
+            throw cannotBegin(e);
         }
         checkpointEndBytes = totalBytes;
-        newFile = null;
+        published = true;
+    }
+
+    private MillraceException cannotBegin(IOException e) {
+        return new MillraceException(
+                "The journal cannot begin a segment in %s: %s. Check the disk.".formatted(directory, e), e);
+    }
+
+    @Override
+    public void close() {
+        if (out != null) {
+            out.close();
+        }
     }
 }

@@ -16,7 +16,8 @@ import java.time.Clock;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
-import org.agrona.concurrent.AgentTerminationException;
+import java.util.function.LongSupplier;
+import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,8 +25,6 @@ import org.jspecify.annotations.Nullable;
  * caller holds the lock of the folder.
  */
 public final class Journal implements AutoCloseable {
-    private static final long MIN_MAPPING_BYTES = 4 << 20;
-    private static final long MAX_MAPPING_BYTES = 64 << 20;
 
     /** By then the kernel has written a finished segment back by itself, and forcing it costs nothing. */
     private static final long FORCE_AFTER_MS = 40_000;
@@ -35,14 +34,16 @@ public final class Journal implements AutoCloseable {
     private final JournalSettings settings;
     private final Clock clock;
     private final SourceClock sourceClock;
-    private final Cycles cycles;
+    private final Room room;
     private final Segments segments;
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private Recovery.@Nullable Result recovered;
     private volatile long committedSequence;
+    private volatile @Nullable Appender appender;
     private long forcedSequence;
 
-    private Journal(String source, Path directory, JournalSettings settings, Clock clock) throws IOException {
+    private Journal(String source, Path directory, JournalSettings settings, Clock clock, LongSupplier freeDiskBytes)
+            throws IOException {
         this.source = source;
         this.directory = Files.createDirectories(directory);
         this.settings = settings;
@@ -52,18 +53,20 @@ public final class Journal implements AutoCloseable {
         recovered = found;
         List<Segment> list = found == null ? List.of() : found.segments();
         committedSequence = found == null ? 0 : found.lastSequence();
-        long cycle =
-                list.isEmpty() ? 0 : Cycles.cycleOf(list.get(list.size() - 1).file());
-        long mappingBytes = Long.highestOneBit(Appender.segmentLimitBytes(settings));
-        cycles = new Cycles(directory, cycle, Math.max(MIN_MAPPING_BYTES, Math.min(MAX_MAPPING_BYTES, mappingBytes)));
-        segments = new Segments(list, cycles::filesChanged);
+        segments = new Segments(list);
+        room = new Room(source, directory, settings.maxSizeBytes(), segments, freeDiskBytes);
     }
 
     /** Opens the folder, and drops whatever follows its last whole transaction. */
     public static Journal open(String source, Path directory, JournalSettings settings, Clock clock) {
+        return open(source, directory, settings, clock, directory.toFile()::getUsableSpace);
+    }
+
+    static Journal open(
+            String source, Path directory, JournalSettings settings, Clock clock, LongSupplier freeDiskBytes) {
         try {
-            return new Journal(source, directory, settings, clock);
-        } catch (IOException | InternalError e) {
+            return new Journal(source, directory, settings, clock, freeDiskBytes);
+        } catch (IOException e) {
             throw new MillraceException(
                     "The journal in %s cannot be opened: %s. Check the folder's permissions, and that its disk has room."
                             .formatted(directory, e),
@@ -84,24 +87,23 @@ public final class Journal implements AutoCloseable {
     public FrameWriter resume(Runnable pause) {
         Recovery.Result found = requireNonNull(recovered);
         recovered = null;
-        FrameWriter writer = found.writer()
-                .newWriter(new Appender(this, found.lastSequence(), found.totalBytes(), this::publish, pause));
-        try {
-            writer.tick();
-        } catch (MillraceException | AgentTerminationException e) {
-            throw e;
-        } catch (RuntimeException e) {
-            throw new UnusableJournalException(source, "The newest segment in " + directory + " is damaged.", e);
-        }
+        FrameWriter writer = found.writer().newWriter(newAppender(found.lastSequence(), found.totalBytes(), pause));
+        writer.tick();
         return writer;
     }
 
     /** The writer of an empty journal, whose first change will come after that version and position. */
     public FrameWriter begin(long lastVersion, SourcePosition position, boolean continued, Runnable pause) {
         Checkpoint first = new Checkpoint(source, UUID.randomUUID().toString(), 0, lastVersion, position, continued);
-        FrameWriter writer = new FrameWriter(first, new Appender(this, 0, 0, this::publish, pause));
+        FrameWriter writer = new FrameWriter(first, newAppender(0, 0, pause));
         writer.tick();
         return writer;
+    }
+
+    private Appender newAppender(long lastSequence, long totalBytes, Runnable pause) {
+        Appender made = new Appender(this, lastSequence, totalBytes, this::publish, pause);
+        appender = made;
+        return made;
     }
 
     private void publish(long sequence) {
@@ -168,8 +170,8 @@ public final class Journal implements AutoCloseable {
         return committedSequence;
     }
 
-    Cycles cycles() {
-        return cycles;
+    Room room() {
+        return room;
     }
 
     Segments segments() {
@@ -186,6 +188,6 @@ public final class Journal implements AutoCloseable {
 
     @Override
     public void close() {
-        cycles.close();
+        CloseHelper.close(appender);
     }
 }

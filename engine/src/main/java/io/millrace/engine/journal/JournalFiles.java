@@ -28,12 +28,11 @@ public final class JournalFiles {
     public static void read(List<Path> files, WholeFrames.Reader reader) throws IOException {
         Segment previous = null;
         long nextSequence = 0;
-        for (int i = 0; i < files.size(); i++) {
-            Path file = files.get(i);
+        for (Path file : files) {
             Segment segment = Segment.read(file);
             if (segment == null) {
-                refuseUnlessJustBegun(file, i == files.size() - 1 && i > 0);
-                return;
+                throw new MillraceException(
+                        file + " is not a journal segment, or is corrupt at its start. Copy it again.");
             }
             if (previous != null
                     && previous.checkpoint()
@@ -47,15 +46,6 @@ public final class JournalFiles {
             }
             nextSequence = readSegment(file, reader);
             previous = segment;
-        }
-    }
-
-    private static void refuseUnlessJustBegun(Path file, boolean mayBeNew) throws IOException {
-        try (SegmentFile in = new SegmentFile(file)) {
-            if (!mayBeNew || in.next() || in.stop() == SegmentFile.Stop.DAMAGED) {
-                throw new MillraceException(
-                        file + " is not a journal segment, or is corrupt at its start. Copy it again.");
-            }
         }
     }
 
@@ -83,7 +73,7 @@ public final class JournalFiles {
                 frames.accept(bytes, offset, length, end);
                 nextSequence = sequence + 1;
             }
-            if (in.stop() == SegmentFile.Stop.DAMAGED) {
+            if (in.isDamaged()) {
                 throw new MillraceException(
                         "%s is cut short or corrupt at byte %d. All before that was read. Copy the file again."
                                 .formatted(file, in.position()));

@@ -5,15 +5,16 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.engine.frame.Blocks;
 import io.millrace.engine.frame.Checkpoint;
 import io.millrace.engine.position.SourceProgress;
+import java.io.IOException;
+import java.nio.channels.ClosedByInterruptException;
 import java.time.Instant;
-import net.openhft.chronicle.bytes.Bytes;
-import net.openhft.chronicle.queue.ExcerptTailer;
-import net.openhft.chronicle.wire.DocumentContext;
+import org.agrona.CloseHelper;
+import org.agrona.concurrent.AgentTerminationException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows a journal, entry by entry, as far as its last commit. Chronicle passes silently over a missing file and has
- * no checksums, so each entry's own checksum and sequence are checked here. One thread at a time owns it.
+ * Follows a journal, entry by entry, as far as its last commit. Each entry's checksum and sequence are checked, so damage
+ * and a missing file are both noticed. One thread at a time owns it.
  */
 public final class JournalReader implements AutoCloseable {
     /** The room that {@link #read} needs. */
@@ -22,8 +23,7 @@ public final class JournalReader implements AutoCloseable {
     private final Journal journal;
     private final Hold hold;
     private final Segment first;
-    private final ExcerptTailer tailer;
-    private final Entry entry = new Entry();
+    private @Nullable SegmentFile file;
     private Segment segment;
     private long nextSequence;
 
@@ -31,7 +31,7 @@ public final class JournalReader implements AutoCloseable {
         this.journal = journal;
         this.hold = hold;
         this.first = first;
-        tailer = journal.cycles().newTailer();
+
         segment = first;
         nextSequence = first.firstSequence();
     }
@@ -61,34 +61,27 @@ public final class JournalReader implements AutoCloseable {
      * @return its sequence
      */
     public long read(byte[] into, int offset) {
-        int length;
         try {
-            length = copy(into, offset);
-        } catch (RuntimeException | InternalError e) {
+            Segment starting = journal.segments().startingAt(nextSequence);
+            if (starting != null) {
+                CloseHelper.quietClose(file);
+                segment = starting;
+                file = new SegmentFile(starting.file());
+            }
+            if (!requireNonNull(file).next(into, offset) || entry().sequence() != nextSequence) {
+                throw damaged(null);
+            }
+        } catch (ClosedByInterruptException e) {
+            throw new AgentTerminationException(e);
+        } catch (IOException e) {
             throw damaged(e);
         }
-        if (!entry.wrap(into, offset, length, segment.file()) || entry.sequence() != nextSequence) {
-            throw damaged(null);
-        }
-        hold.readingAt(++nextSequence);
-        return entry.sequence();
+        hold.readingAt(nextSequence + 1);
+        return nextSequence++;
     }
 
-    private int copy(byte[] into, int offset) {
-        Segment starting = journal.segments().startingAt(nextSequence);
-        if (starting != null) {
-            segment = starting;
-            if (!tailer.moveToIndex(journal.cycles().indexOf(starting))) {
-                return 0;
-            }
-        }
-        try (DocumentContext document = tailer.readingDocument()) {
-            if (!document.isPresent()) {
-                return 0;
-            }
-            Bytes<?> bytes = requireNonNull(document.wire()).bytes();
-            return bytes.read(into, offset, (int) Math.min(bytes.readRemaining(), MAX_ENTRY_BYTES));
-        }
+    private Entry entry() {
+        return requireNonNull(file).entry();
     }
 
     private UnusableJournalException damaged(@Nullable Throwable cause) {
@@ -99,20 +92,20 @@ public final class JournalReader implements AutoCloseable {
     }
 
     public int blockOffset() {
-        return entry.blockOffset();
+        return entry().blockOffset();
     }
 
     public int blockLength() {
-        return entry.blockLength();
+        return entry().blockLength();
     }
 
     public Blocks.End end() {
-        return entry.end();
+        return entry().end();
     }
 
     @Override
     public void close() {
-        tailer.close();
+        CloseHelper.quietClose(file);
         hold.readingAt(Long.MAX_VALUE);
     }
 }

@@ -8,10 +8,8 @@ import io.millrace.engine.frame.WriterRecovery;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
-import org.agrona.IoUtil;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,8 +20,6 @@ import org.slf4j.LoggerFactory;
  */
 final class Recovery {
     private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
-    private static final String REPAIR_FOLDER = "repair";
-    private static final long REPAIR_MAPPING_BYTES = 16 << 20;
 
     /** The journal's segments, and how the newest ends. */
     record Result(List<Segment> segments, long lastSequence, long totalBytes, WriterRecovery writer) {}
@@ -32,11 +28,13 @@ final class Recovery {
 
     /** Null if the folder holds no whole entry. */
     static @Nullable Result run(Path directory) throws IOException {
-        IoUtil.delete(directory.resolve(REPAIR_FOLDER).toFile(), false);
+        SegmentWriter.dropDraft(directory);
         List<Path> files = new ArrayList<>(Segment.filesIn(directory));
+        // Refuses a foreign file before it could be taken for a damaged one, and deleted.
+        files.forEach(SegmentWriter::timeOf);
         while (!files.isEmpty()) {
             Path newest = files.get(files.size() - 1);
-            long lastSequence = cutToLastCommit(newest);
+            long lastSequence = Segment.read(newest) == null ? 0 : cutToLastCommit(newest);
             if (lastSequence > 0) {
                 return read(files, lastSequence);
             }
@@ -48,36 +46,27 @@ final class Recovery {
 
     private static long cutToLastCommit(Path file) throws IOException {
         long lastCommit = 0;
-        boolean clean = false;
+        long endPosition = 0;
         try (SegmentFile in = new SegmentFile(file)) {
+            boolean whole = false;
             while (in.next()) {
-                clean = in.entry().end() == Blocks.End.COMMIT;
-                lastCommit = clean ? in.entry().sequence() : lastCommit;
+                whole = in.entry().end() == Blocks.End.COMMIT;
+                if (whole) {
+                    lastCommit = in.entry().sequence();
+                    endPosition = in.position();
+                }
             }
-            if (in.stop() == SegmentFile.Stop.DAMAGED && lastCommit > 0) {
+            if (in.isDamaged() && lastCommit > 0) {
                 LOG.warn(
                         "{} is torn or corrupt at byte {}. The rest is dropped and pulled again.", file, in.position());
+            } else if (whole) {
+                endPosition = in.position();
             }
-            clean &= in.stop() != SegmentFile.Stop.DAMAGED;
         }
-        if (!clean && lastCommit > 0) {
-            rewrite(file, lastCommit);
+        if (lastCommit > 0) {
+            SegmentFile.seal(file, endPosition);
         }
         return lastCommit;
-    }
-
-    /** Chronicle cannot take entries back, so the sound ones are copied into a new file of the same name. */
-    private static void rewrite(Path file, long lastSequence) throws IOException {
-        Path folder = Files.createDirectory(file.resolveSibling(REPAIR_FOLDER));
-        try (SegmentFile in = new SegmentFile(file);
-                Cycles out = new Cycles(folder, Cycles.cycleOf(file), REPAIR_MAPPING_BYTES)) {
-            while (in.next() && in.entry().sequence() <= lastSequence) {
-                byte[] entry = in.entry().bytes();
-                out.append(entry, Entry.HEADER_BYTES + in.entry().blockLength(), entry, 0);
-            }
-        }
-        Files.move(folder.resolve(file.getFileName()), file, StandardCopyOption.ATOMIC_MOVE);
-        IoUtil.delete(folder.toFile(), false);
     }
 
     private static Result read(List<Path> files, long lastSequence) throws IOException {

@@ -22,7 +22,7 @@ record Segment(Path file, long firstSequence, long bytesBefore, long createdMs, 
     /** Null if the file has no sound first entry. */
     static @Nullable Segment read(Path file) throws IOException {
         try (SegmentFile in = new SegmentFile(file)) {
-            if (!in.next()) {
+            if (!in.next() || !Checkpoint.starts(in.entry().bytes(), in.entry().blockOffset())) {
                 return null;
             }
             Entry first = in.entry();

@@ -7,12 +7,14 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import org.agrona.BitUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Reads one {@code .cq4} file of unknown health, without changing it: at recovery, or a copy on another machine.
- * Chronicle's own tailer needs the queue's folder, and on a damaged file it can wait, grow the file, or fault on a
- * missing page. The file is a row of size-prefixed blobs, each starting on a multiple of four bytes.
+ * Reads one {@code .cq4} file of unknown health. Chronicle's own tailer needs the queue's folder, and on a damaged file
+ * it can wait, grow the file, or fault on a missing page. The file is a row of size-prefixed blobs, each starting on a
+ * multiple of four bytes. One thread at a time owns it.
  */
 final class SegmentFile implements AutoCloseable {
     private static final int END_OF_FILE = 0xC000_0000;
@@ -20,64 +22,88 @@ final class SegmentFile implements AutoCloseable {
     private static final int METADATA = 0x4000_0000;
     private static final int LENGTH = 0x3FFF_FFFF;
 
-    /** Why {@link #next} found no more. */
-    enum Stop {
-        /** Chronicle closed the segment here. */
-        CLOSED,
-        /** Nothing more has been written. */
-        OPEN,
-        DAMAGED
-    }
-
     private final Path path;
     private final FileChannel file;
-    private final ByteBuffer buffer = ByteBuffer.allocate(Entry.MAX_BYTES).order(LITTLE_ENDIAN);
+    private final ByteBuffer word = ByteBuffer.allocate(Integer.BYTES).order(LITTLE_ENDIAN);
     private final Entry entry = new Entry();
+    private final boolean sealed;
+    private byte @Nullable [] ownBytes;
     private long position;
     private long expectedSequence;
-    private Stop stop = Stop.OPEN;
+    private boolean damaged;
 
     SegmentFile(Path path) throws IOException {
         this.path = path;
         file = FileChannel.open(path);
+        try {
+            long size = file.size();
+            sealed = size >= Integer.BYTES && readWord(size - Integer.BYTES) && word.getInt(0) == END_OF_FILE;
+        } catch (IOException e) {
+            file.close();
+            throw e;
+        }
+    }
+
+    /** Ends the file at that blob with Chronicle's mark. It needs no room, so it works on a full disk. */
+    static void seal(Path path, long position) throws IOException {
+        try (FileChannel out = FileChannel.open(path, StandardOpenOption.WRITE)) {
+            out.write(ByteBuffer.allocate(Integer.BYTES).order(LITTLE_ENDIAN).putInt(0, END_OF_FILE), position);
+            out.truncate(position + Integer.BYTES);
+        }
+    }
+
+    /** Where the blobs end, in a sound file whose last entry ends at that byte. */
+    static long endOfIndexes(Path path, long lastEntryEnd) throws IOException {
+        try (SegmentFile in = new SegmentFile(path)) {
+            in.position = BitUtil.align(lastEntryEnd, Integer.BYTES);
+            in.next();
+            return in.position;
+        }
     }
 
     /** Moves to the next entry, if there is a sound one. */
     boolean next() throws IOException {
-        while (read(position, Integer.BYTES)) {
-            int header = buffer.getInt(0);
-            if (header == END_OF_FILE || header == 0 || (header & NOT_COMPLETE) != 0) {
-                stop = header == END_OF_FILE ? Stop.CLOSED : Stop.OPEN;
+        if (ownBytes == null) {
+            ownBytes = new byte[Entry.MAX_BYTES];
+        }
+        return next(ownBytes, 0);
+    }
+
+    /** The same, with the entry copied to that offset, where {@link Entry#MAX_BYTES} must fit. */
+    boolean next(byte[] into, int offset) throws IOException {
+        while (readWord(position)) {
+            int header = word.getInt(0);
+            int length = header & LENGTH;
+            if (length == 0) {
+                damaged = sealed && position + Integer.BYTES != file.size();
                 return false;
             }
-            int length = header & LENGTH;
-            if ((header & METADATA) == 0 && !readEntry(length)) {
-                break;
+            // The flags have no checksum, so only a blob that is no sound entry counts as Chronicle's own.
+            boolean isEntry = length <= Entry.MAX_BYTES
+                    && read(position + Integer.BYTES, ByteBuffer.wrap(into, offset, length))
+                    && entry.wrap(into, offset, length, path);
+            if (isEntry ? expectedSequence != 0 && entry.sequence() != expectedSequence : (header & METADATA) == 0) {
+                damaged = sealed || isEntry || (header & NOT_COMPLETE) == 0;
+                return false;
             }
             position += Integer.BYTES + BitUtil.align(length, Integer.BYTES);
-            if ((header & METADATA) == 0) {
+            if (isEntry) {
+                expectedSequence = entry.sequence() + 1;
                 return true;
             }
         }
-        stop = Stop.DAMAGED;
+        damaged = true;
         return false;
     }
 
-    private boolean readEntry(int length) throws IOException {
-        boolean sound = length <= buffer.capacity()
-                && read(position + Integer.BYTES, length)
-                && entry.wrap(buffer.array(), 0, length, path)
-                && (expectedSequence == 0 || entry.sequence() == expectedSequence);
-        if (sound) {
-            expectedSequence = entry.sequence() + 1;
-        }
-        return sound;
+    private boolean readWord(long from) throws IOException {
+        return read(from, word.clear());
     }
 
-    private boolean read(long from, int length) throws IOException {
-        buffer.clear().limit(length);
+    private boolean read(long from, ByteBuffer buffer) throws IOException {
+        long origin = from - buffer.position();
         while (buffer.hasRemaining()) {
-            if (file.read(buffer, from + buffer.position()) < 0) {
+            if (file.read(buffer, origin + buffer.position()) < 0) {
                 return false;
             }
         }
@@ -88,8 +114,9 @@ final class SegmentFile implements AutoCloseable {
         return entry;
     }
 
-    Stop stop() {
-        return stop;
+    /** Whether {@link #next} found no more because of damage, and not because no more has been written. */
+    boolean isDamaged() {
+        return damaged;
     }
 
     /** Where the next blob starts. */

@@ -13,11 +13,9 @@ import org.jspecify.annotations.Nullable;
 final class Segments {
     private final List<Segment> list;
     private final List<Hold> holds = new ArrayList<>();
-    private final Runnable onDeleted;
 
-    Segments(List<Segment> found, Runnable onDeleted) {
+    Segments(List<Segment> found) {
         list = new ArrayList<>(found);
-        this.onDeleted = onDeleted;
     }
 
     synchronized void add(Segment segment) {
@@ -34,8 +32,12 @@ final class Segments {
         return List.copyOf(list);
     }
 
+    synchronized @Nullable Path newestFile() {
+        return list.isEmpty() ? null : list.get(list.size() - 1).file();
+    }
+
     /** The oldest segment from which the journal runs to its end with none missing. */
-    synchronized Segment oldestUnbroken() {
+    private Segment oldestUnbroken() {
         int index = list.size() - 1;
         while (index > 0 && list.get(index).follows(list.get(index - 1))) {
             index--;
@@ -94,7 +96,7 @@ final class Segments {
             throw new MillraceException("The journal cannot delete " + file + ". Check the folder's permissions.", e);
         }
         list.remove(0);
-        onDeleted.run();
+
         return true;
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.engine.mysql;
 import io.millrace.engine.bytes.ByteReader;
 import java.io.EOFException;
 import java.io.IOException;
+import java.util.Arrays;
 
 /** The events that a server sends to a replica. The puller's thread owns it. After an exception it is of no more use. */
 public final class BinlogStream {
@@ -61,6 +62,32 @@ public final class BinlogStream {
         } else {
             offset = wire.take(packetBytes) + STATUS_BYTES;
             bytes = wire.buffer();
+        }
+    }
+
+    /**
+     * After {@link EventTooLargeException}, throws that event away as it arrives, so that the stream can go on.
+     *
+     * @return its header
+     */
+    public byte[] passOver() throws IOException {
+        int at = wire.take(STATUS_BYTES + EVENT_HEADER_BYTES) + STATUS_BYTES;
+        byte[] header = Arrays.copyOfRange(wire.buffer(), at, at + EVENT_HEADER_BYTES);
+        long dueBytes = STATUS_BYTES + Integer.toUnsignedLong(ByteReader.intAt(header, EVENT_LENGTH_OFFSET));
+        int packetBytes = (int) Math.min(dueBytes, Wire.FULL_PACKET_BYTES);
+        discard(packetBytes - STATUS_BYTES - EVENT_HEADER_BYTES);
+        while (packetBytes == Wire.FULL_PACKET_BYTES) {
+            dueBytes -= packetBytes;
+            packetBytes = wire.readHeader();
+            requireLength(packetBytes, dueBytes);
+            discard(packetBytes);
+        }
+        return header;
+    }
+
+    private void discard(int count) throws IOException {
+        for (int left = count; left > 0; left -= BUFFER_BYTES) {
+            wire.take(Math.min(left, BUFFER_BYTES));
         }
     }
 

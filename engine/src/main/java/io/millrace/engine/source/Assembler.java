@@ -34,6 +34,7 @@ final class Assembler implements AutoCloseable {
 
     private static final byte[] NO_STATEMENT = {};
 
+    private final FrameWriter writer;
     private final Policy policy;
     private final Tables tables;
     private final OpenTransaction transaction;
@@ -49,6 +50,7 @@ final class Assembler implements AutoCloseable {
     private boolean hasStatement;
 
     Assembler(FrameWriter writer, Policy policy, SourceClock clock, Path spoolDirectory) {
+        this.writer = writer;
         this.policy = policy;
         tables = new Tables(writer, policy);
         transaction = new OpenTransaction(writer, policy, clock, spoolDirectory);
@@ -59,6 +61,8 @@ final class Assembler implements AutoCloseable {
         serverId = newServerId;
         file = newFile;
         transaction.close();
+        // If a transaction found no room to spool, this ends the segment that has the room.
+        writer.tick();
     }
 
     boolean isBetweenTransactions() {
@@ -210,6 +214,9 @@ final class Assembler implements AutoCloseable {
 
     private void statement(Event event, int prefixBytes) {
         requireStarted();
+        if (isSkipping()) {
+            return;
+        }
         ByteReader in = event.body();
         in.skip(prefixBytes);
         transaction.changes().addStatement(in.array(), in.position(), Math.min(in.remaining(), MAX_STATEMENT_BYTES));
@@ -218,6 +225,11 @@ final class Assembler implements AutoCloseable {
 
     private void payload(Event event) {
         requireStarted();
+        if (isSkipping()) {
+            // It holds all the rest of the transaction.
+            end(event, true);
+            return;
+        }
         PayloadEvent.forEachInner(event, inner -> {
             if (inner.type() == EventType.TRANSACTION_PAYLOAD) {
                 throw new CorruptEventException("its compressed transaction holds another");
@@ -238,6 +250,10 @@ final class Assembler implements AutoCloseable {
 
     private void query(Event event) {
         startUnlessStarted();
+        if (event.isHeaderOnly()) {
+            endUnlessBegun(event);
+            return;
+        }
         if (event.type() == EventType.QUERY && QueryEvent.isBegin(event)) {
             begun = true;
             return;

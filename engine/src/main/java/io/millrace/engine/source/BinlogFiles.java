@@ -130,7 +130,7 @@ public final class BinlogFiles {
         }
 
         @Override
-        public boolean prepare(long bytes) {
+        public boolean prepare(long bytes, long checkpointBytes) {
             boolean first = !begun;
             begun = true;
             return first;

@@ -4,6 +4,7 @@ import io.millrace.engine.binlog.Event;
 import io.millrace.engine.binlog.EventType;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.mysql.BinlogStream;
+import io.millrace.engine.mysql.EventTooLargeException;
 import java.io.IOException;
 import java.time.Duration;
 
@@ -16,6 +17,7 @@ final class Dump {
 
     static final long FIRST_OFFSET = 4;
 
+    private static final int MAX_SKIPPED_BYTES = 1 << 20;
     private static final long WRAP = 1L << 32;
     private static final int HEARTBEAT_POSITION_FIELD = 2;
 
@@ -45,6 +47,19 @@ final class Dump {
             default -> advance();
         }
         return event;
+    }
+
+    /** The same inside a transaction that is left out: of a large event, only the header is kept. */
+    Event nextSkipped() throws IOException {
+        try {
+            return next(MAX_SKIPPED_BYTES);
+        } catch (EventTooLargeException e) {
+            event.wrapHeader(stream.passOver());
+            start = end;
+            enteredFile = false;
+            advance();
+            return event;
+        }
     }
 
     private void rotate() {

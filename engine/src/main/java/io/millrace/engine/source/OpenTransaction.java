@@ -39,7 +39,7 @@ final class OpenTransaction implements AutoCloseable {
         this.policy = policy;
         this.clock = clock;
         this.spoolDirectory = spoolDirectory;
-        changes = new TransactionBuffer(spoolDirectory);
+        changes = writer.newBuffer(spoolDirectory);
     }
 
     /** Begins one, with its commit time if that is known already. */
@@ -102,7 +102,7 @@ final class OpenTransaction implements AutoCloseable {
 
     void prepare(Event last, long endOffset, String xid) {
         writer.prepare(commit(last, endOffset), xid, changes);
-        changes = new TransactionBuffer(spoolDirectory);
+        changes = writer.newBuffer(spoolDirectory);
         close();
     }
 

@@ -32,7 +32,7 @@ final class Session implements AutoCloseable {
         try {
             long bytes = 0;
             do {
-                bytes += accept(dump.next(assembler.isSkipping() ? Integer.MAX_VALUE : Event.MAX_BYTES));
+                bytes += accept(assembler.isSkipping() ? dump.nextSkipped() : dump.next(Event.MAX_BYTES));
             } while (bytes < Blocks.MAX_BYTES && dump.hasPending());
         } catch (EventTooLargeException e) {
             throw unreadable(new OversizedEventException(e.lengthBytes()));

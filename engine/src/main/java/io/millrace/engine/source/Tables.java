@@ -75,7 +75,7 @@ final class Tables {
 
     /** Called where no rows event can refer to an earlier map. */
     void betweenTransactions() {
-        if (byId.size() > MAX_KNOWN) {
+        if (byId.size() > MAX_KNOWN || bySchema.size() > MAX_KNOWN) {
             byId.clear();
             bySchema.clear();
         }

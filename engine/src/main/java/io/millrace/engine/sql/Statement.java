@@ -10,7 +10,7 @@ public sealed interface Statement {
     /** COMMIT or ROLLBACK. */
     record End(boolean committed) implements Statement {}
 
-    /** The names of savepoints are in lower case. */
+    /** The names of savepoints are in lower case, without accents. */
     record Savepoint(String name) implements Statement {}
 
     record RollbackTo(String name) implements Statement {}

@@ -1,5 +1,6 @@
 package io.millrace.engine.sql;
 
+import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -15,6 +16,15 @@ final class StatementReader {
     }
 
     Statement read() {
+        while (in.accept("SET")) {
+            if (!in.accept("STATEMENT") || !skipPast("FOR")) {
+                return new Statement.Other();
+            }
+        }
+        // MariaDB runs the statement that it analyzes.
+        if (in.accept("ANALYZE")) {
+            in.acceptAll("FORMAT", "=", "JSON");
+        }
         String verb = in.take().toUpperCase(Locale.ROOT);
         return switch (verb) {
             case "BEGIN" -> new Statement.Begin();
@@ -40,7 +50,7 @@ final class StatementReader {
             // The server logs a call of a stored function that writes as a SELECT.
             case "SELECT", "DO", "CALL" -> new Statement.Write(List.of());
             case "CREATE", "ALTER", "DROP", "RENAME" -> definition(verb.equals("CREATE"));
-            case "SET" -> in.accept("STATEMENT") && skipPast("FOR") ? read() : new Statement.Other();
+
             default -> new Statement.Other();
         };
     }
@@ -54,8 +64,11 @@ final class StatementReader {
         return new Statement.RollbackTo(savepoint());
     }
 
+    /** The server compares these names without case or accents. */
     private String savepoint() {
-        return in.take().toLowerCase(Locale.ROOT);
+        return Normalizer.normalize(in.take(), Normalizer.Form.NFD)
+                .replaceAll("[\\u0300-\\u036f]", "")
+                .toLowerCase(Locale.ROOT);
     }
 
     private Statement xa() {

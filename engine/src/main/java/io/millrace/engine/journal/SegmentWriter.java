@@ -1,0 +1,115 @@
+package io.millrace.engine.journal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.engine.error.MillraceException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import net.openhft.chronicle.bytes.Bytes;
+import net.openhft.chronicle.core.io.BackgroundResourceReleaser;
+import net.openhft.chronicle.queue.ExcerptAppender;
+import net.openhft.chronicle.queue.RollCycles;
+import net.openhft.chronicle.queue.impl.single.SingleChronicleQueue;
+import net.openhft.chronicle.queue.impl.single.SingleChronicleQueueBuilder;
+import net.openhft.chronicle.wire.DocumentContext;
+import org.agrona.IoUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Appends to one new segment, which is one cycle of a Chronicle queue. The puller's thread owns it.
+ *
+ * <p>Chronicle opens every file that it finds in its folder, trusts their headers, and keeps its lock there under a
+ * process id. So each segment is begun in an empty folder, and then moved beside the others. Its clock stands still,
+ * because Chronicle rolls by time alone, and a segment must end between two transactions.
+ */
+final class SegmentWriter implements AutoCloseable {
+    private static final String FOLDER = "new";
+    private static final long CYCLE_MS = Duration.ofMinutes(5).toMillis();
+    private static final DateTimeFormatter FILE_NAME =
+            DateTimeFormatter.ofPattern("yyyyMMdd-HHmm'V.cq4'", Locale.ROOT).withZone(ZoneOffset.UTC);
+
+    static {
+        // Also for a program that embeds the pipeline: the journal reports to nobody.
+        System.setProperty("chronicle.analytics.disable", "true");
+        System.setProperty("chronicle.announcer.disable", "true");
+        System.setProperty("chronicle.disk.monitor.disable", "true");
+    }
+
+    private final Path draft;
+    private final Path file;
+    private final SingleChronicleQueue queue;
+    private final ExcerptAppender appender;
+    private long endPosition;
+
+    /** The file is named for the clock's time, or later if it would not sort after the previous one. */
+    SegmentWriter(Path directory, @Nullable Path previous, long nowMs, long mappingBytes) throws IOException {
+        long cycleMs = Math.max(previous == null ? 0 : timeOf(previous) + CYCLE_MS, nowMs - nowMs % CYCLE_MS);
+        String name = FILE_NAME.format(Instant.ofEpochMilli(cycleMs));
+        dropDraft(directory);
+        Path folder = Files.createDirectory(directory.resolve(FOLDER));
+        draft = folder.resolve(name);
+        file = directory.resolve(name);
+        queue = SingleChronicleQueueBuilder.binary(folder)
+                .rollCycle(RollCycles.FIVE_MINUTELY)
+                .blockSize(mappingBytes)
+                .timeProvider(() -> cycleMs)
+                .build();
+        appender = queue.createAppender();
+        appender.singleThreadedCheckDisabled(true);
+    }
+
+    static void dropDraft(Path directory) {
+        IoUtil.delete(directory.resolve(FOLDER).toFile(), false);
+    }
+
+    /** The time in a segment's name. */
+    static long timeOf(Path file) {
+        try {
+            return FILE_NAME.parse(file.getFileName().toString(), Instant::from).toEpochMilli();
+        } catch (DateTimeException e) {
+            throw new MillraceException(file + " is not named like a journal segment. Move it out of that folder.", e);
+        }
+    }
+
+    void append(byte[] header, byte[] block, int blockLength) {
+        try (DocumentContext document = appender.writingDocument()) {
+            try {
+                Bytes<?> out = requireNonNull(document.wire()).bytes();
+                out.write(header, 0, Entry.HEADER_BYTES);
+                out.write(block, 0, blockLength);
+                endPosition = out.writePosition();
+            } catch (RuntimeException | Error e) {
+                // Closing would otherwise commit the part that was written.
+                document.rollbackOnClose();
+                throw e;
+            }
+        }
+    }
+
+    /** Moves the file into the journal's folder. Appending goes on. */
+    Path publish() throws IOException {
+        return Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    /** Closes a published segment for good. */
+    void finish() throws IOException {
+        close();
+        // Chronicle may have put an index after the last entry.
+        SegmentFile.seal(file, SegmentFile.endOfIndexes(file, endPosition));
+    }
+
+    @Override
+    public void close() {
+        queue.close();
+        // A deleted file takes up its disk until it is unmapped.
+        BackgroundResourceReleaser.releasePendingResources();
+    }
+}
