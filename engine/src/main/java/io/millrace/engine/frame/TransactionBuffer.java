@@ -25,6 +25,10 @@ public final class TransactionBuffer implements AutoCloseable {
     private @Nullable Spool spool;
     private long changes;
 
+    public TransactionBuffer(Path spoolDirectory) {
+        this(spoolDirectory, () -> false);
+    }
+
     TransactionBuffer(Path spoolDirectory, BooleanSupplier freeDisk) {
         this.freeDisk = freeDisk;
         this.spoolDirectory = spoolDirectory;

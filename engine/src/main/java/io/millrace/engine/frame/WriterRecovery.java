@@ -45,7 +45,7 @@ public final class WriterRecovery {
                 tables.put(id, new TableRef(id, new RowLayout(SchemaCodec.read(body))));
             }
             case Frames.PREPARED -> {
-                filling = new TransactionBuffer(spoolDirectory, () -> false);
+                filling = new TransactionBuffer(spoolDirectory);
                 CloseHelper.close(prepared.put(body.string(), filling));
             }
             case Frames.RESOLVED -> CloseHelper.close(prepared.remove(body.string()));

@@ -1,0 +1,163 @@
+package io.millrace.perf.large;
+
+import io.millrace.engine.compress.Payloads;
+import io.millrace.engine.mysql.Endpoint;
+import io.millrace.sinks.redis.RedisSettings;
+import io.millrace.sinks.redis.RedisSinks;
+import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.RedisAdmin;
+import io.millrace.tools.servers.RedisServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.lang.management.ManagementFactory;
+import io.millrace.tools.cli.Main;
+import org.agrona.IoUtil;
+import java.io.File;
+
+/** {@code perf/run large}: one huge transaction through a small heap, with two kills and a frozen Redis on the way. */
+public final class LargeTransaction implements AutoCloseable {
+    private static final int ROW_BYTES = 10_000;
+    private static final Duration PATIENCE = Duration.ofMinutes(20);
+    private static final Duration FREEZE = Duration.ofSeconds(10);
+    private static final Pattern ID = Pattern.compile("\"after\":\\{\"id\":(\\d+),\"pad\":\"a{" + ROW_BYTES + "}\"");
+
+    private final DatabaseServer database;
+    private final RedisServer redis;
+    private final RedisAdmin admin = new RedisAdmin();
+    private final Path folder = Files.createTempDirectory("millrace-large");
+    private final long startNs = System.nanoTime();
+    private @Nullable Process pipeline;
+
+    private LargeTransaction(DatabaseServer database, RedisServer redis) throws IOException {
+        this.database = database;
+        this.redis = redis;
+    }
+
+    /** The only argument is the transaction's size in MB. */
+    public static void main(String[] arguments) throws IOException, InterruptedException {
+        long bytes = (arguments.length == 0 ? 5000 : Long.parseLong(arguments[0])) * 1_000_000;
+        try (DatabaseServer database = DatabaseServer.start(DatabaseServer.Flavor.MARIADB);
+                RedisServer redis = RedisServer.start();
+                LargeTransaction run = new LargeTransaction(database, redis)) {
+            run.run(bytes);
+        }
+    }
+
+    private void run(long bytes) throws IOException, InterruptedException {
+        long rows = bytes / ROW_BYTES;
+        // MariaDB logs a virtual column, so only the binlog has to hold the bytes.
+        database.execute(
+                "CREATE DATABASE mill",
+                "CREATE TABLE mill.grain (id INT PRIMARY KEY, pad VARCHAR(%d) AS (REPEAT('a', %1$d)) VIRTUAL)".formatted(ROW_BYTES),
+                "INSERT INTO mill.grain (id) SELECT seq FROM mill.seq_1_to_" + rows,
+                "INSERT INTO mill.grain (id) VALUES (" + (rows + 1) + ")");
+        say("committed " + rows + " rows in a binlog of " + Files.size(database.dataDir().resolve("binlog.000001")) + " bytes");
+        configure();
+
+        start();
+        await(() -> journalBytes() > bytes / 2);
+        kill();
+        say("killed with " + journalBytes() + " bytes journalled and " + delivered() + " rows delivered");
+
+        start();
+        await(() -> delivered() > rows / 4);
+        redis.freeze();
+        Thread.sleep(FREEZE.toMillis());
+        redis.thaw();
+        say("froze Redis for " + FREEZE.toSeconds() + " s at " + delivered() + " rows");
+        await(() -> delivered() > rows / 2);
+        kill();
+        say("killed with " + delivered() + " rows delivered");
+
+        start();
+        await(() -> delivered() > rows);
+        say("delivered " + delivered() + " rows");
+        check(rows + 1);
+        say("every row is whole, in order, and there once");
+    }
+
+    private void configure() throws IOException {
+        Endpoint endpoint = database.endpoint();
+        Files.writeString(folder.resolve("large.yaml"), """
+                name: large
+                sources:
+                  mill: { type: mysql, host: %s, port: %d, user: %s, password: '%s', start: earliest }
+                sinks:
+                  cache: { type: redis, uri: '%s' }
+                rules:
+                  - { name: grain, table: mill.grain, sink: cache, key: grain, as: list }
+                """.formatted(endpoint.host(), endpoint.port(), endpoint.user(), endpoint.password(), redis.uri()));
+    }
+
+    private void start() throws IOException {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
+        command.addAll(List.of("-Xmx256m", "-XX:+ExitOnOutOfMemoryError", "-cp", System.getProperty("java.class.path")));
+        command.addAll(List.of(Main.class.getName(), "run", folder.resolve("large.yaml").toString()));
+        pipeline = new ProcessBuilder(command).inheritIO().start();
+    }
+
+    private void kill() {
+        if (pipeline != null) {
+            pipeline.destroyForcibly().onExit().join();
+        }
+    }
+
+    private void await(BooleanSupplier condition) throws InterruptedException {
+        long deadlineNs = System.nanoTime() + PATIENCE.toNanos();
+        while (!condition.getAsBoolean()) {
+            if (!requireNonNull(pipeline).isAlive() || System.nanoTime() - deadlineNs > 0) {
+                throw new IllegalStateException("The pipeline has ended or is stuck: see its log above");
+            }
+            Thread.sleep(20);
+        }
+    }
+
+    private long journalBytes() {
+        File[] files = folder.resolve("data/journal/mill").toFile().listFiles();
+        return files == null ? 0 : Stream.of(files).mapToLong(File::length).sum();
+    }
+
+    private long delivered() {
+        return (Long) admin.call(redis, "LLEN", "grain").get(0);
+    }
+
+    private void check(long rows) {
+        AtomicLong seen = new AtomicLong();
+        RedisSinks.read(new RedisSettings(redis.uri(), false, null, null, null), "grain", stored -> {
+            Matcher id = ID.matcher(new String(Payloads.decompress(stored), UTF_8));
+            if (seen.incrementAndGet() != (id.find() ? Long.parseLong(id.group(1)) : -1)) {
+                throw new IllegalStateException("Entry " + seen + " is not that row");
+            }
+        });
+        if (seen.get() != rows) {
+            throw new IllegalStateException("Redis has " + seen + " rows, not " + rows);
+        }
+    }
+
+    private void say(String text) {
+        System.out.printf("%4d s  %s%n", Duration.ofNanos(System.nanoTime() - startNs).toSeconds(), text);
+    }
+
+    @Override
+    public void close() {
+        kill();
+        admin.close();
+        IoUtil.delete(folder.toFile(), false);
+    }
+}

@@ -1,0 +1,192 @@
+package io.millrace.tools.journal;
+
+import io.millrace.engine.compress.Payloads;
+import io.millrace.engine.journal.JournalFiles;
+import io.millrace.engine.pipeline.Recordings;
+import io.millrace.sinks.redis.RedisSettings;
+import io.millrace.sinks.redis.RedisSinks;
+import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.Ports;
+import io.millrace.tools.servers.RedisServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.tools.harness.Millrace;
+import io.millrace.tools.harness.Rig;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.millrace.engine.binlog.Event;
+
+/** The journal through the jar: its failures, its limits, and reading it without a database. */
+class JournalIT {
+    private static final DatabaseServer DATABASE = DatabaseServer.start(DatabaseServer.Flavor.MARIADB);
+    private static final RedisServer REDIS = RedisServer.start();
+    private static final String LOG_RULE = "name: log, table: DB.t, key: log, as: list";
+
+    private final Path folder;
+    private final Rig rig;
+
+    JournalIT(@TempDir Path folder) {
+        this.folder = folder;
+        rig = new Rig(DATABASE, REDIS, folder).rules(LOG_RULE);
+        rig.sql("CREATE TABLE DB.t (id INT PRIMARY KEY, pad LONGTEXT)");
+    }
+
+    @AfterEach
+    void closeRig() {
+        rig.close();
+    }
+
+    @AfterAll
+    static void stopServers() {
+        DATABASE.close();
+        REDIS.close();
+    }
+
+    private void insert(int first, int last, int bytes) {
+        rig.sql(IntStream.rangeClosed(first, last)
+                .mapToObj(id -> "INSERT INTO DB.t VALUES (%d, REPEAT('a', %d))".formatted(id, bytes))
+                .toArray(String[]::new));
+    }
+
+    private void assertDelivered(int last) {
+        rig.awaitLength("log", last);
+        assertThat(rig.ids("log")).isEqualTo(IntStream.rangeClosed(1, last).boxed().toList());
+    }
+
+    private Path journal() {
+        return rig.dataDir().resolve("journal/shop");
+    }
+
+    private List<Path> segments() throws IOException {
+        return JournalFiles.in(journal());
+    }
+
+    /** Lets the pipeline journal rows while its sink is frozen. */
+    private void journalUndelivered(int first, int last) {
+        try (Millrace.Running running = rig.run()) {
+            insert(first, last, 10);
+            rig.awaitThat("row " + last + " in the journal", () -> {
+                List<Long> rows = new ArrayList<>();
+                Recordings.read(List.of(journal()), "shop", change -> rows.add(change.version()));
+                return rows.size() >= last;
+            });
+            running.kill();
+        }
+    }
+
+    @Test
+    void pullsAgainWhatACorruptJournalCannotGiveALane() throws IOException {
+        Millrace.Running running = rig.run();
+        insert(1, 2, 10);
+        assertDelivered(2);
+        running.terminate().succeeded();
+        rig.sink("uri", "'redis://127.0.0.1:" + Ports.free() + "'");
+        journalUndelivered(3, 4);
+        journalUndelivered(5, 6);
+        Path middle = segments().get(segments().size() - 2);
+        byte[] bytes = Files.readAllBytes(middle);
+        bytes[bytes.length - 12] ^= 1;
+        Files.write(middle, bytes);
+
+        rig.sink("uri", "'" + REDIS.uri() + "'").run().awaitLog("That journal is set aside");
+        assertDelivered(6);
+    }
+
+    @Test
+    void pausesLoudlyAtMaxSizeAndGoesOnWithItsSink() {
+        Millrace.Running running = rig.top("journal", "{ maxSize: 8MiB }").run();
+        REDIS.freeze();
+        try {
+            insert(1, 60, 300_000);
+            running.awaitLog("its journal is full");
+        } finally {
+            REDIS.thaw();
+        }
+        assertDelivered(60);
+        running.awaitLog("has room in its journal again");
+    }
+
+    @Test
+    void keepsAPreparedTransactionThroughAKill() {
+        Millrace.Running running = rig.run();
+        rig.sql("XA START 'x'", "INSERT INTO DB.t VALUES (2, REPEAT('a', 2000000))", "XA END 'x'", "XA PREPARE 'x'");
+        insert(1, 1, 10);
+        assertDelivered(1);
+        running.kill();
+        rig.sql("XA COMMIT 'x'");
+        rig.run();
+        assertDelivered(2);
+    }
+
+    @Test
+    void passesARowOf64MbAndSkipsOnePastTheLimitWithoutHoldingIt() {
+        Millrace.Running running = rig.launch(Rig.JAR.withJvmOptions("-XX:-UseSerialGC", "-XX:+UseG1GC", "-Xmx384m")).awaitReady(Rig.NAME);
+        insert(1, 1, 64 << 20);
+        rig.awaitLength("log", 1);
+        // The table need not store it for the server to log it.
+        rig.sql("CREATE TABLE DB.u (id INT PRIMARY KEY, pad LONGTEXT AS (REPEAT('a', %d)) VIRTUAL)".formatted(Event.MAX_BYTES),
+                "INSERT INTO DB.u (id) VALUES (1)");
+        Millrace.Result refused = running.awaitExit();
+        assertThat(refused.exitCode()).isEqualTo(1);
+        assertThat(refused.stderr()).contains("the limit is 160 MiB");
+        RedisSinks.read(new RedisSettings(REDIS.uri(), false, null, null, null), "log", stored ->
+                assertThat(new String(Payloads.decompress(stored), UTF_8).contains('"' + "a".repeat(64 << 20) + '"')).isTrue());
+
+        Matcher skip = Pattern.compile("add skip: (\\[.*?])").matcher(refused.stderr());
+        assertThat(skip.find()).isTrue();
+        rig.source("skip", skip.group(1)).launch(Rig.JAR.withJvmOptions("-XX:-UseSerialGC", "-XX:+UseG1GC", "-Xmx150m"));
+        insert(2, 2, 10);
+        rig.awaitLength("log", 2);
+    }
+
+    @Test
+    void replaysBesideARunningPipelineAndFromCopiesWithNoDatabase() throws IOException {
+        rig.rules(LOG_RULE, "name: other, table: DB.t, key: other");
+        Millrace.Running first = rig.run();
+        insert(1, 2, 10);
+        assertDelivered(2);
+        first.kill();
+        Millrace.Running second = rig.run();
+        insert(3, 5, 400_000);
+        assertDelivered(5);
+        List<JsonNode> live = rig.payloads("log");
+        List<String> liveBytes = stored();
+
+        assertThat(Rig.JAR.run("tail", journal()).succeeded().json()).isEqualTo(live);
+        assertThat(Rig.JAR.run("replay", rig.config(), "--rule", "log", "--from", live.get(1).get("version"), "--to", live.get(3).get("version"))
+                        .succeeded().json())
+                .extracting(write -> write.get("payload"))
+                .isEqualTo(live.subList(1, 4));
+        second.terminate().succeeded();
+
+        Path copies = Files.createDirectory(folder.resolve("copies"));
+        Path newest = copies;
+        for (Path segment : segments()) {
+            newest = Files.copy(segment, copies.resolve(segment.getFileName()));
+        }
+        assertThat(Rig.JAR.run("tail", newest).succeeded().json()).isEqualTo(live.subList(2, 5));
+        rig.source("port", Ports.free()).top("dataDir", "none").redis("FLUSHALL");
+        Rig.JAR.run("replay", rig.config(), copies, "--rule", "log", "--apply").succeeded();
+        assertThat(stored()).isEqualTo(liveBytes);
+        assertThat(rig.redis("EXISTS", "other")).containsExactly(0L);
+    }
+
+    private static List<String> stored() {
+        List<String> values = new ArrayList<>();
+        RedisSinks.read(new RedisSettings(REDIS.uri(), false, null, null, null), "log", bytes -> values.add(HexFormat.of().formatHex(bytes)));
+        return values;
+    }
+}
