@@ -29,6 +29,9 @@ final class ClusterCommitter implements Committer {
     /** Every slot is advanced this often, which bounds how far a lane goes back after an outage. */
     private static final long SWEEP_NS = TimeUnit.SECONDS.toNanos(8);
 
+    /** Unbounded, a slow commit would make the next one sweep more, and so be slower still. */
+    private static final long MAX_SWEEP_STEP_NS = SWEEP_NS / 4;
+
     private final ClusterServers servers;
     private final String progressKey;
     private final String writerKey;
@@ -166,7 +169,7 @@ final class ClusterCommitter implements Committer {
     /** The slots whose turn it is to be advanced: all, as long as a missing key would hide all progress. */
     private void addSweep(Map<Integer, Part> parts) {
         long nowNs = System.nanoTime();
-        long due = slotsMissing ? SLOTS : Math.min(nowNs - sweptNs, SWEEP_NS) * SLOTS / SWEEP_NS;
+        long due = slotsMissing ? SLOTS : Math.min(nowNs - sweptNs, MAX_SWEEP_STEP_NS) * SLOTS / SWEEP_NS;
         if (due > 0) {
             sweptNs = nowNs;
         }
