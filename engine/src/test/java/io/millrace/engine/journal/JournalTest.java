@@ -97,18 +97,20 @@ class JournalTest {
     }
 
     @Test
-@Timeout(10)
-void opensAtOnceAfterAWriterWithTheSameProcessIdDiedHoldingChroniclesLock() {
-bench.writeUpTo(3, 10);
-bench.close();
-try (SingleChronicleQueue queue = SingleChronicleQueueBuilder.binary(bench.directory.resolve("new")).build()) {
-queue.tableStorePut("chronicle.write.lock", ProcessHandle.current().pid());
-}
-bench.open().writeUpTo(5, 10);
-assertThat(bench.readAll()).isEqualTo(ids(1, 5));
-}
+    @Timeout(10)
+    void opensAtOnceAfterAWriterWithTheSameProcessIdDiedHoldingChroniclesLock() {
+        bench.writeUpTo(3, 10);
+        bench.close();
+        try (SingleChronicleQueue queue = SingleChronicleQueueBuilder.binary(bench.directory.resolve("new"))
+                .build()) {
+            queue.tableStorePut("chronicle.write.lock", ProcessHandle.current().pid());
+        }
+        bench.open().writeUpTo(5, 10);
+        assertThat(bench.readAll()).isEqualTo(ids(1, 5));
+    }
 
-@Test void neverCommitsTheHalfOfAWriteThatFailed() {
+    @Test
+    void neverCommitsTheHalfOfAWriteThatFailed() {
         bench.writeUpTo(3, 10);
         TransactionBuffer changes = bench.add(bench.add(bench.buffer(), 4, 10), 5, 2 << 20);
         // An interrupt closes the spool, so reading it back fails after the transaction's own frame is written.

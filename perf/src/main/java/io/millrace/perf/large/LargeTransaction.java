@@ -1,13 +1,19 @@
 package io.millrace.perf.large;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.compress.Payloads;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.sinks.redis.RedisSettings;
 import io.millrace.sinks.redis.RedisSinks;
+import io.millrace.tools.cli.Main;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.RedisAdmin;
 import io.millrace.tools.servers.RedisServer;
+import java.io.File;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,21 +24,14 @@ import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.lang.management.ManagementFactory;
-import io.millrace.tools.cli.Main;
 import org.agrona.IoUtil;
-import java.io.File;
+import org.jspecify.annotations.Nullable;
 
-/** {@code perf/run large}: one huge transaction through a small heap, with two kills and a frozen Redis on the way. */
+/** {@code perf/run large}: one huge transaction through a small heap, with two kills and a paused Redis on the way. */
 public final class LargeTransaction implements AutoCloseable {
     private static final int ROW_BYTES = 10_000;
     private static final Duration PATIENCE = Duration.ofMinutes(20);
-    private static final Duration FREEZE = Duration.ofSeconds(10);
+    private static final Duration PAUSE = Duration.ofSeconds(10);
     private static final Pattern ID = Pattern.compile("\"after\":\\{\"id\":(\\d+),\"pad\":\"a{" + ROW_BYTES + "}\"");
 
     private final DatabaseServer database;
@@ -62,26 +61,26 @@ public final class LargeTransaction implements AutoCloseable {
         // MariaDB logs a virtual column, so only the binlog has to hold the bytes.
         database.execute(
                 "CREATE DATABASE mill",
-                "CREATE TABLE mill.grain (id INT PRIMARY KEY, pad VARCHAR(%d) AS (REPEAT('a', %1$d)) VIRTUAL)".formatted(ROW_BYTES),
+                "CREATE TABLE mill.grain (id INT PRIMARY KEY, pad VARCHAR(%d) AS (REPEAT('a', %1$d)) VIRTUAL)"
+                        .formatted(ROW_BYTES),
                 "INSERT INTO mill.grain (id) SELECT seq FROM mill.seq_1_to_" + rows,
                 "INSERT INTO mill.grain (id) VALUES (" + (rows + 1) + ")");
-        say("committed " + rows + " rows in a binlog of " + Files.size(database.dataDir().resolve("binlog.000001")) + " bytes");
+        say("committed " + rows + " rows in a binlog of "
+                + Files.size(database.dataDir().resolve("binlog.000001")) + " bytes");
         configure();
 
         start();
         await(() -> journalBytes() > bytes / 2);
         kill();
-        say("killed with " + journalBytes() + " bytes journalled and " + delivered() + " rows delivered");
+        sayMidway("killed with " + journalBytes() + " bytes journalled,", rows);
 
         start();
         await(() -> delivered() > rows / 4);
-        redis.freeze();
-        Thread.sleep(FREEZE.toMillis());
-        redis.thaw();
-        say("froze Redis for " + FREEZE.toSeconds() + " s at " + delivered() + " rows");
+        admin.call(redis, "CLIENT", "PAUSE", PAUSE.toMillis(), "WRITE");
+        sayMidway("paused Redis for " + PAUSE.toSeconds() + " s", rows);
         await(() -> delivered() > rows / 2);
         kill();
-        say("killed with " + delivered() + " rows delivered");
+        sayMidway("killed", rows);
 
         start();
         await(() -> delivered() > rows);
@@ -100,15 +99,18 @@ public final class LargeTransaction implements AutoCloseable {
                   cache: { type: redis, uri: '%s' }
                 rules:
                   - { name: grain, table: mill.grain, sink: cache, key: grain, as: list }
-                """.formatted(endpoint.host(), endpoint.port(), endpoint.user(), endpoint.password(), redis.uri()));
+                """.formatted(
+                        endpoint.host(), endpoint.port(), endpoint.user(), endpoint.password(), redis.uri()));
     }
 
     private void start() throws IOException {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-        command.addAll(List.of("-Xmx256m", "-XX:+ExitOnOutOfMemoryError", "-cp", System.getProperty("java.class.path")));
-        command.addAll(List.of(Main.class.getName(), "run", folder.resolve("large.yaml").toString()));
+        command.addAll(
+                List.of("-Xmx256m", "-XX:+ExitOnOutOfMemoryError", "-cp", System.getProperty("java.class.path")));
+        command.addAll(List.of(
+                Main.class.getName(), "run", folder.resolve("large.yaml").toString()));
         pipeline = new ProcessBuilder(command).inheritIO().start();
     }
 
@@ -150,8 +152,17 @@ public final class LargeTransaction implements AutoCloseable {
         }
     }
 
+    private void sayMidway(String fault, long rows) {
+        long delivered = delivered();
+        say(fault + " at " + delivered + " rows delivered");
+        if (delivered >= rows) {
+            throw new IllegalStateException("That came too late to prove anything: use a larger transaction");
+        }
+    }
+
     private void say(String text) {
-        System.out.printf("%4d s  %s%n", Duration.ofNanos(System.nanoTime() - startNs).toSeconds(), text);
+        System.out.printf(
+                "%4d s  %s%n", Duration.ofNanos(System.nanoTime() - startNs).toSeconds(), text);
     }
 
     @Override

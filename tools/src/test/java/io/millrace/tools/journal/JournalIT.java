@@ -1,10 +1,17 @@
 package io.millrace.tools.journal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.millrace.engine.binlog.Event;
 import io.millrace.engine.compress.Payloads;
 import io.millrace.engine.journal.JournalFiles;
 import io.millrace.engine.pipeline.Recordings;
 import io.millrace.sinks.redis.RedisSettings;
 import io.millrace.sinks.redis.RedisSinks;
+import io.millrace.tools.harness.Millrace;
+import io.millrace.tools.harness.Rig;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.Ports;
 import io.millrace.tools.servers.RedisServer;
@@ -21,13 +28,6 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.millrace.tools.harness.Millrace;
-import io.millrace.tools.harness.Rig;
-import com.fasterxml.jackson.databind.JsonNode;
-import io.millrace.engine.binlog.Event;
 
 /** The journal through the jar: its failures, its limits, and reading it without a database. */
 class JournalIT {
@@ -63,7 +63,8 @@ class JournalIT {
 
     private void assertDelivered(int last) {
         rig.awaitLength("log", last);
-        assertThat(rig.ids("log")).isEqualTo(IntStream.rangeClosed(1, last).boxed().toList());
+        assertThat(rig.ids("log"))
+                .isEqualTo(IntStream.rangeClosed(1, last).boxed().toList());
     }
 
     private Path journal() {
@@ -133,21 +134,29 @@ class JournalIT {
 
     @Test
     void passesARowOf64MbAndSkipsOnePastTheLimitWithoutHoldingIt() {
-        Millrace.Running running = rig.launch(Rig.JAR.withJvmOptions("-XX:-UseSerialGC", "-XX:+UseG1GC", "-Xmx384m")).awaitReady(Rig.NAME);
+        Millrace.Running running = rig.launch(Rig.JAR.withJvmOptions("-XX:-UseSerialGC", "-XX:+UseG1GC", "-Xmx384m"))
+                .awaitReady(Rig.NAME);
         insert(1, 1, 64 << 20);
         rig.awaitLength("log", 1);
         // The table need not store it for the server to log it.
-        rig.sql("CREATE TABLE DB.u (id INT PRIMARY KEY, pad LONGTEXT AS (REPEAT('a', %d)) VIRTUAL)".formatted(Event.MAX_BYTES),
+        rig.sql(
+                "CREATE TABLE DB.u (id INT PRIMARY KEY, pad LONGTEXT AS (REPEAT('a', %d)) VIRTUAL)"
+                        .formatted(Event.MAX_BYTES),
                 "INSERT INTO DB.u (id) VALUES (1)");
         Millrace.Result refused = running.awaitExit();
         assertThat(refused.exitCode()).isEqualTo(1);
         assertThat(refused.stderr()).contains("the limit is 160 MiB");
-        RedisSinks.read(new RedisSettings(REDIS.uri(), false, null, null, null), "log", stored ->
-                assertThat(new String(Payloads.decompress(stored), UTF_8).contains('"' + "a".repeat(64 << 20) + '"')).isTrue());
+        RedisSinks.read(
+                new RedisSettings(REDIS.uri(), false, null, null, null),
+                "log",
+                stored -> assertThat(new String(Payloads.decompress(stored), UTF_8)
+                                .contains('"' + "a".repeat(64 << 20) + '"'))
+                        .isTrue());
 
         Matcher skip = Pattern.compile("add skip: (\\[.*?])").matcher(refused.stderr());
         assertThat(skip.find()).isTrue();
-        rig.source("skip", skip.group(1)).launch(Rig.JAR.withJvmOptions("-XX:-UseSerialGC", "-XX:+UseG1GC", "-Xmx150m"));
+        rig.source("skip", skip.group(1))
+                .launch(Rig.JAR.withJvmOptions("-XX:-UseSerialGC", "-XX:+UseG1GC", "-Xmx150m"));
         insert(2, 2, 10);
         rig.awaitLength("log", 2);
     }
@@ -166,8 +175,18 @@ class JournalIT {
         List<String> liveBytes = stored();
 
         assertThat(Rig.JAR.run("tail", journal()).succeeded().json()).isEqualTo(live);
-        assertThat(Rig.JAR.run("replay", rig.config(), "--rule", "log", "--from", live.get(1).get("version"), "--to", live.get(3).get("version"))
-                        .succeeded().json())
+        assertThat(Rig.JAR
+                        .run(
+                                "replay",
+                                rig.config(),
+                                "--rule",
+                                "log",
+                                "--from",
+                                live.get(1).get("version"),
+                                "--to",
+                                live.get(3).get("version"))
+                        .succeeded()
+                        .json())
                 .extracting(write -> write.get("payload"))
                 .isEqualTo(live.subList(1, 4));
         second.terminate().succeeded();
@@ -186,7 +205,10 @@ class JournalIT {
 
     private static List<String> stored() {
         List<String> values = new ArrayList<>();
-        RedisSinks.read(new RedisSettings(REDIS.uri(), false, null, null, null), "log", bytes -> values.add(HexFormat.of().formatHex(bytes)));
+        RedisSinks.read(
+                new RedisSettings(REDIS.uri(), false, null, null, null),
+                "log",
+                bytes -> values.add(HexFormat.of().formatHex(bytes)));
         return values;
     }
 }

@@ -1,12 +1,18 @@
 package io.millrace.tools.journal;
 
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.engine.deadletter.LetterFile;
 import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.journal.JournalSettings;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.position.SourceProgress;
+import io.millrace.tools.harness.Millrace;
+import io.millrace.tools.harness.Rig;
 import io.millrace.tools.servers.Ports;
 import io.millrace.tools.servers.RedisServer;
 import java.io.IOException;
@@ -18,12 +24,6 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static java.util.Objects.requireNonNull;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import com.fasterxml.jackson.databind.JsonNode;
-import io.millrace.tools.harness.Millrace;
-import io.millrace.tools.harness.Rig;
 
 /** Holds every release to a dataDir that the first one wrote. Never record it again: add another beside it. */
 class RecordedDataDirIT {
@@ -49,7 +49,10 @@ class RecordedDataDirIT {
                         .withEnv("PORT", String.valueOf(Ports.free()))
                         .start("run", folder.resolve("millrace.yaml"))) {
             await().atMost(Rig.PATIENCE)
-                    .untilAsserted(() -> assertThat(Rig.payloads(redis, "log")).as(running.log()).map(JsonNode::toString).isEqualTo(stored));
+                    .untilAsserted(() -> assertThat(Rig.payloads(redis, "log"))
+                            .as(running.log())
+                            .map(JsonNode::toString)
+                            .isEqualTo(stored));
         }
     }
 
@@ -57,12 +60,18 @@ class RecordedDataDirIT {
     void hasItsProgressDeadLetterAndPreparedTransaction() throws IOException {
         Path lanes = folder.resolve("dataDir/lanes/cache");
         List<String> letters = new ArrayList<>();
-        LetterFile.read(lanes.resolve("default.dead-letters"), letter -> letters.add(letter.rule() + " " + letter.change().op().label() + " " + letter.change().table()));
+        LetterFile.read(
+                lanes.resolve("default.dead-letters"),
+                letter -> letters.add(letter.rule() + " " + letter.change().op().label() + " "
+                        + letter.change().table()));
         assertThat(letters).containsExactly("clash delete orders");
 
-        SourceProgress progress = requireNonNull(Progress.fromJson(Files.readString(lanes.resolve("default.json")), "it").of("shop"));
+        SourceProgress progress =
+                requireNonNull(Progress.fromJson(Files.readString(lanes.resolve("default.json")), "it")
+                        .of("shop"));
         JournalSettings settings = JournalSettings.DEFAULT;
-        try (Journal journal = Journal.open("shop", folder.resolve("dataDir/journal/shop"), settings, Clock.systemUTC());
+        try (Journal journal =
+                        Journal.open("shop", folder.resolve("dataDir/journal/shop"), settings, Clock.systemUTC());
                 FrameWriter writer = journal.resume(() -> {})) {
             assertThat(writer.position()).isEqualTo(progress.position());
             assertThat(writer.isPrepared("x'61',x'',1")).isFalse();
