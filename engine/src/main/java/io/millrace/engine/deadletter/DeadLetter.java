@@ -1,21 +1,22 @@
 package io.millrace.engine.deadletter;
 
+import java.time.Instant;
+import java.util.UUID;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.position.Transaction;
-import java.time.Instant;
-import java.util.UUID;
 
 /** One change that one rule could not deliver. Immutable: it holds a copy of the change. */
 public final class DeadLetter {
+    private final long id;
     private final String rule;
     private final String reason;
     private final Instant at;
     private final byte[] change;
-    private final long id;
 
     private DeadLetter(long id, String rule, String reason, Instant at, byte[] change) {
         this.id = id;
@@ -26,13 +27,18 @@ public final class DeadLetter {
     }
 
     public static DeadLetter of(ChangeView change, String rule, String reason) {
+        return new DeadLetter(idOf(change, rule), rule, reason, Instant.now(), StoredChange.encode(change));
+    }
+
+    /** The same whenever this rule fails on this change, whichever journal it came from. */
+    public static long idOf(ChangeView change, String rule) {
         Transaction transaction = change.transaction();
         Object place = transaction.gtid() != null ? transaction.gtid() : transaction.start();
         long row = change.version() - transaction.firstVersion();
-        String name = String.join("\n", change.source(), place.toString(), Long.toString(row), rule);
+        // With the time, because a source whose binlog was reset gives the same places out again.
+        String name = change.source() + "\n" + place + "\n" + transaction.commitMicros() + "\n" + row + "\n" + rule;
         UUID hash = UUID.nameUUIDFromBytes(name.getBytes(UTF_8));
-        long id = hash.getMostSignificantBits() ^ hash.getLeastSignificantBits();
-        return new DeadLetter(id, rule, reason, Instant.now(), StoredChange.encode(change));
+        return hash.getMostSignificantBits() ^ hash.getLeastSignificantBits();
     }
 
     static DeadLetter read(ByteReader in) {
@@ -48,7 +54,11 @@ public final class DeadLetter {
                 .put(change);
     }
 
-    /** The same whenever this rule fails on this change, whichever journal it came from. */
+    /** The same letter, after it has failed again. */
+    public DeadLetter withReason(String newReason) {
+        return new DeadLetter(id, rule, newReason, at, change);
+    }
+
     public long id() {
         return id;
     }
@@ -61,6 +71,7 @@ public final class DeadLetter {
         return reason;
     }
 
+    /** When it first failed. */
     public Instant at() {
         return at;
     }
@@ -68,5 +79,9 @@ public final class DeadLetter {
     /** A view of its own, which stays valid. */
     public ChangeView change() {
         return StoredChange.decode(change);
+    }
+
+    StoredChange.Place place() {
+        return StoredChange.placeOf(change);
     }
 }

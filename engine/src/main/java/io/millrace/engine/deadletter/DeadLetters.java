@@ -1,78 +1,144 @@
 package io.millrace.engine.deadletter;
 
-import static java.util.Objects.requireNonNull;
-
-import io.millrace.engine.bytes.ByteWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import org.agrona.CloseHelper;
-import org.agrona.collections.LongHashSet;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.SourceProgress;
+import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.Write;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One lane's dead letters, open for adding. The lane's sink stage owns it. */
+/** One lane's dead letters, open for changing. The lane's sink stage owns it, and lends it to a retry. */
 public final class DeadLetters implements AutoCloseable {
     public static final long DEFAULT_MAX_BYTES = 256L << 20;
 
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetters.class);
+    private static final long MIN_REMEMBERED_BYTES = 4 << 20;
+    private static final long REMINDER_NS = TimeUnit.MINUTES.toNanos(1);
 
     private final String lane;
     private final Path file;
     private final long maxBytes;
-    private final LongHashSet ids = new LongHashSet();
+    private final Ledger ledger;
     private final Set<String> loggedRules = new HashSet<>();
-    private @Nullable FileChannel channel;
-    private long size;
+
+    /** No change that is judged again has a letter unless it is of one of these rules, and no newer than this. */
+    private Set<String> rejudgedRules = Set.of();
+
+    private long rejudgedUpToMicros = Long.MIN_VALUE;
+    private long added;
+    private long forgotten;
+    private @Nullable Progress fullAt;
     private boolean paused;
+    private long remindedNs;
 
     /** The caller holds the lock of the file's folder. */
     public DeadLetters(String lane, Path file, long maxBytes) {
         this.lane = lane;
         this.file = file;
         this.maxBytes = maxBytes;
-        size = LetterFile.read(file, letter -> ids.add(letter.id()));
+        ledger = Ledger.open(file);
     }
 
     /**
-     * Makes letters durable, and takes them off the list. One that is here already, because its change was judged
-     * again, is not added twice.
+     * Makes a batch's letters durable, all or none. One that is here already, because its change was judged again, is
+     * not added twice.
      *
-     * @return false if some did not fit, so that the lane must wait
+     * @param progress what the lane's sink has taken
+     * @return false if there is no room, so that the lane must wait
      */
-    public boolean store(List<DeadLetter> letters) {
-        ByteWriter out = size == 0 ? LetterFile.header() : new ByteWriter(0);
-        LongHashSet added = new LongHashSet();
-        int taken = 0;
+    public boolean store(List<DeadLetter> letters, Progress progress) {
+        Map<Long, DeadLetter> fresh = new LinkedHashMap<>();
         for (DeadLetter letter : letters) {
-            if (!ids.contains(letter.id()) && !added.contains(letter.id())) {
-                if (size + out.size() >= maxBytes) {
-                    break;
-                }
-                LetterFile.append(letter, out);
-                added.add(letter.id());
+            if (ledger.find(letter.id()) == null) {
+                fresh.putIfAbsent(letter.id(), letter);
             }
-            taken++;
         }
-        try {
-            if (!added.isEmpty()) {
-                write(out);
+        if (!fresh.isEmpty() && isFull(progress)) {
+            return pause("they have reached deadLetters.maxSize. Mend the cause and run millrace dead-letters --retry,"
+                    + " or --discard them, or raise the limit.");
+        }
+        if (!tryToWrite(fresh.values(), Map.of())) {
+            return false;
+        }
+        added += fresh.size();
+        fresh.values().forEach(this::logFirstOfRule);
+        return true;
+    }
+
+    /** Letters that progress has yet to pass cannot be retried, so a lane that waited for them would wait for good. */
+    private boolean isFull(Progress progress) {
+        if (ledger.openBytes() >= maxBytes && !progress.equals(fullAt)) {
+            long passedBytes = ledger.entries()
+                    .filter(entry -> {
+                        SourceProgress taken = progress.of(entry.source());
+                        return entry.standing().isOpen() && taken != null && entry.version() <= taken.version();
+                    })
+                    .mapToLong(Ledger.Entry::sizeBytes)
+                    .sum();
+            fullAt = passedBytes >= maxBytes ? progress : null;
+        }
+        return progress.equals(fullAt);
+    }
+
+    /** Notes that the lane goes back, so that it may meet changes that have letters. */
+    public void expectRepeats() {
+        rejudgedRules = ledger.entries().map(Ledger.Entry::rule).collect(Collectors.toSet());
+        rejudgedUpToMicros =
+                ledger.entries().mapToLong(Ledger.Entry::commitMicros).max().orElse(Long.MIN_VALUE);
+    }
+
+    /**
+     * Forgets the letters whose writes the lane is about to make after all, since a retry would make them twice. Until
+     * the batch is committed, progress keeps their changes in the journal.
+     *
+     * @return false if that cannot be noted, so that the lane must wait
+     */
+    public boolean giveWayTo(List<Write> writes, LaneSink sink) {
+        if (rejudgedRules.isEmpty()) {
+            return true;
+        }
+        Map<Long, Standing> gone = new HashMap<>();
+        List<ByteBuffer> keys = new ArrayList<>();
+        for (Write write : writes) {
+            if (write.change().transaction().commitMicros() <= rejudgedUpToMicros
+                    && rejudgedRules.contains(write.rule())) {
+                long id = DeadLetter.idOf(write.change(), write.rule());
+                if (ledger.find(id) != null && !sink.hasTaken(write)) {
+                    gone.put(id, Standing.FORGOTTEN);
+                    keys.add(write.copyOfKey());
+                }
             }
+        }
+        if (gone.isEmpty()) {
+            return true;
+        }
+        // An earlier connection's commit, which passes these changes without their writes, must not land any more.
+        sink.fence(keys);
+        forgotten += gone.size();
+        return tryToWrite(List.of(), gone);
+    }
+
+    private boolean tryToWrite(Collection<DeadLetter> letters, Map<Long, Standing> standings) {
+        try {
+            write(letters, standings);
         } catch (IOException e) {
             return pause("they cannot be written to %s: %s. Make room on that disk.".formatted(file, e.getMessage()));
-        }
-        ids.addAll(added);
-        letters.subList(0, taken).forEach(this::logFirstOfRule);
-        letters.subList(0, taken).clear();
-        if (!letters.isEmpty()) {
-            return pause("they have reached deadLetters.maxSize. Mend the cause and run millrace dead-letters --retry,"
-                    + " or raise the limit.");
         }
         if (paused) {
             LOG.info("{} has room for dead letters again, and goes on", lane);
@@ -81,26 +147,79 @@ public final class DeadLetters implements AutoCloseable {
         return true;
     }
 
-    private void write(ByteWriter records) throws IOException {
-        if (channel == null) {
-            channel = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-            try (FileChannel folder = FileChannel.open(requireNonNull(file.getParent()))) {
-                folder.force(true);
+    private void write(Collection<DeadLetter> letters, Map<Long, Standing> standings) throws IOException {
+        ledger.write(letters, standings);
+        if (!standings.isEmpty()) {
+            fullAt = null;
+        }
+    }
+
+    /** Durably replaces those letters, and changes the standing of others. */
+    void update(Collection<DeadLetter> letters, Map<Long, Standing> standings) {
+        try {
+            write(letters, standings);
+        } catch (IOException e) {
+            throw new MillraceException(
+                    "%s cannot be written: %s. Make room on that disk.".formatted(file, e.getMessage()), e);
+        }
+    }
+
+    /** Closes those letters without writing them, and returns how many there were. */
+    public int drop(Collection<Long> ids) {
+        Map<Long, Standing> dropped = new HashMap<>();
+        for (long id : ids) {
+            Ledger.Entry entry = ledger.find(id);
+            if (entry != null && entry.standing().isOpen()) {
+                dropped.put(id, Standing.DROPPED);
             }
         }
-        channel.truncate(size);
-        ByteBuffer buffer = ByteBuffer.wrap(records.array(), 0, records.size());
-        while (buffer.hasRemaining()) {
-            channel.write(buffer, size + buffer.position());
+        update(List.of(), dropped);
+        return dropped.size();
+    }
+
+    /** Keeps the new reasons of letters that have failed again. */
+    public void restate(List<DeadLetter> letters) {
+        update(letters.stream().filter(letter -> isWaiting(letter.id())).toList(), Map.of());
+    }
+
+    public boolean isWaiting(long id) {
+        Ledger.Entry entry = ledger.find(id);
+        return entry != null && entry.standing().state() == Standing.State.WAITING;
+    }
+
+    /** Gives back the disk space of old closed letters. */
+    public void tidy() {
+        try {
+            ledger.compact(Math.max(MIN_REMEMBERED_BYTES, maxBytes / 8));
+        } catch (IOException e) {
+            LOG.warn("{} cannot be made smaller for now: {}", file, e.toString());
         }
-        channel.force(false);
-        size += records.size();
+    }
+
+    /** How many letters it has added since it was opened. */
+    public long added() {
+        return added;
+    }
+
+    /** How many letters have given way to the lane's own writes since it was opened. */
+    public long forgotten() {
+        return forgotten;
+    }
+
+    Ledger ledger() {
+        return ledger;
+    }
+
+    String lane() {
+        return lane;
     }
 
     private boolean pause(String why) {
-        if (!paused) {
+        long nowNs = System.nanoTime();
+        if (!paused || nowNs - remindedNs >= REMINDER_NS) {
             LOG.error("{} is paused, because its dead letters are full: {}", lane, why);
             paused = true;
+            remindedNs = nowNs;
         }
         return false;
     }
@@ -116,6 +235,6 @@ public final class DeadLetters implements AutoCloseable {
 
     @Override
     public void close() {
-        CloseHelper.quietClose(channel);
+        ledger.close();
     }
 }

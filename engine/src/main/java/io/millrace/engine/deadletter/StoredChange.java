@@ -18,18 +18,22 @@ import org.jspecify.annotations.Nullable;
 final class StoredChange {
     private static final int TRUNCATE = 0;
 
+    /** What an index needs of it. */
+    record Place(String source, long commitMicros, long version) {}
+
     private StoredChange() {}
 
     static byte[] encode(ChangeView change) {
         Transaction transaction = change.transaction();
-        ByteWriter out = new ByteWriter(1024).putString(transaction.source()).putString(transaction.journalId());
+        ByteWriter out = new ByteWriter(1024).putString(transaction.source());
+        out.putLong(transaction.commitMicros()).putLong(change.version()).putString(transaction.journalId());
         out.putLong(transaction.firstVersion()).putLong(transaction.changes());
-        out.putLong(transaction.commitMicros()).putLong(transaction.receivedMicros());
+        out.putLong(transaction.receivedMicros());
         out.putLong(transaction.serverId()).putString(transaction.file());
         out.putLong(transaction.startOffset()).putLong(transaction.endOffset());
         out.putString(Objects.toString(transaction.gtid(), ""))
                 .putString(transaction.gtidsBefore().toSet().toString());
-        out.putLong(change.version()).putString(Objects.toString(change.statement(), ""));
+        out.putString(Objects.toString(change.statement(), ""));
         if (change.hasRows()) {
             out.putByte(change.rows().kind().code());
             SchemaCodec.write(change.rows().layout().schema(), out);
@@ -40,14 +44,23 @@ final class StoredChange {
         return out.toArray();
     }
 
+    static Place placeOf(byte[] bytes) {
+        return readPlace(new ByteReader().wrap(bytes));
+    }
+
+    private static Place readPlace(ByteReader in) {
+        return new Place(in.string(), in.i64(), in.i64());
+    }
+
     static ChangeView decode(byte[] bytes) {
         ByteReader in = new ByteReader().wrap(bytes);
+        Place place = readPlace(in);
         Transaction transaction = new Transaction(
+                place.source(),
                 in.string(),
-                in.string(),
                 in.i64(),
                 in.i64(),
-                in.i64(),
+                place.commitMicros(),
                 in.i64(),
                 in.i64(),
                 in.string(),
@@ -56,9 +69,8 @@ final class StoredChange {
                 gtid(in.string()),
                 GtidTrail.of(GtidSet.parse(in.string())));
         ChangeView change = new ChangeView();
-        long version = in.i64();
         String statement = in.string();
-        change.place(transaction, version, statement.isEmpty() ? null : statement);
+        change.place(transaction, place.version(), statement.isEmpty() ? null : statement);
         int code = in.u8();
         if (code == TRUNCATE) {
             change.wrapTable(Op.TRUNCATE, in.string(), in.string());

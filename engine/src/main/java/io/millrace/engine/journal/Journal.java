@@ -120,6 +120,11 @@ public final class Journal implements AutoCloseable {
         return segments.newHold();
     }
 
+    /** Ends a hold for good. */
+    public void release(Hold hold) {
+        segments.release(hold);
+    }
+
     /**
      * A reader of a journal that is not empty. It starts at or before the progress if the journal reaches back that
      * far, and otherwise as early as it can: see {@link JournalReader#start}.

@@ -28,6 +28,10 @@ final class Segments {
         return hold;
     }
 
+    synchronized void release(Hold hold) {
+        holds.remove(hold);
+    }
+
     synchronized List<Segment> all() {
         return List.copyOf(list);
     }

@@ -62,7 +62,11 @@ final class Bookmark {
         }
     }
 
+    /** A lane that has delivered nothing leaves no file, so that it can still be renamed. */
     void save() {
+        if (progress.equals(saved)) {
+            return;
+        }
         Path draft = file.resolveSibling(file.getFileName() + ".new");
         try {
             Files.writeString(draft, progress.toJson() + "\n");

@@ -1,5 +1,7 @@
 package io.millrace.engine.lane;
 
+import io.millrace.engine.deadletter.Turn;
+
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.position.Progress;
@@ -27,6 +29,7 @@ public final class Lane implements AutoCloseable {
      *
      * @param id the sink's name, with the lane's unless that is {@code default}
      * @param bookmark the file for its own note of the sink's progress
+     * @param onNoProgress gets the open sink if the lane is about to start from nothing, and may throw to refuse that
      */
     public record Parts(
             String id,
@@ -35,7 +38,8 @@ public final class Lane implements AutoCloseable {
             LaneSink sink,
             Path bookmark,
             DeadLetters deadLetters,
-            LaneMeters meters) {}
+            LaneMeters meters,
+            Consumer<LaneSink> onNoProgress) {}
 
     /** Starts it. An exception in any of its stages ends that stage, and goes to {@code onFailure}. */
     public Lane(Parts parts, List<Journal> journals, Consumer<Throwable> onFailure) {
@@ -47,13 +51,18 @@ public final class Lane implements AutoCloseable {
         LaneContext lane = new LaneContext(
                 parts.id(), parts.settings(), parts.rules(), sources, new Signal(), new Signal(), onFailure);
         journals.forEach(journal -> journal.onCommit(lane.readerSignal()::raise));
-        stage = new SinkStage(lane, sink, new Bookmark(parts.bookmark(), sources), deadLetters, parts.meters());
+        stage = new SinkStage(lane, parts, new Bookmark(parts.bookmark(), sources));
         thread = new AgentThread(stage, stage::idle, lane.sinkSignal()::raise, onFailure);
     }
 
     /** Where the lane goes on from, as far as that is known after the first attempt to reach the sink. */
     public CompletableFuture<Progress> firstContact() {
         return stage.firstContact();
+    }
+
+    /** Lends its dead letters and its sink, between two commits. */
+    public Turn.Source turns() {
+        return stage.turns();
     }
 
     /** Completes when all that the journals hold is delivered, or nothing more can be. */

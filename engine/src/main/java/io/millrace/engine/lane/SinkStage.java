@@ -1,5 +1,11 @@
 package io.millrace.engine.lane;
 
+import io.millrace.engine.deadletter.DeadLetter;
+import io.millrace.engine.deadletter.Redelivery;
+import io.millrace.engine.deadletter.Turn;
+import java.util.List;
+import java.util.function.Consumer;
+
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.deadletter.DeadLetters;
@@ -42,6 +48,8 @@ final class SinkStage implements Agent {
     private final LaneLatency latency;
     private final LaneCounters counters;
     private final Outage outage;
+    private final Loans loans;
+    private final Consumer<LaneSink> onNoProgress;
     private final CompletableFuture<Progress> firstContact = new CompletableFuture<>();
     private final CompletableFuture<Void> drained = new CompletableFuture<>();
     private volatile boolean draining;
@@ -53,6 +61,10 @@ final class SinkStage implements Agent {
     /** Whether the batch is complete, and must reach the sink before another is begun. */
     private boolean sealed;
 
+    /** Whether the dead letters have given way to the batch's writes. */
+    private boolean cleared;
+
+    private boolean lentLast;
     private boolean probing;
     private long retryAtNs = System.nanoTime();
     private long probeAtNs = retryAtNs;
@@ -60,13 +72,15 @@ final class SinkStage implements Agent {
     private long sentNs;
     private volatile long repliedNs;
 
-    SinkStage(LaneContext lane, LaneSink sink, Bookmark bookmark, DeadLetters deadLetters, LaneMeters meters) {
+    SinkStage(LaneContext lane, Lane.Parts parts, Bookmark bookmark) {
         this.lane = lane;
-        this.sink = sink;
         this.bookmark = bookmark;
-        this.deadLetters = deadLetters;
-        latency = meters.latency();
-        counters = meters.counters();
+        sink = parts.sink();
+        deadLetters = parts.deadLetters();
+        onNoProgress = parts.onNoProgress();
+        latency = parts.meters().latency();
+        counters = parts.meters().counters();
+        loans = new Loans(lane.sinkSignal());
         outage = new Outage(LOG, lane.label());
     }
 
@@ -87,6 +101,10 @@ final class SinkStage implements Agent {
         return drained;
     }
 
+    Turn.Source turns() {
+        return loans;
+    }
+
     @Override
     public int doWork() {
         long nowNs = System.nanoTime();
@@ -94,6 +112,12 @@ final class SinkStage implements Agent {
         try {
             if (call != null) {
                 return call.isDone() ? settle(call, requireNonNull(flow).batch()) : 0;
+            }
+            // Never twice running, so that the lane gets on between a retry's turns.
+            lentLast = !lentLast && loans.isWanted();
+            if (lentLast) {
+                connected &= loans.lend(new Turn(deadLetters, sink, this::requireStored));
+                return 1;
             }
             if (!connected) {
                 return nowNs - retryAtNs < 0 ? 0 : connect();
@@ -109,7 +133,19 @@ final class SinkStage implements Agent {
         }
     }
 
+    private Progress requireStored() {
+        if (!connected) {
+            throw new UnavailableException(
+                    "The %s cannot be reached, and the pipeline's log says why. Try again when it is back."
+                            .formatted(lane.label()));
+        }
+        return stored;
+    }
+
     void idle() {
+        if (call == null && loans.isWanted()) {
+            return;
+        }
         boolean gathering = connected && !sealed && flow != null && !flow.ring().isEmpty();
         long waitNs = gathering ? BUSY_WAIT_NS : IDLE_WAIT_NS;
         lane.sinkSignal().await(connected ? waitNs : Math.min(waitNs, retryAtNs - System.nanoTime()));
@@ -117,7 +153,9 @@ final class SinkStage implements Agent {
 
     private int connect() {
         Progress found = sink.open();
-        connected = true;
+        if (flow == null && found.equals(Progress.NONE) && bookmark.progress().equals(Progress.NONE)) {
+            onNoProgress.accept(sink);
+        }
         if (flow != null
                 && sealed
                 && !found.equals(stored)
@@ -127,6 +165,8 @@ final class SinkStage implements Agent {
         } else if (flow == null || !found.equals(stored)) {
             rewind(found);
         }
+        new Redelivery(deadLetters, sink).reconcile();
+        connected = true;
         return 1;
     }
 
@@ -138,6 +178,7 @@ final class SinkStage implements Agent {
         }
         Progress from = rewind.of(lane.sources());
         bookmark.moveTo(from);
+        deadLetters.expectRepeats();
         Ring ring = new Ring(
                 lane,
                 lane.sources().stream()
@@ -169,6 +210,7 @@ final class SinkStage implements Agent {
         long end = current.batcher().poll(nowNs, draining);
         if (end != Batcher.NOT_YET) {
             batch.fill(end);
+            cleared = false;
             sealed = !batch.writes().isEmpty() || !batch.letters().isEmpty();
             if (!sealed) {
                 batch.finish(latency, counters, nowNs, nowNs);
@@ -184,17 +226,22 @@ final class SinkStage implements Agent {
     }
 
     private int send(Batch batch, long nowNs) {
-        if (!batch.letters().isEmpty()) {
-            int count = batch.letters().size();
-            boolean durable = deadLetters.store(batch.letters());
-            counters.addDeadLetters(count - batch.letters().size());
-            if (!durable) {
-                stopDraining();
-                return 0;
-            }
+        cleared = cleared || deadLetters.giveWayTo(batch.writes(), sink);
+        if (!cleared || !storeLetters(batch.letters())) {
+            stopDraining();
+            return 0;
         }
         sentNs = nowNs;
         return start(sink.commit(batch.writes(), batch.progress()), false);
+    }
+
+    private boolean storeLetters(List<DeadLetter> letters) {
+        long before = deadLetters.added();
+        if (!letters.isEmpty() && deadLetters.store(letters, stored)) {
+            letters.clear();
+            counters.addDeadLetters(deadLetters.added() - before);
+        }
+        return letters.isEmpty();
     }
 
     private int start(CompletableFuture<Outcome> future, boolean isProbe) {
@@ -252,6 +299,7 @@ final class SinkStage implements Agent {
 
     @Override
     public void onClose() {
+        loans.close();
         drained.complete(null);
         bookmark.save();
         if (flow != null) {

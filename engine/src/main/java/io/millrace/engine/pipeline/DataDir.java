@@ -1,5 +1,8 @@
 package io.millrace.engine.pipeline;
 
+import io.millrace.engine.deadletter.DeadLetters;
+import io.millrace.engine.write.LaneSink;
+
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.error.MillraceException;
@@ -30,12 +33,16 @@ final class DataDir implements AutoCloseable {
     private static final String JOURNALS = "journal";
     private static final String LANES = "lanes";
 
+    /** Marks the folder of a source or sink that a run has done without. A later new one is not its renaming. */
+    private static final String REMOVED = "removed";
+
     /** A second lock within one process would release the first when its file is closed. */
     private static final Set<Path> LOCKED = ConcurrentHashMap.newKeySet();
 
     private final Path root;
     private final FileChannel lock;
     private String instance = "";
+    private boolean hadNoJournal;
 
     private DataDir(Path root, FileChannel lock) {
         this.root = root;
@@ -47,6 +54,7 @@ final class DataDir implements AutoCloseable {
             DataDir opened = lock(settings.dataDir());
             try {
                 opened.identify(settings.name());
+                opened.hadNoJournal = opened.namesWithState(JOURNALS).isEmpty();
                 opened.claim(
                         JOURNALS,
                         "source",
@@ -127,26 +135,49 @@ final class DataDir implements AutoCloseable {
 
     /** Makes a folder for each name. One that has gone while another has come looks like a renaming. */
     private void claim(String folder, String what, List<String> names) throws IOException {
-        Path parent = Files.createDirectories(root.resolve(folder));
-        List<String> present;
-        try (Stream<Path> children = Files.list(parent)) {
-            present = children.filter(DataDir::hasState)
-                    .map(child -> String.valueOf(child.getFileName()))
-                    .toList();
-        }
-        Optional<String> gone =
-                present.stream().filter(name -> !names.contains(name)).findFirst();
+        Path parent = root.resolve(folder);
+        List<String> gone = namesWithState(folder).stream()
+                .filter(name -> !names.contains(name)
+                        && !Files.exists(parent.resolve(name).resolve(REMOVED)))
+                .toList();
         Optional<String> fresh = names.stream()
                 .filter(name -> !Files.exists(parent.resolve(name)))
                 .findFirst();
-        if (gone.isPresent() && fresh.isPresent()) {
+        if (!gone.isEmpty() && fresh.isPresent()) {
             throw new SettingsException(
                     ("The %s %s is gone and %s is new. If it was renamed, its progress would be orphaned:"
-                                    + " change the name back. If it was replaced, delete %s.")
-                            .formatted(what, gone.get(), fresh.get(), parent.resolve(gone.get())));
+                                    + " change the name back. If it was replaced, make the empty folder %s.")
+                            .formatted(what, gone.get(0), fresh.get(), parent.resolve(fresh.get())));
         }
         for (String name : names) {
-            Files.createDirectories(parent.resolve(name));
+            Files.deleteIfExists(Files.createDirectories(parent.resolve(name)).resolve(REMOVED));
+        }
+        for (String name : gone) {
+            Files.createFile(parent.resolve(name).resolve(REMOVED));
+        }
+    }
+
+    private List<String> namesWithState(String folder) throws IOException {
+        try (Stream<Path> children = Files.list(Files.createDirectories(root.resolve(folder)))) {
+            return children.filter(DataDir::hasState)
+                    .map(child -> String.valueOf(child.getFileName()))
+                    .toList();
+        }
+    }
+
+    /**
+     * For a sink that holds no progress. Only a new folder asks it, since an old one knows the earlier names itself. Any
+     * thread may call it.
+     */
+    void refuseRenamedSink(String name, LaneSink sink) {
+        for (String other : hadNoJournal ? sink.sinksWithProgress() : List.<String>of()) {
+            Path folder = root.resolve(LANES).resolve(other);
+            if (!Files.exists(folder)) {
+                throw new SettingsException(
+                        ("The sink %s has no progress, but its server holds that of a sink %s, which is not configured. If it"
+                                        + " was renamed, change the name back. If it was replaced, make the empty folder %s.")
+                                .formatted(name, other, folder));
+            }
         }
     }
 
@@ -166,6 +197,11 @@ final class DataDir implements AutoCloseable {
 
     static Path deadLetters(Path root, PipelineSettings.LanePlan lane) {
         return root.resolve(LANES).resolve(lane.sink()).resolve(lane.name() + ".dead-letters");
+    }
+
+    static DeadLetters openDeadLetters(PipelineSettings settings, PipelineSettings.LanePlan lane) {
+        return new DeadLetters(
+                "sink " + lane.id(), deadLetters(settings.dataDir(), lane), settings.deadLettersMaxBytes());
     }
 
     Path bookmark(PipelineSettings.LanePlan lane) {

@@ -44,13 +44,15 @@ public final class Pipeline implements AutoCloseable {
     private final Signal signal = new Signal();
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
+    private final CompletableFuture<Void> started = new CompletableFuture<>();
+    private volatile @Nullable Mailroom mailroom;
     private volatile boolean closing;
 
     private Pipeline(PipelineSettings settings) {
         this.settings = settings;
         meters = settings.lanes().stream().map(plan -> new LaneMeters()).toList();
-        latency = new LatencyReport(settings, meters);
         dataDir = DataDir.open(settings);
+        latency = new LatencyReport(settings, meters);
     }
 
     /** Starts it. Logs {@code pipeline NAME ready} once every source is streaming. */
@@ -87,6 +89,9 @@ public final class Pipeline implements AutoCloseable {
         } catch (RuntimeException | Error e) {
             ready.completeExceptionally(e);
             ended.completeExceptionally(e);
+        } finally {
+            started.complete(null);
+            ready.completeExceptionally(new MillraceException("The pipeline was stopped before it was ready."));
         }
     }
 
@@ -118,6 +123,8 @@ public final class Pipeline implements AutoCloseable {
                 failure.compareAndSet(null, cause);
                 signal.raise();
             });
+            mailroom = stages.mailroom();
+            started.complete(null);
             CompletableFuture<?> unused = stages.streaming().thenRun(() -> {
                 LOG.info("pipeline {} ready", settings.name());
                 ready.complete(null);
@@ -156,6 +163,16 @@ public final class Pipeline implements AutoCloseable {
         } catch (CompletionException e) {
             throw unchecked(Objects.requireNonNullElse(e.getCause(), e));
         }
+    }
+
+    /** Its dead letters, once its lanes have started. */
+    public Mailroom mailroom() {
+        started.join();
+        Mailroom current = mailroom;
+        if (current == null) {
+            throw new MillraceException("The pipeline could not start, and its log says why.");
+        }
+        return current;
     }
 
     public List<LaneFigures> figures() {

@@ -15,6 +15,7 @@ public record PipelineSettings(
         String name,
         Path dataDir,
         JournalSettings journal,
+        long deadLettersMaxBytes,
         Duration latencyInterval,
         List<SourceSettings> sources,
         List<LanePlan> lanes) {

@@ -30,6 +30,7 @@ final class Stages implements AutoCloseable {
     private final List<Lane> lanes = new ArrayList<>();
     private final List<AgentThread> pullers = new ArrayList<>();
     private final List<CompletableFuture<Void>> streaming = new ArrayList<>();
+    private final Mailroom mailroom = new Mailroom();
     private volatile boolean laneFailed;
 
     /** Starts them all. What it has started before an exception is stopped by {@link #close}. */
@@ -39,8 +40,7 @@ final class Stages implements AutoCloseable {
             journals.add(Journal.open(source.name(), directory, settings.journal(), Clock.systemUTC()));
         }
         for (PipelineSettings.LanePlan plan : settings.lanes()) {
-            DeadLetters deadLetters = new DeadLetters(
-                    "sink " + plan.id(), DataDir.deadLetters(settings.dataDir(), plan), DeadLetters.DEFAULT_MAX_BYTES);
+            DeadLetters deadLetters = DataDir.openDeadLetters(settings, plan);
             Lane.Parts parts = new Lane.Parts(
                     plan.id(),
                     plan.settings(),
@@ -48,11 +48,14 @@ final class Stages implements AutoCloseable {
                     plan.sinkFactory().apply(dataDir.instance()),
                     dataDir.bookmark(plan),
                     deadLetters,
-                    meters.get(lanes.size()));
-            lanes.add(new Lane(parts, journals, failure -> {
+                    meters.get(lanes.size()),
+                    sink -> dataDir.refuseRenamedSink(plan.sink(), sink));
+            Lane lane = new Lane(parts, journals, failure -> {
                 laneFailed = true;
                 onFailure.accept(failure);
-            }));
+            });
+            lanes.add(lane);
+            mailroom.add(plan, settings.dataDir(), lane.turns(), journals);
         }
         for (SourceSettings source : settings.sources()) {
             Predicate<TableName> watched = table -> settings.lanes().stream()
@@ -81,6 +84,10 @@ final class Stages implements AutoCloseable {
         return allOf(streaming);
     }
 
+    Mailroom mailroom() {
+        return mailroom;
+    }
+
     void tidy() {
         journals.forEach(Journal::tidy);
     }
@@ -104,8 +111,10 @@ final class Stages implements AutoCloseable {
         // Unmapping a journal under a thread that still writes to it would crash the JVM.
         boolean pullersEnded = stopPullers();
         lanes.forEach(Lane::close);
-        if (pullersEnded) {
-            journals.forEach(Journal::close);
-        }
+        mailroom.closeThen(() -> {
+            if (pullersEnded) {
+                journals.forEach(Journal::close);
+            }
+        });
     }
 }

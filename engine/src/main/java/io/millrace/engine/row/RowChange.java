@@ -41,6 +41,11 @@ public final class RowChange {
         out.put(first.bytes(), rowOffset, rowEnd - rowOffset);
     }
 
+    /** The length of its images, as logged. */
+    public int sizeBytes() {
+        return rowEnd - rowOffset;
+    }
+
     public RowLayout layout() {
         return first.layout();
     }

@@ -1,5 +1,8 @@
 package io.millrace.engine.write;
 
+import java.nio.ByteBuffer;
+import java.util.Map;
+
 import io.millrace.engine.position.Progress;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -40,6 +43,39 @@ public interface LaneSink extends AutoCloseable {
      * progress is stored in parts. The journal is kept from here on, and an earlier one means that data was lost.
      */
     Progress resumePoint();
+
+    /** The furthest progress of any part of the sink. No write of a later change has been stored. */
+    default Progress frontier() {
+        return resumePoint();
+    }
+
+    /** Whether the part of the sink that holds the write's key has passed its change, so that a commit would drop it. */
+    default boolean hasTaken(Write write) {
+        return false;
+    }
+
+    /**
+     * Stores writes whose changes the progress has passed, if the stored progress is still the expected one, and waits.
+     * Each part of the sink stores its share together with the mark, or neither. A sink that keeps no marks may get a
+     * write twice.
+     */
+    default Outcome redeliver(List<Write> writes, long mark) {
+        List<Outcome.Rejection> rejections = apply(writes);
+        return rejections.isEmpty() ? Outcome.DONE : new Outcome.Rejected(rejections);
+    }
+
+    /** For each key, the last mark that its part of the sink has stored, or 0. Empty if the sink keeps no marks. */
+    default Map<ByteBuffer, Long> marks(List<ByteBuffer> keys) {
+        return Map.of();
+    }
+
+    /** Makes sure that nothing sent on an earlier connection can still reach those keys. */
+    default void fence(List<ByteBuffer> keys) {}
+
+    /** The names of this pipeline's sinks whose progress is stored where this one's is. It follows {@link #open}. */
+    default List<String> sinksWithProgress() {
+        return List.of();
+    }
 
     @Override
     void close();

@@ -1,5 +1,7 @@
 package io.millrace.engine.write;
 
+import java.nio.ByteBuffer;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.change.ChangeView;
@@ -82,6 +84,11 @@ public final class Write {
 
     public String keyText() {
         return new String(bytes(), keyOffset, keyLength, UTF_8);
+    }
+
+    /** A copy that wraps a whole array, and compares by content. */
+    public ByteBuffer copyOfKey() {
+        return ByteBuffer.wrap(Arrays.copyOfRange(bytes(), keyOffset, keyOffset + keyLength));
     }
 
     public byte[] copyOfValue() {

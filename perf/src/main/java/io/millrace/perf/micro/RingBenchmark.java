@@ -1,6 +1,7 @@
 package io.millrace.perf.micro;
 
 import ch.qos.logback.classic.Logger;
+import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.journal.JournalSettings;
 import io.millrace.engine.lane.LaneSettings;
 import io.millrace.engine.pipeline.Pipeline;
@@ -68,6 +69,7 @@ public class RingBenchmark extends PerChange {
                 "ring",
                 database.dataDir().resolveSibling("pipeline"),
                 JournalSettings.DEFAULT,
+                DeadLetters.DEFAULT_MAX_BYTES,
                 Duration.ofSeconds(10),
                 List.of(new SourceSettings(Recording.SOURCE, List.of(database.endpoint()), start, 0, Set.of())),
                 List.of(new LanePlan("nowhere", "default", lane, new OneWriteEach(), instance -> sink))));

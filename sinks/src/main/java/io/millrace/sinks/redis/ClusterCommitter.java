@@ -1,5 +1,7 @@
 package io.millrace.sinks.redis;
 
+import java.util.stream.Stream;
+
 import static java.util.Objects.requireNonNull;
 
 import io.lettuce.core.cluster.SlotHash;
@@ -82,13 +84,22 @@ final class ClusterCommitter implements Committer {
 
     @Override
     public Outcome commit(List<Write> writes, Progress progress) {
+        return commit(split(writes, true), progress);
+    }
+
+    @Override
+    public Outcome amend(List<Write> writes) {
+        return commit(split(writes, false), committed);
+    }
+
+    private Outcome commit(Map<Integer, Part> parts, Progress progress) {
         if (System.nanoTime() - checkedNs > CHECK_NS && !nodesKeptData()) {
             return Outcome.DIVERGED;
         }
         // First and alone: a writer that was replaced must not reach the slots that its successor has yet to write.
         Outcome outcome = heartbeat(false);
         if (outcome instanceof Outcome.Done) {
-            outcome = store(split(writes, true), progress, false);
+            outcome = store(parts, progress, false);
         }
         if (outcome instanceof Outcome.Done) {
             committed = progress;
@@ -231,13 +242,24 @@ final class ClusterCommitter implements Committer {
         return earliest;
     }
 
+    @Override
+    public Progress frontier() {
+        return distinctProgress().reduce(committed, ProgressOrder::advanced);
+    }
+
+    @Override
+    public boolean hasTaken(Write write) {
+        return ProgressOrder.hasTaken(slots[Request.slotOf(write)].progress(), write.change());
+    }
+
     private void findEarliest() {
+        earliest = distinctProgress().reduce(ProgressOrder::earlier).orElseThrow();
+    }
+
+    private Stream<Progress> distinctProgress() {
         Set<Stored> distinct = Collections.newSetFromMap(new IdentityHashMap<>());
         Collections.addAll(distinct, slots);
-        earliest = distinct.stream()
-                .map(Stored::progress)
-                .reduce(ProgressOrder::earlier)
-                .orElseThrow();
+        return distinct.stream().map(Stored::progress);
     }
 
     private List<Object> get(List<Integer> wanted) {

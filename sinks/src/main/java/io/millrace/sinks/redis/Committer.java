@@ -11,10 +11,17 @@ sealed interface Committer permits SingleCommitter, ClusterCommitter {
 
     Outcome commit(List<Write> writes, Progress progress);
 
+    /** Stores writes if the progress is the expected one, whatever it has taken, and takes it past no new change. */
+    Outcome amend(List<Write> writes);
+
     Outcome probe();
 
     /** Stores writes without progress. It returns those that Redis refused. */
     List<Outcome.Rejection> apply(List<Write> writes);
 
     Progress resumePoint();
+
+    Progress frontier();
+
+    boolean hasTaken(Write write);
 }

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 record OwnKeys(String pipeline, String sink, String lane) {
     private static final byte[] PREFIX = "millrace:".getBytes(US_ASCII);
     private static final Pattern ANY =
-            Pattern.compile("millrace:[^:]*:(lanes|[^:]*:[^:]*:(writer|progress|progress:\\{\\w+}(:unused)?))");
+            Pattern.compile("millrace:[^:]*:(lanes|[^:]*:[^:]*:(writer|(progress|retry)(:\\{\\w+})?(:unused)?))");
 
     /** For each hash slot, the smallest number in base 36 that falls in it. Only a cluster loads them. */
     private static final class Tags {
@@ -65,6 +65,11 @@ record OwnKeys(String pipeline, String sink, String lane) {
 
     String progress() {
         return "millrace:" + escape(pipeline) + ":" + member() + ":progress";
+    }
+
+    /** The number of the last retry of dead letters. */
+    String retry() {
+        return "millrace:" + escape(pipeline) + ":" + member() + ":retry";
     }
 
     /** In a cluster, the key that says who writes. */

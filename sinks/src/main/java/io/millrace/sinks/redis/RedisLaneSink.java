@@ -1,5 +1,8 @@
 package io.millrace.sinks.redis;
 
+import java.nio.ByteBuffer;
+import java.util.Map;
+
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.LaneSink;
@@ -22,6 +25,7 @@ final class RedisLaneSink implements LaneSink {
     private final OwnKeys keys;
     private final Servers servers;
     private final Committer committer;
+    private final RetryMarks marks;
     private final ExecutorService thread;
     private boolean listed;
 
@@ -31,6 +35,7 @@ final class RedisLaneSink implements LaneSink {
         committer = servers instanceof ClusterServers cluster
                 ? new ClusterCommitter(cluster, keys, instance)
                 : new SingleCommitter((SingleServer) servers, keys, instance);
+        marks = new RetryMarks(servers, keys);
         thread = Executors.newSingleThreadExecutor(task -> daemon(task, "redis-" + keys.member()));
     }
 
@@ -82,6 +87,59 @@ final class RedisLaneSink implements LaneSink {
     @Override
     public Progress resumePoint() {
         return committer.resumePoint();
+    }
+
+    @Override
+    public Progress frontier() {
+        return committer.frontier();
+    }
+
+    @Override
+    public boolean hasTaken(Write write) {
+        return committer.hasTaken(write);
+    }
+
+    @Override
+    public Outcome redeliver(List<Write> writes, long mark) {
+        List<Outcome.Rejection> unsendable = Screening.unsendable(servers, keys, writes);
+        if (!unsendable.isEmpty()) {
+            return new Outcome.Rejected(unsendable);
+        }
+        List<Write> marked = new ArrayList<>(writes);
+        marked.addAll(marks.setting(writes.stream().map(Write::copyOfKey).toList(), mark));
+        Outcome outcome = committer.amend(marked);
+        if (outcome instanceof Outcome.Rejected rejected
+                && rejected.rejections().stream().anyMatch(rejection -> rejection.index() >= writes.size())) {
+            throw forbiddenMark();
+        }
+        return outcome;
+    }
+
+    @Override
+    public Map<ByteBuffer, Long> marks(List<ByteBuffer> written) {
+        return marks.read(written);
+    }
+
+    @Override
+    public void fence(List<ByteBuffer> written) {
+        Outcome outcome = committer.amend(marks.touching(written));
+        if (outcome instanceof Outcome.Rejected) {
+            throw forbiddenMark();
+        } else if (outcome instanceof Outcome.Diverged) {
+            throw new UnavailableException("The Redis key " + keys.progress() + " changed unexpectedly.");
+        }
+    }
+
+    private UnavailableException forbiddenMark() {
+        return new UnavailableException("Redis forbids the key " + keys.retry() + ". Allow the user ~millrace:*.");
+    }
+
+    @Override
+    public List<String> sinksWithProgress() {
+        return RedisSinks.lanesWithProgress(servers, keys.pipeline()).stream()
+                .map(RedisSinks.LaneName::sink)
+                .distinct()
+                .toList();
     }
 
     private CompletableFuture<Outcome> submit(Supplier<Outcome> work) {

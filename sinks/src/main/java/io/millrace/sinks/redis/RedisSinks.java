@@ -27,16 +27,20 @@ public final class RedisSinks {
     public static List<LaneName> lanesWithProgress(RedisSettings settings, String pipeline) {
         try (Servers servers = Servers.of(settings)) {
             servers.connect();
+            return lanesWithProgress(servers, pipeline);
+        }
+    }
+
+    static List<LaneName> lanesWithProgress(Servers servers, String pipeline) {
             List<?> members = (List<?>) servers.require(Request.of("SMEMBERS", OwnKeys.lanes(pipeline)));
             return members.stream()
                     .map(Replies::text)
                     .sorted()
                     .flatMap(member -> OwnKeys.ofMember(pipeline, member).stream())
-                    .filter(keys -> Stored.read(servers, settings.cluster() ? keys.writer() : keys.progress())
+                    .filter(keys -> Stored.read(servers, servers instanceof ClusterServers ? keys.writer() : keys.progress())
                             .exists())
                     .map(keys -> new LaneName(keys.sink(), keys.lane()))
                     .toList();
-        }
     }
 
     /** Gives the stored value of a key, or each element of a list, to the consumer; false if there is no such key. */

@@ -41,6 +41,21 @@ final class SingleCommitter implements Committer {
                 : settle(writes, next, script(writes, new CommitScript.Swap(key, expected, next)));
     }
 
+    @Override
+    public Outcome amend(List<Write> writes) {
+        return commit(writes, expected.progress());
+    }
+
+    @Override
+    public Progress frontier() {
+        return expected.progress();
+    }
+
+    @Override
+    public boolean hasTaken(Write write) {
+        return ProgressOrder.hasTaken(expected.progress(), write.change());
+    }
+
     private Outcome transact(List<Write> writes, Stored next) {
         Link link = server.current();
         if (!server.inTransaction() && !opened(link, link.call(this::openTransaction))) {

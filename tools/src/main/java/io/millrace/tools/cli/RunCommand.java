@@ -1,5 +1,7 @@
 package io.millrace.tools.cli;
 
+import io.millrace.tools.config.Config;
+
 import io.millrace.engine.pipeline.Pipeline;
 import io.millrace.engine.pipeline.PipelineSettings;
 import io.millrace.tools.config.ConfigLoader;
@@ -26,12 +28,13 @@ final class RunCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         CountDownLatch stop = new CountDownLatch(1);
         Signals.onStop(stop::countDown);
-        PipelineSettings settings = Wiring.pipeline(ConfigLoader.load(file));
+        Config config = ConfigLoader.load(file);
+        PipelineSettings settings = Wiring.pipeline(config);
         if (stop.getCount() == 0) {
             return 0;
         }
         CompletableFuture<Void> ended;
-        try (Pipeline pipeline = Pipeline.start(settings, Controls::of)) {
+        try (Pipeline pipeline = Pipeline.start(settings, started -> Controls.of(started, config))) {
             ended = CompletableFuture.runAsync(pipeline::await, task -> new Thread(task, "await-pipeline").start())
                     .whenComplete((done, failure) -> stop.countDown());
             stop.await();

@@ -20,6 +20,7 @@ public record Config(
         String name,
         Path dataDir,
         JournalSettings journal,
+        long deadLettersMaxBytes,
         Duration latencyInterval,
         List<SourceSettings> sources,
         List<SinkConfig> sinks,

@@ -1,5 +1,7 @@
 package io.millrace.tools.config;
 
+import io.millrace.engine.deadletter.DeadLetters;
+
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.journal.JournalSettings;
@@ -17,6 +19,7 @@ import java.util.Map;
 public final class ConfigLoader {
     private static final Type<Duration> RETAIN = Type.duration(Duration.ZERO, Duration.ofDays(36_500));
     private static final Type<Long> MAX_SIZE = Type.size(JournalSettings.MIN_SIZE_BYTES, 1L << 50);
+    private static final Type<Long> LETTERS_SIZE = Type.size(1L << 10, 16L << 30);
     private static final Type<Duration> INTERVAL = Type.duration(Duration.ofMillis(100), Duration.ofDays(1));
 
     private ConfigLoader() {}
@@ -39,6 +42,7 @@ public final class ConfigLoader {
         }
         long workers = root.get("workers", Type.integer(1, 256), (long) LaneSettings.DEFAULT.workers());
         JournalSettings journal = journal(root.section("journal"));
+        long deadLettersMaxBytes = root.section("deadLetters").get("maxSize", LETTERS_SIZE, DeadLetters.DEFAULT_MAX_BYTES);
         Duration latencyInterval = root.section("latency").get("interval", INTERVAL, Duration.ofSeconds(10));
 
         List.of("sources", "sinks", "rules").forEach(root::require);
@@ -60,6 +64,7 @@ public final class ConfigLoader {
                 requireNonNull(name),
                 dataDir,
                 journal,
+                deadLettersMaxBytes,
                 latencyInterval,
                 List.copyOf(sources),
                 List.copyOf(sinks),

@@ -1,5 +1,11 @@
 package io.millrace.tools.wiring;
 
+import io.millrace.engine.retry.RetryRules;
+import io.millrace.rules.set.RuleSet;
+import io.millrace.rules.set.RuleSpec;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
 import io.millrace.engine.pipeline.PipelineSettings;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.sinks.redis.RedisSinks;
@@ -24,7 +30,20 @@ public final class Wiring {
                         instance -> sink(config, sink, instance)))
                 .toList();
         return new PipelineSettings(
-                config.name(), config.dataDir(), config.journal(), config.latencyInterval(), config.sources(), lanes);
+                config.name(), config.dataDir(), config.journal(), config.deadLettersMaxBytes(), config.latencyInterval(), config.sources(), lanes);
+    }
+
+    /** Each sink's rules for a retry of dead letters. No lane may be running the current ones. */
+    public static Function<String, RetryRules> retryRules(Config current, Config running) {
+        RuleSet copyOfRunning =
+                running.rules().equals(current.rules()) ? null : RuleSet.compile(running.rules(), problem -> {});
+        return sink -> new RetryRules(
+                current.ruleSet().forSink(sink),
+                current.rules().stream()
+                        .filter(rule -> rule.sink().equals(sink))
+                        .map(RuleSpec::name)
+                        .collect(Collectors.toSet()),
+                copyOfRunning == null ? null : copyOfRunning.forSink(sink));
     }
 
     /** The sink, not yet connected, for the writer that has that id. */

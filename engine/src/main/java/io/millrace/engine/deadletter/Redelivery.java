@@ -1,0 +1,127 @@
+package io.millrace.engine.deadletter;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.Outcome;
+import io.millrace.engine.write.Write;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Writes letters to an open sink exactly once. The ledger notes a mark before the writes go, and the sink stores that mark
+ * with them. Marks rise, so the sink holds a letter's writes just if its mark for their keys is at least the letter's.
+ * Whoever has the lane's turn owns it.
+ */
+public final class Redelivery {
+    private static final Logger LOG = LoggerFactory.getLogger(Redelivery.class);
+
+    /** A letter's id, and what its rule makes of it now. */
+    public record Parcel(long id, List<Write> writes) {}
+
+    private final DeadLetters letters;
+    private final LaneSink sink;
+
+    public Redelivery(DeadLetters letters, LaneSink sink) {
+        this.letters = letters;
+        this.sink = sink;
+    }
+
+    /**
+     * Finds out which retries the sink holds: those that were cut short, and those that it may have lost. It must follow
+     * each {@link LaneSink#open}, before anything is written.
+     */
+    public void reconcile() {
+        List<Ledger.Entry> sent = letters.ledger()
+                .entries()
+                .filter(entry -> entry.standing().mark() != 0)
+                .toList();
+        if (sent.isEmpty()) {
+            return;
+        }
+        Map<ByteBuffer, Long> marks =
+                marks(sent.stream().flatMap(entry -> entry.standing().keys().stream()));
+        Map<Long, Standing> changed = new HashMap<>();
+        int lost = 0;
+        for (Ledger.Entry entry : sent) {
+            Standing standing = entry.standing();
+            // A sink that keeps no marks gets each write at least once.
+            long unknown = standing.isOpen() ? 0 : standing.mark();
+            if (standing.keys().stream().anyMatch(key -> marks.getOrDefault(key, unknown) < standing.mark())) {
+                changed.put(entry.id(), Standing.WAITING);
+                lost += standing.isOpen() ? 0 : 1;
+            } else if (standing.isOpen()) {
+                changed.put(entry.id(), standing.as(Standing.State.RETRIED));
+            }
+        }
+        letters.update(List.of(), changed);
+        if (lost > 0) {
+            LOG.warn(
+                    "{} has lost the writes of {} retried dead letters. Those that a rewrite does not deliver are listed"
+                            + " again: run millrace dead-letters --retry.",
+                    letters.lane(),
+                    lost);
+        }
+    }
+
+    private Map<ByteBuffer, Long> marks(Stream<ByteBuffer> keys) {
+        List<ByteBuffer> distinct = keys.distinct().toList();
+        sink.fence(distinct);
+        return sink.marks(distinct);
+    }
+
+    /**
+     * Writes the parcels in order, and closes their letters. After an exception, the sink must be opened again.
+     *
+     * @return the reasons for those that the sink refused, by id
+     */
+    public Map<Long, String> send(List<Parcel> parcels) {
+        Map<Long, String> refused = new HashMap<>();
+        List<Parcel> rest = parcels;
+        while (!rest.isEmpty()) {
+            sendOnce(rest, refused);
+            rest = rest.stream()
+                    .filter(parcel -> letters.isWaiting(parcel.id()) && !refused.containsKey(parcel.id()))
+                    .toList();
+        }
+        return refused;
+    }
+
+    private void sendOnce(List<Parcel> parcels, Map<Long, String> refused) {
+        List<Write> writes =
+                parcels.stream().flatMap(parcel -> parcel.writes().stream()).toList();
+        List<ByteBuffer> keys = writes.stream().map(Write::copyOfKey).toList();
+        long mark = 1 + sink.marks(keys).values().stream().reduce(0L, Math::max);
+        Map<Long, Standing> standings = new HashMap<>();
+        List<Long> owners = new ArrayList<>();
+        for (Parcel parcel : parcels) {
+            List<ByteBuffer> own =
+                    keys.subList(owners.size(), owners.size() + parcel.writes().size());
+            standings.put(parcel.id(), new Standing(Standing.State.SENDING, mark, List.copyOf(own)));
+            owners.addAll(Collections.nCopies(own.size(), parcel.id()));
+        }
+        letters.update(List.of(), standings);
+        Outcome outcome = sink.redeliver(writes, mark);
+        if (outcome instanceof Outcome.Rejected rejected) {
+            rejected.rejections().forEach(rejection -> refused.put(owners.get(rejection.index()), rejection.reason()));
+            // A sink that stores in parts has taken the others.
+            Map<ByteBuffer, Long> marks = sink.marks(keys);
+            standings.replaceAll((id, standing) ->
+                    standing.keys().stream().allMatch(key -> marks.getOrDefault(key, 0L) >= mark)
+                            ? standing.as(Standing.State.RETRIED)
+                            : Standing.WAITING);
+        } else if (outcome instanceof Outcome.Done) {
+            standings.replaceAll((id, standing) -> standing.as(Standing.State.RETRIED));
+        } else {
+            throw new UnavailableException("The progress of " + letters.lane() + " changed during a retry.");
+        }
+        letters.update(List.of(), standings);
+    }
+}

@@ -1,0 +1,65 @@
+package io.millrace.engine.lane;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+import io.millrace.engine.deadletter.Turn;
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.thread.Signal;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.Queue;
+
+/** Hands the sink stage's turn to another thread, and back. Any thread may borrow; the sink stage's lends. */
+final class Loans implements Turn.Source {
+    private record Loan(CompletableFuture<Turn> granted, CompletableFuture<Boolean> returned) {}
+
+    private final Queue<Loan> waiting = new ConcurrentLinkedQueue<>();
+    private final Signal sinkStage;
+    private volatile boolean closed;
+
+    Loans(Signal sinkStage) {
+        this.sinkStage = sinkStage;
+    }
+
+    @Override
+    public <T> T take(Function<Turn, T> action) {
+        Loan loan = new Loan(new CompletableFuture<>(), new CompletableFuture<>());
+        waiting.add(loan);
+        sinkStage.raise();
+        if (closed) {
+            close();
+        }
+        Turn turn;
+        try {
+            turn = loan.granted().join();
+        } catch (CompletionException e) {
+            throw new MillraceException("The pipeline is stopping. Run the command again.", e);
+        }
+        try {
+            T result = action.apply(turn);
+            loan.returned().complete(true);
+            return result;
+        } finally {
+            loan.returned().complete(false);
+        }
+    }
+
+    boolean isWanted() {
+        return !waiting.isEmpty();
+    }
+
+    /** Lends the turn to one borrower, and waits. False if the borrower failed, which leaves the sink in doubt. */
+    boolean lend(Turn turn) {
+        Loan loan = waiting.poll();
+        return loan == null || !loan.granted().complete(turn) || loan.returned().join();
+    }
+
+    /** Turns away those who wait, and all who come later. */
+    void close() {
+        closed = true;
+        for (Loan loan = waiting.poll(); loan != null; loan = waiting.poll()) {
+            loan.granted().completeExceptionally(new IllegalStateException("closed"));
+        }
+    }
+}

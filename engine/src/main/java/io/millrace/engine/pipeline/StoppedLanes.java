@@ -1,0 +1,73 @@
+package io.millrace.engine.pipeline;
+
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+import io.millrace.engine.deadletter.DeadLetters;
+import io.millrace.engine.deadletter.Redelivery;
+import io.millrace.engine.deadletter.Turn;
+import io.millrace.engine.journal.Journal;
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.source.SourceSettings;
+import io.millrace.engine.write.LaneSink;
+import org.agrona.CloseHelper;
+
+/** Stands in for the lanes of a pipeline that is not running: it is always their turn. The command's thread owns it. */
+final class StoppedLanes implements AutoCloseable {
+    private final List<AutoCloseable> opened = new ArrayList<>();
+
+    Mailroom open(PipelineSettings settings, DataDir dataDir) {
+        List<Journal> journals = new ArrayList<>();
+        for (SourceSettings source : settings.sources()) {
+            Path directory = DataDir.journal(settings.dataDir(), source.name());
+            journals.add(closeLater(Journal.open(source.name(), directory, settings.journal(), Clock.systemUTC())));
+        }
+        Mailroom mailroom = new Mailroom();
+        for (PipelineSettings.LanePlan plan : settings.lanes()) {
+            DeadLetters letters = closeLater(DataDir.openDeadLetters(settings, plan));
+            LaneSink sink = closeLater(plan.sinkFactory().apply(dataDir.instance()));
+            mailroom.add(plan, settings.dataDir(), new Turns(letters, sink), journals);
+        }
+        return mailroom;
+    }
+
+    private <T extends AutoCloseable> T closeLater(T resource) {
+        opened.add(resource);
+        return resource;
+    }
+
+    @Override
+    public void close() {
+        CloseHelper.quietCloseAll(opened);
+    }
+
+    /** Connects only when the progress is asked for, since discarding needs no sink. */
+    private static final class Turns implements Turn.Source {
+        private final DeadLetters letters;
+        private final LaneSink sink;
+        private @Nullable Progress progress;
+
+        Turns(DeadLetters letters, LaneSink sink) {
+            this.letters = letters;
+            this.sink = sink;
+        }
+
+        @Override
+        public <T> T take(Function<Turn, T> action) {
+            return action.apply(new Turn(letters, sink, this::progress));
+        }
+
+        private Progress progress() {
+            if (progress == null) {
+                Progress found = sink.open();
+                new Redelivery(letters, sink).reconcile();
+                progress = found;
+            }
+            return progress;
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package io.millrace.engine.retry;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.deadletter.DeadLetter;
+import io.millrace.engine.position.SourceProgress;
+import io.millrace.engine.position.Transaction;
+import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.Write;
+import io.millrace.engine.write.WriteKind;
+import io.millrace.engine.write.Writes;
+
+/** One letter on its way through a retry. The retry's thread owns it. */
+final class Attempt {
+    final DeadLetter letter;
+    final ChangeView change;
+    /** The progress of a lane that has just passed it. */
+    final SourceProgress place;
+    /** Its own rule's writes, less those to keys that were written since. */
+    final List<Write> writes = new ArrayList<>();
+
+    private Retried.@Nullable Result result;
+    private String reason = "";
+    private boolean failed;
+
+    Attempt(DeadLetter letter, RetryRules rules, Rules.Evaluator evaluator) {
+        this.letter = letter;
+        change = letter.change();
+        place = change.transaction().progressAt(change.version());
+        if (!rules.names().contains(letter.rule())) {
+            keep("This sink no longer has that rule. Put it back, or --discard its letters.");
+            return;
+        }
+        Writes all = new Writes(change);
+        if (rules.current().watches(change.source(), change.db(), change.table())) {
+            evaluator.evaluate(change, all);
+        }
+        IntStream.range(0, all.size())
+                .mapToObj(all::get)
+                .filter(write -> write.rule().equals(letter.rule()))
+                .forEach(writes::add);
+        all.failures().stream()
+                .filter(failure -> failure.rule().equals(letter.rule()))
+                .forEach(failure -> fail(failure.reason()));
+        if (isPending() && writes.isEmpty()) {
+            result = Retried.Result.UNMATCHED;
+        }
+    }
+
+    /** Whether a write would replace what its key holds. An append takes nothing away, so it may come late. */
+    static boolean replaces(Write write) {
+        return write.kind() != WriteKind.APPEND;
+    }
+
+    boolean needsHistory() {
+        return isPending() && writes.stream().anyMatch(Attempt::replaces);
+    }
+
+    /** Versions follow the clock, which is all that orders two sources. Within one, the position holds for any journal. */
+    boolean precedes(ChangeView other) {
+        Transaction transaction = other.transaction();
+        return other.source().equals(change.source())
+                ? other.version() - transaction.firstVersion() >= place.taken(transaction)
+                : other.version() > change.version();
+    }
+
+    void leaveAlone(ByteBuffer key) {
+        // Also if it was kept for a doubt, which this settles.
+        if (writes.removeIf(write -> replaces(write) && write.copyOfKey().equals(key)) && writes.isEmpty()) {
+            result = Retried.Result.SUPERSEDED;
+            reason = "";
+        }
+    }
+
+    /** Leaves the letter as it is. */
+    void keep(String why) {
+        if (isPending()) {
+            result = Retried.Result.KEPT;
+            reason = why;
+        }
+    }
+
+    /** Leaves the letter, with a new reason. */
+    void fail(String why) {
+        keep(why);
+        writes.clear();
+        failed = true;
+    }
+
+    void written() {
+        result = Retried.Result.WRITTEN;
+    }
+
+    boolean isPending() {
+        return result == null;
+    }
+
+    boolean isNeedless() {
+        return result == Retried.Result.SUPERSEDED || result == Retried.Result.UNMATCHED;
+    }
+
+    /** The letter with its new reason, if it has one. */
+    Stream<DeadLetter> restated() {
+        return failed && !reason.equals(letter.reason()) ? Stream.of(letter.withReason(reason)) : Stream.of();
+    }
+
+    long sizeBytes() {
+        return writes.stream()
+                .mapToLong(write -> (long) write.keyLength() + write.valueLength())
+                .sum();
+    }
+
+    Retried report(String sink) {
+        return new Retried(
+                sink, letter.rule(), change.source(), change.version(), Objects.requireNonNull(result), reason);
+    }
+}

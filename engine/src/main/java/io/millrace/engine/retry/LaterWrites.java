@@ -1,0 +1,167 @@
+package io.millrace.engine.retry;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.deadletter.DeadLetter;
+import io.millrace.engine.deadletter.Ledger;
+import io.millrace.engine.deadletter.Standing;
+import io.millrace.engine.journal.Journal;
+import io.millrace.engine.journal.UnusableJournalException;
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.SourceProgress;
+import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.Write;
+import io.millrace.engine.write.Writes;
+import org.agrona.CloseHelper;
+
+/**
+ * Finds out which letters' keys have been written since, by running what the lane has passed through the rules again.
+ * Nothing is kept per key while a lane runs, so this is the only way to know. The retry's thread owns it.
+ */
+final class LaterWrites implements AutoCloseable {
+    private static final String REMEDY = " Touch the row to have it written afresh, and --discard the letter.";
+
+    /** Rules with their evaluator, and whether they are those of the retry. */
+    private record Judge(Rules rules, Rules.Evaluator evaluator, boolean current) {}
+
+    private final List<Attempt> attempts;
+    private final List<Journal> journals;
+    private final Ledger ledger;
+    private final List<Judge> judges = new ArrayList<>();
+    private final Map<ByteBuffer, List<Attempt>> byKey = new HashMap<>();
+    private final Map<String, List<Attempt>> byRule;
+    private final Map<String, JournalWalk> walks = new HashMap<>();
+
+    /** The attempts are in version order. */
+    LaterWrites(List<Attempt> all, RetryRules rules, List<Journal> journals, Ledger ledger) {
+        attempts = all.stream().filter(Attempt::needsHistory).toList();
+        this.journals = journals;
+        this.ledger = ledger;
+        judges.add(new Judge(rules.current(), rules.current().newEvaluator(), true));
+        Rules running = rules.running();
+        if (running != null) {
+            judges.add(new Judge(running, running.newEvaluator(), false));
+        }
+        byRule = attempts.stream()
+                .collect(Collectors.groupingBy(
+                        attempt -> attempt.letter.rule(), Collectors.toCollection(ArrayList::new)));
+        for (Attempt attempt : attempts) {
+            attempt.writes.forEach(write -> byKey.computeIfAbsent(write.copyOfKey(), key -> new ArrayList<>())
+                    .add(attempt));
+        }
+        ledger.entries().forEach(this::noteRetried);
+    }
+
+    /** A retry may have used other rules than these, so its keys are taken from the ledger. */
+    private void noteRetried(Ledger.Entry later) {
+        for (ByteBuffer key : later.standing().keys()) {
+            supersede(key, attempt -> attempt.change.version() < later.version());
+        }
+    }
+
+    private void supersede(ByteBuffer key, Predicate<Attempt> earlier) {
+        List<Attempt> waiting = byKey.get(key);
+        if (waiting != null) {
+            waiting.stream().filter(earlier).forEach(attempt -> attempt.leaveAlone(key));
+            waiting.removeIf(earlier);
+        }
+    }
+
+    /** Looks at the changes up to that progress, and tells whether there was time for all. */
+    boolean catchUp(Progress progress, BooleanSupplier outOfTime) {
+        for (Journal journal : journals) {
+            SourceProgress upTo = progress.of(journal.source());
+            if (upTo != null
+                    && attempts.stream().anyMatch(Attempt::isPending)
+                    && walk(journal, upTo, outOfTime) == JournalWalk.End.OUT_OF_TIME) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private JournalWalk.End walk(Journal journal, SourceProgress upTo, BooleanSupplier outOfTime) {
+        JournalWalk.End end = JournalWalk.End.JOURNAL_TOO_SHORT;
+        String fault = "ends before the lane's progress";
+        try {
+            if (!journal.isEmpty()) {
+                end = walks.computeIfAbsent(journal.source(), source -> begin(journal))
+                        .advance(upTo, outOfTime, this::judge);
+            }
+        } catch (UnusableJournalException e) {
+            fault = "is damaged";
+        }
+        if (end == JournalWalk.End.JOURNAL_TOO_SHORT) {
+            doubt(attempts.stream(), "the journal of source " + journal.source() + " " + fault);
+        }
+        return end;
+    }
+
+    private JournalWalk begin(Journal journal) {
+        Attempt first = attempts.get(0);
+        boolean allOwn = attempts.stream().allMatch(attempt -> attempt.change.source().equals(journal.source()));
+        JournalWalk walk = new JournalWalk(
+                journal,
+                allOwn ? first.place : null,
+                (source, db, table) -> !table.isEmpty()
+                        && judges.stream().anyMatch(judge -> judge.rules().watches(source, db, table)));
+        doubt(
+                attempts.stream().filter(attempt -> !walk.covers(attempt)),
+                "the journal of source " + journal.source() + " no longer reaches back to it");
+        return walk;
+    }
+
+    private static void doubt(Stream<Attempt> doubted, String cause) {
+        String why = "Whether its key has been written since cannot be told, because " + cause + "." + REMEDY;
+        doubted.forEach(attempt -> attempt.keep(why));
+    }
+
+    private void judge(ChangeView change) {
+        for (Judge judge : judges) {
+            if (change.hasRows() && judge.rules().watches(change.source(), change.db(), change.table())) {
+                Writes writes = new Writes(change);
+                judge.evaluator().evaluate(change, writes);
+                for (int i = 0; i < writes.size(); i++) {
+                    Write write = writes.get(i);
+                    ByteBuffer key = write.copyOfKey();
+                    if (byKey.containsKey(key) && !isUnwritten(change, write.rule())) {
+                        supersede(key, attempt -> attempt.precedes(change));
+                    }
+                }
+                if (judge.current()) {
+                    writes.failures().forEach(failure -> noteFailure(change, failure.rule()));
+                }
+            }
+        }
+    }
+
+    private boolean isUnwritten(ChangeView change, String rule) {
+        Ledger.Entry entry = ledger.find(DeadLetter.idOf(change, rule));
+        return entry != null && entry.standing().state() == Standing.State.WAITING;
+    }
+
+    /** With no letter of it, the rule as it was then has judged that change, and may have written any key. */
+    private void noteFailure(ChangeView change, String rule) {
+        List<Attempt> ofRule = byRule.get(rule);
+        if (ofRule != null && !ofRule.isEmpty() && ledger.find(DeadLetter.idOf(change, rule)) == null) {
+            doubt(
+                    ofRule.stream().filter(attempt -> attempt.precedes(change)),
+                    "the rule now fails on the later version " + change.version());
+            ofRule.removeIf(attempt -> !attempt.isPending());
+        }
+    }
+
+    @Override
+    public void close() {
+        CloseHelper.closeAll(walks.values());
+    }
+}

@@ -1,0 +1,189 @@
+package io.millrace.engine.retry;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+
+import io.millrace.engine.deadletter.DeadLetters;
+import io.millrace.engine.deadletter.Ledger;
+import io.millrace.engine.deadletter.Redelivery;
+import io.millrace.engine.deadletter.Turn;
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.journal.Journal;
+import io.millrace.engine.lane.LaneSettings;
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.SourceProgress;
+import io.millrace.engine.position.Transaction;
+import io.millrace.engine.write.Rules;
+import java.util.ArrayDeque;
+import java.util.Deque;
+
+/**
+ * Retries or discards one lane's letters. The long work is done beside the lane, which only waits while a batch of
+ * letters is written. One thread owns it, and a lane has one at a time.
+ */
+public final class Retry implements AutoCloseable {
+    /** The letters that are in memory at once, and share a reading of the journal. */
+    private static final long ROUND_BYTES = 8 << 20;
+
+    private static final long TURN_NS = TimeUnit.MILLISECONDS.toNanos(50);
+
+    /**
+     * What it works on.
+     *
+     * @param id the sink's name, with the lane's unless that is {@code default}
+     * @param stopping whether it must give up, because the journals are about to close
+     */
+    public record Target(
+            String id,
+            Path file,
+            LaneSettings limits,
+            Turn.Source turns,
+            List<Journal> journals,
+            BooleanSupplier stopping) {}
+
+    private final Target target;
+    private final long forgotten;
+    private final Ledger ledger;
+    private final Deque<Ledger.Entry> waiting;
+
+    /** Takes the letters that those rules have now, or that any has if none is named. */
+    public Retry(Target target, Set<String> ruleNames) {
+        this.target = target;
+        forgotten = target.turns().take(turn -> turn.letters().forgotten());
+        ledger = Ledger.open(target.file());
+        waiting = new ArrayDeque<>(ledger.openLetters(ruleNames));
+    }
+
+    public boolean hasMore() {
+        return !waiting.isEmpty();
+    }
+
+    /** Drops them all, and returns how many there were. */
+    public int discard() {
+        List<Long> ids = waiting.stream().map(Ledger.Entry::id).toList();
+        waiting.clear();
+        return target.turns().take(turn -> {
+            int count = turn.letters().drop(ids);
+            turn.letters().tidy();
+            return count;
+        });
+    }
+
+    /** Retries the next letters, in version order. */
+    public List<Retried> nextRound(RetryRules rules) {
+        Rules.Evaluator evaluator = rules.current().newEvaluator();
+        List<Attempt> attempts = new ArrayList<>();
+        for (long bytes = 0; bytes < ROUND_BYTES && !waiting.isEmpty(); ) {
+            Ledger.Entry entry = waiting.remove();
+            attempts.add(new Attempt(ledger.read(entry), rules, evaluator));
+            bytes += entry.sizeBytes();
+        }
+        try (LaterWrites later = new LaterWrites(attempts, rules, target.journals(), ledger)) {
+            later.catchUp(frontier(), this::giveUpIfStopping);
+            Deque<Attempt> rest = new ArrayDeque<>(attempts);
+            while (!rest.isEmpty()) {
+                // Where the lane is faster than this thread, the turns hold it back until they meet.
+                later.catchUp(frontier(), deadline());
+                target.turns().take(turn -> sendNext(rest, later, turn));
+            }
+        }
+        target.turns().take(turn -> finish(attempts, turn.letters()));
+        return attempts.stream().map(attempt -> attempt.report(target.id())).toList();
+    }
+
+    private Progress frontier() {
+        return target.turns().take(turn -> {
+            progressOf(turn);
+            return turn.sink().frontier();
+        });
+    }
+
+    private Progress progressOf(Turn turn) {
+        Progress progress = turn.progress().get();
+        if (turn.letters().forgotten() != forgotten) {
+            throw new MillraceException(
+                    "The sink %s is being rewritten from the journal. Retry when that is done.".formatted(target.id()));
+        }
+        return progress;
+    }
+
+    private boolean giveUpIfStopping() {
+        if (target.stopping().getAsBoolean()) {
+            throw new MillraceException("The pipeline is stopping. Run the command again.");
+        }
+        return false;
+    }
+
+    private BooleanSupplier deadline() {
+        long endNs = System.nanoTime() + TURN_NS;
+        return () -> giveUpIfStopping() || System.nanoTime() - endNs > 0;
+    }
+
+    /** Writes one batch, if there is time to see all that the lane has written first. */
+    private boolean sendNext(Deque<Attempt> rest, LaterWrites later, Turn turn) {
+        Progress progress = progressOf(turn);
+        if (!later.catchUp(turn.sink().frontier(), deadline())) {
+            return false;
+        }
+        List<Attempt> batch = new ArrayList<>();
+        long bytes = 0;
+        while (!rest.isEmpty()
+                && batch.size() < target.limits().maxWrites()
+                && bytes < target.limits().maxBytes()) {
+            Attempt attempt = rest.remove();
+            if (attempt.isPending() && isDue(attempt, progress, turn)) {
+                batch.add(attempt);
+                bytes += attempt.sizeBytes();
+            }
+        }
+        Map<Long, String> refused = new Redelivery(turn.letters(), turn.sink())
+                .send(batch.stream()
+                        .map(attempt -> new Redelivery.Parcel(attempt.letter.id(), attempt.writes))
+                        .toList());
+        for (Attempt attempt : batch) {
+            String reason = refused.get(attempt.letter.id());
+            if (reason == null) {
+                attempt.written();
+            } else {
+                attempt.fail(reason);
+            }
+        }
+        return true;
+    }
+
+    private static boolean isDue(Attempt attempt, Progress progress, Turn turn) {
+        SourceProgress taken = progress.of(attempt.change.source());
+        Transaction transaction = attempt.change.transaction();
+        boolean passed = (taken != null
+                        && attempt.change.version() - transaction.firstVersion() < taken.taken(transaction))
+                || attempt.writes.stream().allMatch(turn.sink()::hasTaken);
+        if (!turn.letters().isWaiting(attempt.letter.id())) {
+            // The sink has turned out to hold what an interrupted retry sent.
+            attempt.written();
+        } else if (!passed) {
+            attempt.keep("The lane has yet to pass this change, and will judge it again. Let the pipeline catch up.");
+        }
+        return attempt.isPending();
+    }
+
+    private static int finish(List<Attempt> attempts, DeadLetters letters) {
+        letters.restate(attempts.stream().flatMap(Attempt::restated).toList());
+        int dropped = letters.drop(attempts.stream()
+                .filter(Attempt::isNeedless)
+                .map(attempt -> attempt.letter.id())
+                .filter(letters::isWaiting)
+                .toList());
+        letters.tidy();
+        return dropped;
+    }
+
+    @Override
+    public void close() {
+        ledger.close();
+    }
+}

@@ -1,0 +1,68 @@
+package io.millrace.tools.cli;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+import io.millrace.engine.control.NotRunningException;
+import io.millrace.engine.deadletter.LetterJson;
+import io.millrace.engine.pipeline.Mailroom;
+import io.millrace.tools.config.Config;
+import io.millrace.tools.config.ConfigLoader;
+import io.millrace.tools.wiring.Wiring;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** {@code millrace dead-letters}. */
+@Command(name = "dead-letters", description = "Prints the dead letters as JSON Lines, or retries or discards them.")
+final class DeadLettersCommand implements Callable<Integer> {
+    @Spec
+    private CommandSpec spec = CommandSpec.create();
+
+    @Parameters(paramLabel = "CONFIG", description = "The configuration file.")
+    private Path file = Path.of("");
+
+    @Option(names = "--retry", description = "Send them through the rules that the file has now.")
+    private boolean retry;
+
+    @Option(names = "--discard", description = "Drop them without writing them.")
+    private boolean discard;
+
+    @Option(names = "--rule", paramLabel = "NAME", description = "Take only this rule's. It may be repeated.")
+    private List<String> rules = new ArrayList<>();
+
+    @Override
+    public Integer call() {
+        if (retry && discard) {
+            throw new ParameterException(spec.commandLine(), "Give --retry or --discard, not both.");
+        }
+        Config config = ConfigLoader.load(file);
+        if (!retry && !discard) {
+            list(config);
+            return 0;
+        }
+        LetterJob job = new LetterJob(retry, file.toAbsolutePath(), Set.copyOf(rules));
+        try {
+            return Controls.call(config, LetterJob.COMMAND, job.arguments());
+        } catch (NotRunningException e) {
+            return Mailroom.ofStopped(
+                    Wiring.pipeline(config), mailroom -> job.run(mailroom, config, new Controls.Terminal()));
+        }
+    }
+
+    private void list(Config config) {
+        LetterJson json = new LetterJson();
+        try (JsonLines out = new JsonLines()) {
+            Mailroom.list(Wiring.pipeline(config), Set.copyOf(rules), (sink, letter) -> {
+                json.write(letter, sink, out.line());
+                out.endLine();
+            });
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package io.millrace.tools.cli;
+
+import java.nio.file.Path;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import io.millrace.engine.control.Reply;
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.pipeline.Mailroom;
+import io.millrace.engine.retry.Retried;
+import io.millrace.tools.config.Config;
+import io.millrace.tools.config.ConfigLoader;
+import io.millrace.tools.wiring.Wiring;
+
+/**
+ * A retry or a discard of dead letters, which the running pipeline does if there is one, and else the command itself.
+ *
+ * @param file the configuration whose rules a retry uses
+ * @param rules the rules whose letters are taken; none for all
+ */
+record LetterJob(boolean retry, Path file, Set<String> rules) {
+    static final String COMMAND = "dead-letters";
+
+    private static final String RETRY = "retry";
+    private static final String DISCARD = "discard";
+
+    static LetterJob of(List<String> arguments) {
+        if (arguments.size() < 2 || !List.of(RETRY, DISCARD).contains(arguments.get(0))) {
+            throw new MillraceException("The request is not understood. Use the Millrace version that the pipeline runs.");
+        }
+        return new LetterJob(
+                arguments.get(0).equals(RETRY),
+                Path.of(arguments.get(1)),
+                Set.copyOf(arguments.subList(2, arguments.size())));
+    }
+
+    List<String> arguments() {
+        return Stream.concat(Stream.of(retry ? RETRY : DISCARD, file.toString()), rules.stream())
+                .toList();
+    }
+
+    /** Does it, given the configuration that the lanes run, and returns the exit code. */
+    int run(Mailroom mailroom, Config running, Reply reply) {
+        if (!retry) {
+            reply.err("Dead letters discarded: " + mailroom.discard(rules) + ".");
+            return 0;
+        }
+        Config current = ConfigLoader.load(file);
+        Map<Retried.Result, Long> counts = new EnumMap<>(Retried.Result.class);
+        mailroom.retry(rules, Wiring.retryRules(current, running), retried -> {
+            counts.merge(retried.result(), 1L, Long::sum);
+            reply.out(json(retried));
+        });
+        reply.err(Stream.of(Retried.Result.values())
+                .map(result -> counts.getOrDefault(result, 0L) + " " + label(result))
+                .collect(Collectors.joining(", ", "Dead letters retried: ", ".")));
+        return counts.containsKey(Retried.Result.KEPT) ? Failures.FAILED : 0;
+    }
+
+    private static String json(Retried retried) {
+        return "{\"rule\":" + quoted(retried.rule())
+                + ",\"sink\":" + quoted(retried.sink())
+                + ",\"source\":" + quoted(retried.source())
+                + ",\"version\":" + retried.version()
+                + ",\"result\":" + quoted(label(retried.result()))
+                + (retried.reason().isEmpty() ? "" : ",\"reason\":" + quoted(retried.reason()))
+                + "}";
+    }
+
+    private static String label(Retried.Result result) {
+        return result.name().toLowerCase(Locale.ROOT);
+    }
+
+    private static String quoted(String text) {
+        return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + '"';
+    }
+}
