@@ -1,14 +1,13 @@
 package io.millrace.engine.deadletter;
 
-import java.time.Instant;
-import java.util.UUID;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.position.Transaction;
+import java.time.Instant;
+import java.util.UUID;
 
 /** One change that one rule could not deliver. Immutable: it holds a copy of the change. */
 public final class DeadLetter {

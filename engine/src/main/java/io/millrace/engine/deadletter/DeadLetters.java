@@ -1,5 +1,10 @@
 package io.millrace.engine.deadletter;
 
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.SourceProgress;
+import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.Write;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -14,12 +19,6 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-
-import io.millrace.engine.error.MillraceException;
-import io.millrace.engine.position.Progress;
-import io.millrace.engine.position.SourceProgress;
-import io.millrace.engine.write.LaneSink;
-import io.millrace.engine.write.Write;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -1,5 +1,8 @@
 package io.millrace.engine.deadletter;
 
+import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.error.MillraceException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,12 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-
-import io.millrace.engine.bytes.ByteReader;
-import io.millrace.engine.bytes.ByteWriter;
-import io.millrace.engine.error.MillraceException;
 import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One lane's letters and what has become of each. The letters stay on disk, and an index of them is in memory. Anyone may
@@ -91,7 +90,14 @@ public final class Ledger implements AutoCloseable {
         Entry old = entries.get(in.i64());
         if (old != null) {
             put(new Entry(
-                    old.id, old.rule, old.source, old.version, old.commitMicros, old.offset, old.length, Standing.read(in)));
+                    old.id,
+                    old.rule,
+                    old.source,
+                    old.version,
+                    old.commitMicros,
+                    old.offset,
+                    old.length,
+                    Standing.read(in)));
         }
     }
 

@@ -1,15 +1,5 @@
 package io.millrace.engine.deadletter;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
-
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
@@ -20,11 +10,20 @@ import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
 import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Arrays;
+import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A file of records that only grows at its end: a magic word and the format (4 bytes each), then for each record its
@@ -190,7 +189,8 @@ final class LetterFile implements AutoCloseable {
     }
 
     private void forceFolder() throws IOException {
-        try (FileChannel folder = FileChannel.open(requireNonNull(path.toAbsolutePath().getParent()))) {
+        try (FileChannel folder =
+                FileChannel.open(requireNonNull(path.toAbsolutePath().getParent()))) {
             folder.force(true);
         }
     }

@@ -1,12 +1,11 @@
 package io.millrace.engine.deadletter;
 
-import java.util.BitSet;
-import org.jspecify.annotations.Nullable;
-
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeJson;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.row.JsonText;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
 /** Writes dead letters as JSON. One for each thread. */
 public final class LetterJson {
@@ -34,7 +33,8 @@ public final class LetterJson {
             if (tryToWrite(change, alone, new ByteWriter(0))) {
                 readable.set(column);
             } else {
-                String name = change.rows().layout().schema().columns().get(column).name();
+                String name =
+                        change.rows().layout().schema().columns().get(column).name();
                 JsonText.write(name, out.size() > start ? out.putByte(',') : out);
             }
         }

@@ -1,5 +1,9 @@
 package io.millrace.engine.deadletter;
 
+import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.Outcome;
+import io.millrace.engine.write.Write;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -7,11 +11,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-
-import io.millrace.engine.error.UnavailableException;
-import io.millrace.engine.write.LaneSink;
-import io.millrace.engine.write.Outcome;
-import io.millrace.engine.write.Write;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -46,8 +45,7 @@ public final class Redelivery {
         if (sent.isEmpty()) {
             return;
         }
-        Map<ByteBuffer, Long> marks =
-                marks(sent.stream().flatMap(entry -> entry.standing().keys().stream()));
+        Map<ByteBuffer, Long> marks = marks(sent.stream().flatMap(entry -> entry.standing().keys().stream()));
         Map<Long, Standing> changed = new HashMap<>();
         int lost = 0;
         for (Ledger.Entry entry : sent) {

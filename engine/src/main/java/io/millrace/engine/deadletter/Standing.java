@@ -1,12 +1,11 @@
 package io.millrace.engine.deadletter;
 
+import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.bytes.ByteWriter;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-
-import io.millrace.engine.bytes.ByteReader;
-import io.millrace.engine.bytes.ByteWriter;
 
 /**
  * What has become of a letter.

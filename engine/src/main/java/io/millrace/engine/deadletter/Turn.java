@@ -1,18 +1,16 @@
 package io.millrace.engine.deadletter;
 
-import java.util.function.Function;
-import java.util.function.Supplier;
-
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.LaneSink;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * A lane's dead letters and sink, for use between two of its commits.
  *
  * @param progress gives what the sink has taken, or throws if the sink cannot be reached; it is asked before the sink is used
  */
-public record Turn(
-        DeadLetters letters, LaneSink sink, Supplier<Progress> progress) {
+public record Turn(DeadLetters letters, LaneSink sink, Supplier<Progress> progress) {
 
     /** Gives out turns. */
     public interface Source {

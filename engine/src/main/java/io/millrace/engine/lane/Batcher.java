@@ -1,7 +1,6 @@
 package io.millrace.engine.lane;
 
 import io.millrace.engine.change.ChangeView;
-
 import java.util.concurrent.TimeUnit;
 
 /**

@@ -1,8 +1,7 @@
 package io.millrace.engine.lane;
 
-import io.millrace.engine.deadletter.Turn;
-
 import io.millrace.engine.deadletter.DeadLetters;
+import io.millrace.engine.deadletter.Turn;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.thread.AgentThread;

@@ -1,14 +1,13 @@
 package io.millrace.engine.lane;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
-
 import io.millrace.engine.deadletter.Turn;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.thread.Signal;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.Queue;
+import java.util.function.Function;
 
 /** Hands the sink stage's turn to another thread, and back. Any thread may borrow; the sink stage's lends. */
 final class Loans implements Turn.Source {

@@ -1,23 +1,22 @@
 package io.millrace.engine.lane;
 
-import io.millrace.engine.deadletter.DeadLetter;
-import io.millrace.engine.deadletter.Redelivery;
-import io.millrace.engine.deadletter.Turn;
-import java.util.List;
-import java.util.function.Consumer;
-
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.deadletter.DeadLetter;
 import io.millrace.engine.deadletter.DeadLetters;
+import io.millrace.engine.deadletter.Redelivery;
+import io.millrace.engine.deadletter.Turn;
 import io.millrace.engine.error.Outage;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.latency.LaneLatency;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Outcome;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.agrona.concurrent.Agent;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

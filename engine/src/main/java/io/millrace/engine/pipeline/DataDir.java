@@ -1,13 +1,12 @@
 package io.millrace.engine.pipeline;
 
-import io.millrace.engine.deadletter.DeadLetters;
-import io.millrace.engine.write.LaneSink;
-
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.SettingsException;
 import io.millrace.engine.source.SourceSettings;
+import io.millrace.engine.write.LaneSink;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -175,7 +174,7 @@ final class DataDir implements AutoCloseable {
             if (!Files.exists(folder)) {
                 throw new SettingsException(
                         ("The sink %s has no progress, but its server holds that of a sink %s, which is not configured. If it"
-                                        + " was renamed, change the name back. If it was replaced, make the empty folder %s.")
+                                        + " was renamed, its progress would be orphaned: change the name back. If it was replaced, make the empty folder %s.")
                                 .formatted(name, other, folder));
             }
         }

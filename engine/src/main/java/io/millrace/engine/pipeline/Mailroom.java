@@ -1,26 +1,25 @@
 package io.millrace.engine.pipeline;
 
+import io.millrace.engine.deadletter.DeadLetter;
+import io.millrace.engine.deadletter.Ledger;
 import io.millrace.engine.deadletter.Turn;
+import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.journal.Journal;
+import io.millrace.engine.retry.Retried;
+import io.millrace.engine.retry.Retry;
+import io.millrace.engine.retry.RetryRules;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-
-import io.millrace.engine.deadletter.DeadLetter;
-import io.millrace.engine.deadletter.Ledger;
-import io.millrace.engine.error.MillraceException;
-import io.millrace.engine.retry.Retried;
-import io.millrace.engine.retry.Retry;
-import io.millrace.engine.retry.RetryRules;
-import java.util.concurrent.Semaphore;
 
 /** Lists, retries and discards the dead letters of all lanes. Any thread may call it. */
 public final class Mailroom {

@@ -1,12 +1,5 @@
 package io.millrace.engine.pipeline;
 
-import java.nio.file.Path;
-import java.time.Clock;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
-
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.deadletter.Redelivery;
 import io.millrace.engine.deadletter.Turn;
@@ -14,7 +7,13 @@ import io.millrace.engine.journal.Journal;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.source.SourceSettings;
 import io.millrace.engine.write.LaneSink;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
 import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
 
 /** Stands in for the lanes of a pipeline that is not running: it is always their turn. The command's thread owns it. */
 final class StoppedLanes implements AutoCloseable {

@@ -1,9 +1,5 @@
 package io.millrace.engine.retry;
 
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
-
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.frame.FrameJoiner;
@@ -12,6 +8,9 @@ import io.millrace.engine.journal.Journal;
 import io.millrace.engine.journal.JournalReader;
 import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.position.Transaction;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Goes through a journal that is not empty, as far as a lane has, and later on from there. The retry's thread owns it. */
 final class JournalWalk implements AutoCloseable {

@@ -1,15 +1,5 @@
 package io.millrace.engine.retry;
 
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.function.BooleanSupplier;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.deadletter.DeadLetter;
 import io.millrace.engine.deadletter.Ledger;
@@ -21,6 +11,15 @@ import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.Writes;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.agrona.CloseHelper;
 
 /**
@@ -108,7 +107,8 @@ final class LaterWrites implements AutoCloseable {
 
     private JournalWalk begin(Journal journal) {
         Attempt first = attempts.get(0);
-        boolean allOwn = attempts.stream().allMatch(attempt -> attempt.change.source().equals(journal.source()));
+        boolean allOwn =
+                attempts.stream().allMatch(attempt -> attempt.change.source().equals(journal.source()));
         JournalWalk walk = new JournalWalk(
                 journal,
                 allOwn ? first.place : null,

@@ -1,13 +1,5 @@
 package io.millrace.engine.retry;
 
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
-
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.deadletter.Ledger;
 import io.millrace.engine.deadletter.Redelivery;
@@ -19,8 +11,15 @@ import io.millrace.engine.position.Progress;
 import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.position.Transaction;
 import io.millrace.engine.write.Rules;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 
 /**
  * Retries or discards one lane's letters. The long work is done beside the lane, which only waits while a batch of
@@ -159,9 +158,9 @@ public final class Retry implements AutoCloseable {
     private static boolean isDue(Attempt attempt, Progress progress, Turn turn) {
         SourceProgress taken = progress.of(attempt.change.source());
         Transaction transaction = attempt.change.transaction();
-        boolean passed = (taken != null
-                        && attempt.change.version() - transaction.firstVersion() < taken.taken(transaction))
-                || attempt.writes.stream().allMatch(turn.sink()::hasTaken);
+        boolean passed =
+                (taken != null && attempt.change.version() - transaction.firstVersion() < taken.taken(transaction))
+                        || attempt.writes.stream().allMatch(turn.sink()::hasTaken);
         if (!turn.letters().isWaiting(attempt.letter.id())) {
             // The sink has turned out to hold what an interrupted retry sent.
             attempt.written();

@@ -1,9 +1,8 @@
 package io.millrace.engine.retry;
 
+import io.millrace.engine.write.Rules;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-
-import io.millrace.engine.write.Rules;
 
 /**
  * One sink's rules, for a retry. None of them may be in use by a lane, whose counts and checks would see changes twice.

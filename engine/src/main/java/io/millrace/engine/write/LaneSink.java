@@ -1,10 +1,9 @@
 package io.millrace.engine.write;
 
-import java.nio.ByteBuffer;
-import java.util.Map;
-
 import io.millrace.engine.position.Progress;
+import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**

@@ -1,10 +1,9 @@
 package io.millrace.engine.write;
 
-import java.nio.ByteBuffer;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.change.ChangeView;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /** One write of one rule. A flyweight that belongs to its {@link Writes}, and is valid as long as they are. */

@@ -1,5 +1,8 @@
 package io.millrace.engine.lane;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.deadletter.DeadLetters;
@@ -35,6 +38,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
 import org.agrona.CloseHelper;
@@ -42,16 +46,11 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import java.util.concurrent.atomic.AtomicLongArray;
-
-import static org.awaitility.Awaitility.await;
 
 /** A real journal, ring and workers, between rules and a sink that the test watches. */
 class LaneTest {
-    private static final RowLayout TABLE = new RowLayout(
-            new TableSchema("shop", "orders", List.of(Column.of("id", ColumnType.INT)), List.of(0)));
+    private static final RowLayout TABLE =
+            new RowLayout(new TableSchema("shop", "orders", List.of(Column.of("id", ColumnType.INT)), List.of(0)));
 
     @TempDir
     Path folder;
@@ -100,22 +99,36 @@ class LaneTest {
             public Evaluator newEvaluator() {
                 return (change, writes) -> {
                     check.accept(change);
-                    writes.add(WriteKind.APPEND, "each", 0, writes.bytes().putDigits(change.version()).size());
+                    writes.add(
+                            WriteKind.APPEND,
+                            "each",
+                            0,
+                            writes.bytes().putDigits(change.version()).size());
                 };
             }
         };
         LaneSettings settings = new LaneSettings(workers, maxWrites, 1 << 20, Duration.ZERO, LaneSettings.OnReset.STOP);
         DeadLetters letters = new DeadLetters("cache", folder.resolve("letters"), DeadLetters.DEFAULT_MAX_BYTES);
         lane = new Lane(
-                new Lane.Parts("cache", settings, rules, sink, folder.resolve("bookmark"), letters, new LaneMeters()),
+                new Lane.Parts(
+                        "cache",
+                        settings,
+                        rules,
+                        sink,
+                        folder.resolve("bookmark"),
+                        letters,
+                        new LaneMeters(),
+                        opened -> {}),
                 List.of(journal),
                 failure::complete);
     }
 
     private void assertDeliveredInOrder(int count) {
-        await().atMost(Duration.ofSeconds(60)).until(() -> failure.isDone() || sink.versions().size() >= count);
+        await().atMost(Duration.ofSeconds(60))
+                .until(() -> failure.isDone() || sink.versions().size() >= count);
         assertThat(failure).isNotDone();
-        assertThat(sink.versions()).isEqualTo(LongStream.rangeClosed(1, count).boxed().toList());
+        assertThat(sink.versions())
+                .isEqualTo(LongStream.rangeClosed(1, count).boxed().toList());
     }
 
     private static int id(RowImage image) {
@@ -135,7 +148,8 @@ class LaneTest {
         Set<Integer> busy = ConcurrentHashMap.newKeySet();
 
         start(4, 2000, change -> {
-            Set<Integer> own = new HashSet<>(List.of(id(change.rows().before()), id(change.rows().after())));
+            Set<Integer> own = new HashSet<>(
+                    List.of(id(change.rows().before()), id(change.rows().after())));
             for (int key : own) {
                 assertThat(busy.add(key)).isTrue();
                 assertThat(lastVersion.getAndSet(key, change.version())).isLessThan(change.version());
@@ -235,7 +249,9 @@ class LaneTest {
         @Override
         public CompletableFuture<Outcome> commit(List<Write> writes, Progress progress) {
             if (!writes.isEmpty()) {
-                batches.add(writes.stream().map(write -> Long.valueOf(write.keyText())).toList());
+                batches.add(writes.stream()
+                        .map(write -> Long.valueOf(write.keyText()))
+                        .toList());
             }
             stored = progress;
             return outagesAfterCommit.getAndDecrement() > 0

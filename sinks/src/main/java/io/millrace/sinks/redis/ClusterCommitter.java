@@ -1,7 +1,5 @@
 package io.millrace.sinks.redis;
 
-import java.util.stream.Stream;
-
 import static java.util.Objects.requireNonNull;
 
 import io.lettuce.core.cluster.SlotHash;
@@ -19,6 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Commits to a Redis Cluster, where only one hash slot can change atomically. Each slot has its own progress key and

@@ -1,16 +1,15 @@
 package io.millrace.sinks.redis;
 
-import java.nio.ByteBuffer;
-import java.util.Map;
-
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Write;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;

@@ -32,15 +32,16 @@ public final class RedisSinks {
     }
 
     static List<LaneName> lanesWithProgress(Servers servers, String pipeline) {
-            List<?> members = (List<?>) servers.require(Request.of("SMEMBERS", OwnKeys.lanes(pipeline)));
-            return members.stream()
-                    .map(Replies::text)
-                    .sorted()
-                    .flatMap(member -> OwnKeys.ofMember(pipeline, member).stream())
-                    .filter(keys -> Stored.read(servers, servers instanceof ClusterServers ? keys.writer() : keys.progress())
-                            .exists())
-                    .map(keys -> new LaneName(keys.sink(), keys.lane()))
-                    .toList();
+        List<?> members = (List<?>) servers.require(Request.of("SMEMBERS", OwnKeys.lanes(pipeline)));
+        return members.stream()
+                .map(Replies::text)
+                .sorted()
+                .flatMap(member -> OwnKeys.ofMember(pipeline, member).stream())
+                .filter(keys -> Stored.read(
+                                servers, servers instanceof ClusterServers ? keys.writer() : keys.progress())
+                        .exists())
+                .map(keys -> new LaneName(keys.sink(), keys.lane()))
+                .toList();
     }
 
     /** Gives the stored value of a key, or each element of a list, to the consumer; false if there is no such key. */

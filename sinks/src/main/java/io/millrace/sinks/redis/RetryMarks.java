@@ -1,11 +1,5 @@
 package io.millrace.sinks.redis;
 
-import java.nio.ByteBuffer;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
-
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.lettuce.core.cluster.SlotHash;
@@ -14,6 +8,11 @@ import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.WriteKind;
 import io.millrace.engine.write.Writes;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /** The keys that hold the number of a lane's last retry of dead letters: one, or in a cluster one for each hash slot. */
 record RetryMarks(Servers servers, OwnKeys keys) {
@@ -47,7 +46,9 @@ record RetryMarks(Servers servers, OwnKeys keys) {
         for (int i = 0; i < holders.size(); i++) {
             marks.put(holders.get(i), parse(holders.get(i), replies.get(i)));
         }
-        return written.stream().distinct().collect(Collectors.toMap(key -> key, key -> marks.getOrDefault(holder(key), 0L)));
+        return written.stream()
+                .distinct()
+                .collect(Collectors.toMap(key -> key, key -> marks.getOrDefault(holder(key), 0L)));
     }
 
     private long parse(String key, Object reply) {

@@ -17,7 +17,9 @@ final class Controls {
     /** What {@code run} serves, by name. */
     static Map<String, ControlCommand> of(Pipeline pipeline, Config config) {
         Map<String, ControlCommand> commands = new HashMap<>();
-        commands.put(LetterJob.COMMAND, (arguments, reply) -> LetterJob.of(arguments).run(pipeline.mailroom(), config, reply));
+        commands.put(
+                LetterJob.COMMAND,
+                (arguments, reply) -> LetterJob.of(arguments).run(pipeline.mailroom(), config, reply));
         commands.replaceAll((name, command) -> reportingProblems(command));
         return commands;
     }

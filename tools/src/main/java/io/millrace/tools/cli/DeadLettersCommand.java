@@ -1,16 +1,15 @@
 package io.millrace.tools.cli;
 
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Set;
-
 import io.millrace.engine.control.NotRunningException;
 import io.millrace.engine.deadletter.LetterJson;
 import io.millrace.engine.pipeline.Mailroom;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigLoader;
 import io.millrace.tools.wiring.Wiring;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;

@@ -1,14 +1,5 @@
 package io.millrace.tools.cli;
 
-import java.nio.file.Path;
-import java.util.EnumMap;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.millrace.engine.control.Reply;
 import io.millrace.engine.error.MillraceException;
@@ -17,6 +8,14 @@ import io.millrace.engine.retry.Retried;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigLoader;
 import io.millrace.tools.wiring.Wiring;
+import java.nio.file.Path;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A retry or a discard of dead letters, which the running pipeline does if there is one, and else the command itself.
@@ -32,7 +31,8 @@ record LetterJob(boolean retry, Path file, Set<String> rules) {
 
     static LetterJob of(List<String> arguments) {
         if (arguments.size() < 2 || !List.of(RETRY, DISCARD).contains(arguments.get(0))) {
-            throw new MillraceException("The request is not understood. Use the Millrace version that the pipeline runs.");
+            throw new MillraceException(
+                    "The request is not understood. Use the Millrace version that the pipeline runs.");
         }
         return new LetterJob(
                 arguments.get(0).equals(RETRY),

@@ -1,9 +1,8 @@
 package io.millrace.tools.cli;
 
-import io.millrace.tools.config.Config;
-
 import io.millrace.engine.pipeline.Pipeline;
 import io.millrace.engine.pipeline.PipelineSettings;
+import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigLoader;
 import io.millrace.tools.wiring.Wiring;
 import java.nio.file.Path;

@@ -1,9 +1,8 @@
 package io.millrace.tools.config;
 
-import io.millrace.engine.deadletter.DeadLetters;
-
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.journal.JournalSettings;
 import io.millrace.engine.lane.LaneSettings;
 import io.millrace.engine.source.SourceSettings;
@@ -42,7 +41,8 @@ public final class ConfigLoader {
         }
         long workers = root.get("workers", Type.integer(1, 256), (long) LaneSettings.DEFAULT.workers());
         JournalSettings journal = journal(root.section("journal"));
-        long deadLettersMaxBytes = root.section("deadLetters").get("maxSize", LETTERS_SIZE, DeadLetters.DEFAULT_MAX_BYTES);
+        long deadLettersMaxBytes =
+                root.section("deadLetters").get("maxSize", LETTERS_SIZE, DeadLetters.DEFAULT_MAX_BYTES);
         Duration latencyInterval = root.section("latency").get("interval", INTERVAL, Duration.ofSeconds(10));
 
         List.of("sources", "sinks", "rules").forEach(root::require);

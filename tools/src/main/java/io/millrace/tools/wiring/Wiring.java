@@ -1,17 +1,16 @@
 package io.millrace.tools.wiring;
 
+import io.millrace.engine.pipeline.PipelineSettings;
 import io.millrace.engine.retry.RetryRules;
+import io.millrace.engine.write.LaneSink;
 import io.millrace.rules.set.RuleSet;
 import io.millrace.rules.set.RuleSpec;
-import java.util.function.Function;
-import java.util.stream.Collectors;
-
-import io.millrace.engine.pipeline.PipelineSettings;
-import io.millrace.engine.write.LaneSink;
 import io.millrace.sinks.redis.RedisSinks;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.SinkConfig;
 import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** Turns a configuration into the engine's parts. It starts nothing and connects to nothing. */
 public final class Wiring {
@@ -30,7 +29,13 @@ public final class Wiring {
                         instance -> sink(config, sink, instance)))
                 .toList();
         return new PipelineSettings(
-                config.name(), config.dataDir(), config.journal(), config.deadLettersMaxBytes(), config.latencyInterval(), config.sources(), lanes);
+                config.name(),
+                config.dataDir(),
+                config.journal(),
+                config.deadLettersMaxBytes(),
+                config.latencyInterval(),
+                config.sources(),
+                lanes);
     }
 
     /** Each sink's rules for a retry of dead letters. No lane may be running the current ones. */
