@@ -49,7 +49,7 @@ public record Standing(State state, long mark, List<ByteBuffer> keys) {
 
     void write(ByteWriter out) {
         out.putByte(state.code).putLong(mark).putInt(keys.size());
-        keys.forEach(key -> out.putInt(key.remaining()).put(key.array()));
+        keys.forEach(key -> out.putInt(key.remaining()).put(key.array(), key.arrayOffset(), key.remaining()));
     }
 
     static Standing read(ByteReader in) {

@@ -20,13 +20,17 @@ final class PayloadBuilder {
     /** A bit for each compression that the current change has been written in. */
     private int built;
 
-    /** Makes the payload of the current change the write's value. */
-    @SuppressWarnings("EnumOrdinal") // An EnumMap would box the offsets.
-    void attach(Write write, Compression compression, ChangeView change, ByteWriter out) {
-        int slot = compression.ordinal();
+    /** Writes the current change as JSON, unless that is done. It throws if a value cannot be decoded. */
+    void prepare(ChangeView change) {
         if (built == 0) {
-            changeJson.write(change, null, json);
+            changeJson.write(change, null, json.clear());
         }
+    }
+
+    /** Makes the prepared payload the write's value. */
+    @SuppressWarnings("EnumOrdinal") // An EnumMap would box the offsets.
+    void attach(Write write, Compression compression, ByteWriter out) {
+        int slot = compression.ordinal();
         if ((built & (1 << slot)) == 0) {
             offsets[slot] = out.size();
             compressor.compress(compression, json.array(), 0, json.size(), out);

@@ -3,6 +3,7 @@ package io.millrace.rules.set;
 import io.millrace.engine.api.Op;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Write;
@@ -88,9 +89,18 @@ final class RuleEvaluator implements Rules.Evaluator {
             fail(rule, PARTIAL_ROW, writes);
             return;
         }
+        try {
+            if (kind != WriteKind.DELETE) {
+                payload.prepare(change);
+            }
+        } catch (MillraceException undecodable) {
+            bytes.size(keyOffset);
+            fail(rule, String.valueOf(undecodable.getMessage()), writes);
+            return;
+        }
         Write write = writes.add(kind, rule.spec.name(), keyOffset, bytes.size() - keyOffset);
         if (kind != WriteKind.DELETE) {
-            payload.attach(write.ttlMs(rule.ttlMs), rule.spec.compression(), change, bytes);
+            payload.attach(write.ttlMs(rule.ttlMs), rule.spec.compression(), bytes);
         }
     }
 

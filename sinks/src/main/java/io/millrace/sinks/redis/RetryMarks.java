@@ -69,7 +69,7 @@ record RetryMarks(Servers servers, OwnKeys keys) {
 
     private String holder(ByteBuffer key) {
         return servers instanceof ClusterServers
-                ? OwnKeys.inSlot(keys.retry(), SlotHash.getSlot(key.array()))
+                ? OwnKeys.inSlot(keys.retry(), SlotHash.getSlot(key.duplicate()))
                 : keys.retry();
     }
 }

@@ -1,0 +1,74 @@
+package io.millrace.tools.deadletter;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.millrace.engine.api.Op;
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.compress.Compression;
+import io.millrace.engine.deadletter.DeadLetter;
+import io.millrace.engine.deadletter.LetterJson;
+import io.millrace.engine.position.GtidSet;
+import io.millrace.engine.position.GtidTrail;
+import io.millrace.engine.position.Transaction;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.row.RowsKind;
+import io.millrace.engine.schema.Column;
+import io.millrace.engine.schema.ColumnType;
+import io.millrace.engine.schema.TableSchema;
+import io.millrace.engine.write.Writes;
+import io.millrace.rules.set.RuleSet;
+import io.millrace.rules.set.RuleSpec;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class UndecodableChangeTest {
+    @Test
+    void anEditOfADocumentThatWasNotLoggedIsALetterThatCanBeListed() throws IOException {
+        RuleSpec log = new RuleSpec(
+                "log",
+                null,
+                List.of("d.t"),
+                List.of(),
+                Set.of(Op.UPDATE),
+                null,
+                "cache",
+                "log",
+                RuleSpec.Shape.LIST,
+                Duration.ZERO,
+                Compression.NONE);
+        ChangeView change = editWithoutDocument();
+        Writes writes = new Writes(change);
+        RuleSet.compile(List.of(log), problem -> {})
+                .forSink("cache")
+                .newEvaluator()
+                .evaluate(change, writes);
+        assertThat(writes.size()).isZero();
+
+        ByteWriter out = new ByteWriter(0);
+        new LetterJson()
+                .write(DeadLetter.of(change, "log", writes.failures().get(0).reason()), "cache", out);
+        JsonNode letter = new ObjectMapper().readTree(out.toArray());
+        assertThat(letter.get("reason").asText()).contains("binlog_row_image=FULL");
+        assertThat(letter.get("unreadable")).hasToString("[\"doc\"]");
+        assertThat(letter.at("/change/table").asText()).isEqualTo("t");
+    }
+
+    private static ChangeView editWithoutDocument() {
+        RowLayout layout =
+                new RowLayout(new TableSchema("d", "t", List.of(Column.of("doc", ColumnType.JSON, 1, 0)), List.of()));
+        byte[] body = HexFormat.ofDelimiter(" ").parseHex("00 01 01 01 00 07 00 01 24 03 0c 01 78");
+        ChangeView change = new ChangeView();
+        RowsKind kind = RowsKind.PARTIAL_UPDATE;
+        change.wrapRow(layout, kind, body, 0, layout.bitmapsLength(kind), body.length);
+        GtidTrail none = GtidTrail.of(GtidSet.parse(""));
+        change.place(new Transaction("shop", "j", 1, 1, 5, 6, 1, "binlog.000001", 4, 99, null, none), 1, null);
+        return change;
+    }
+}
