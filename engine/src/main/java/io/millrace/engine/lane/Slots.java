@@ -54,6 +54,6 @@ final class Slots {
             RowImage holder = image.isLogged(column) ? image : other;
             hash = hash * GOLDEN_RATIO + (holder != null && holder.isLogged(column) ? holder.hash(column) : 0);
         }
-        return (int) (hash * GOLDEN_RATIO >>> (Long.SIZE - BITS));
+        return (int) ((hash * GOLDEN_RATIO) >>> (Long.SIZE - BITS));
     }
 }

@@ -5,7 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.millrace.engine.deadletter.LetterFile;
+import io.millrace.engine.deadletter.DeadLetter;
+import io.millrace.engine.deadletter.Ledger;
 import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.journal.JournalSettings;
@@ -19,8 +20,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -59,12 +60,14 @@ class RecordedDataDirIT {
     @Test
     void hasItsProgressDeadLetterAndPreparedTransaction() throws IOException {
         Path lanes = folder.resolve("dataDir/lanes/cache");
-        List<String> letters = new ArrayList<>();
-        LetterFile.read(
-                lanes.resolve("default.dead-letters"),
-                letter -> letters.add(letter.rule() + " " + letter.change().op().label() + " "
-                        + letter.change().table()));
-        assertThat(letters).containsExactly("clash delete orders");
+        try (Ledger ledger = Ledger.open(lanes.resolve("default.dead-letters"))) {
+            assertThat(ledger.openLetters(Set.of())).hasSize(1);
+            DeadLetter letter = ledger.read(ledger.openLetters(Set.of()).get(0));
+            assertThat(letter.rule()).isEqualTo("clash");
+            assertThat(letter.change().op().label()).isEqualTo("delete");
+            assertThat(letter.change().table()).isEqualTo("orders");
+            assertThat(letter.id()).isEqualTo(DeadLetter.idOf(letter.change(), "clash"));
+        }
 
         SourceProgress progress =
                 requireNonNull(Progress.fromJson(Files.readString(lanes.resolve("default.json")), "it")
