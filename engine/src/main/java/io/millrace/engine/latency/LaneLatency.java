@@ -8,6 +8,7 @@ import org.HdrHistogram.Histogram;
 import org.HdrHistogram.SingleWriterRecorder;
 
 /** One lane's nanoseconds per stage. Its sink stage records; one other thread takes the intervals. */
+@SuppressWarnings("EnumOrdinal") // An array, since each change is recorded six times.
 public final class LaneLatency {
     private static final int SIGNIFICANT_DIGITS = 2;
     private static final long MAX_NS = Duration.ofDays(365).toNanos();

@@ -1,5 +1,7 @@
 package io.millrace.engine.lane;
 
+import java.util.concurrent.locks.LockSupport;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -155,7 +157,7 @@ class LaneTest {
                 assertThat(lastVersion.getAndSet(key, change.version())).isLessThan(change.version());
             }
             if (change.version() % 16 == 0) {
-                Thread.yield();
+                LockSupport.parkNanos(1);
             }
             busy.removeAll(own);
         });
