@@ -4,28 +4,31 @@ import io.millrace.engine.deadletter.DeadLetter;
 import io.millrace.engine.latency.LaneLatency;
 import io.millrace.engine.latency.Stage;
 import io.millrace.engine.position.Progress;
-import io.millrace.engine.position.Transaction;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.Writes;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import java.util.function.BiConsumer;
 
 /**
  * The ring entries that go to the sink together, and the progress that they bring. They stay in the ring until the sink
  * has them, so nothing is copied. Reused; the sink stage's thread owns it.
  */
 final class Batch {
-    private static final long MICROS_PER_SECOND = 1_000_000;
+    private static final long NONE = -1;
 
     private final Ring ring;
     private final List<Write> writes = new ArrayList<>();
+    private final List<Write> survivors = new ArrayList<>();
+    private final Set<Write> failed = new HashSet<>();
+    private final BiConsumer<Write, String> onFailure = this::fail;
+    private final Compactor compactor = new Compactor();
     private final List<DeadLetter> letters = new ArrayList<>();
-    private final @Nullable RingEntry[] lastOfSource;
+    private final long[] lastOfSource;
     private long lastSequence = -1;
     private long changes;
     private Progress progress;
@@ -33,52 +36,70 @@ final class Batch {
     Batch(Ring ring, int sources, Progress progress) {
         this.ring = ring;
         this.progress = progress;
-        lastOfSource = new RingEntry[sources];
+        lastOfSource = new long[sources];
+        Arrays.fill(lastOfSource, NONE);
     }
 
     /** Takes the entries after the last batch, up to that sequence. */
     void fill(long upTo) {
         for (long sequence = lastSequence + 1; sequence <= upTo; sequence++) {
             RingEntry entry = ring.get(sequence);
-            lastOfSource[entry.sourceIndex] = entry;
+            lastOfSource[entry.sourceIndex] = sequence;
             changes += entry.passedChanges;
-            for (int i = 0; i < entry.writes.size(); i++) {
+            for (int i = 0; i < entry.writeCount; i++) {
                 writes.add(entry.writes.get(i));
             }
-            List<Writes.Failure> failures = entry.writes.failures();
-            for (int i = 0; i < failures.size(); i++) {
-                letters.add(DeadLetter.of(
-                        entry.change, failures.get(i).rule(), failures.get(i).reason()));
+            for (int i = 0; i < entry.failureCount; i++) {
+                Writes.Failure failure = entry.writes.failures().get(i);
+                letters.add(DeadLetter.of(entry.change, failure.rule(), failure.reason()));
             }
         }
+        ring.deferral().report(upTo, upTo - lastSequence, compact());
         lastSequence = upTo;
-        for (RingEntry last : lastOfSource) {
-            if (last != null) {
+        for (long sequence : lastOfSource) {
+            if (sequence != NONE) {
+                RingEntry last = ring.get(sequence);
                 progress = progress.with(
                         last.change.source(), last.change.transaction().progressAt(last.passedVersion));
             }
         }
-        Arrays.fill(lastOfSource, null);
+        Arrays.fill(lastOfSource, NONE);
     }
 
-    /** Turns the writes that the sink refused into dead letters. */
+    /** Turns the writes that the sink refused into dead letters. Those that they had overwritten count again. */
     void reject(List<Outcome.Rejection> rejections) {
-        BitSet refused = new BitSet();
-        for (Outcome.Rejection rejection : rejections) {
-            Write write = writes.get(rejection.index());
-            letters.add(DeadLetter.of(write.change(), write.rule(), rejection.reason()));
-            refused.set(rejection.index());
-        }
-        List<Write> kept = IntStream.range(0, writes.size())
-                .filter(index -> !refused.get(index))
-                .mapToObj(writes::get)
-                .toList();
-        writes.clear();
-        writes.addAll(kept);
+        rejections.forEach(rejection -> fail(survivors.get(rejection.index()), rejection.reason()));
+        compact();
     }
 
+    private void fail(Write write, String reason) {
+        letters.add(DeadLetter.of(write.change(), write.rule(), reason));
+        failed.add(write);
+    }
+
+    private int compact() {
+        dropFailed();
+        survivors.clear();
+        int made = compactor.compact(writes, survivors, onFailure);
+        dropFailed();
+        return made;
+    }
+
+    private void dropFailed() {
+        if (!failed.isEmpty()) {
+            writes.removeAll(failed);
+            failed.clear();
+        }
+    }
+
+    /** Every write, in order. One that is overwritten may have no value. */
     List<Write> writes() {
         return writes;
+    }
+
+    /** The writes that the sink gets. */
+    List<Write> survivors() {
+        return survivors;
     }
 
     /** The dead letters that must be durable before the batch is sent. */
@@ -96,12 +117,12 @@ final class Batch {
         for (long sequence = ring.released() + 1; sequence <= lastSequence; sequence++) {
             RingEntry entry = ring.get(sequence);
             if (entry.hasChange) {
-                long pullNs = pullNs(entry.change.transaction());
+                long pullNs = entry.pullNs;
                 latency.record(Stage.PULL, pullNs, 1);
                 latency.record(Stage.JOURNAL, entry.journalNs, 1);
                 latency.record(Stage.RING, entry.startedNs - entry.publishedNs, 1);
                 latency.record(Stage.RULES, entry.finishedNs - entry.startedNs, 1);
-                if (entry.writes.size() > 0) {
+                if (entry.writeCount > 0) {
                     latency.record(Stage.BATCH, sentNs - entry.finishedNs, 1);
                     latency.record(Stage.TOTAL, pullNs + entry.journalNs + repliedNs - entry.publishedNs, 1);
                     delivered++;
@@ -111,15 +132,10 @@ final class Batch {
         if (delivered > 0) {
             latency.record(Stage.SINK, repliedNs - sentNs, delivered);
         }
-        counters.add(changes, writes.size());
+        counters.add(changes, survivors.size());
         changes = 0;
         writes.clear();
+        survivors.clear();
         ring.release(lastSequence);
-    }
-
-    /** Where the source logs whole seconds, the commit is taken to be as late in its second as it can have been. */
-    private static long pullNs(Transaction transaction) {
-        long roundedOffMicros = transaction.commitMicros() % MICROS_PER_SECOND == 0 ? MICROS_PER_SECOND : 0;
-        return Math.max(0, transaction.receivedMicros() - transaction.commitMicros() - roundedOffMicros) * 1000;
     }
 }

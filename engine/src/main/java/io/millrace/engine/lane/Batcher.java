@@ -1,6 +1,5 @@
 package io.millrace.engine.lane;
 
-import io.millrace.engine.change.ChangeView;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -67,10 +66,8 @@ final class Batcher {
     private boolean gather() {
         for (long judged = ring.judged(); seen < judged; seen++) {
             RingEntry entry = ring.get(seen + 1);
-            // Each dead letter holds a copy of its change.
-            int letters = entry.writes.failures().size();
-            int moreWrites = entry.writes.size() + letters;
-            long moreBytes = entry.writes.totalBytes() + (letters == 0 ? 0 : letters * sizeBytes(entry.change));
+            int moreWrites = entry.writeCount + entry.failureCount;
+            long moreBytes = entry.batchBytes;
             boolean overflows = writes + moreWrites > settings.maxWrites() || bytes + moreBytes > settings.maxBytes();
             if (entries == MAX_ENTRIES || (overflows && writes > 0)) {
                 return true;
@@ -83,10 +80,5 @@ final class Batcher {
             }
         }
         return writes >= settings.maxWrites() || bytes >= settings.maxBytes();
-    }
-
-    private static long sizeBytes(ChangeView change) {
-        String statement = change.statement();
-        return (change.hasRows() ? change.rows().sizeBytes() : 0L) + (statement == null ? 0 : statement.length());
     }
 }

@@ -2,6 +2,7 @@ package io.millrace.engine.lane;
 
 import com.lmax.disruptor.RingBuffer;
 import com.lmax.disruptor.Sequence;
+import io.millrace.engine.frame.Blocks;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.position.Transaction;
 import java.util.List;
@@ -11,6 +12,7 @@ import org.agrona.concurrent.Agent;
 /** Publishes the journals' changes into the ring, a block from each source in turn. Its own thread owns it. */
 final class Reader implements Agent {
     private static final int MAX_ENTRIES_PER_CYCLE = 1024;
+    private static final long MICROS_PER_SECOND = 1_000_000;
 
     private final String name;
     private final RingBuffer<RingEntry> ring;
@@ -20,15 +22,16 @@ final class Reader implements Agent {
     private final Arena arena = new Arena();
     private int tapIndex;
     private boolean inBlock;
+    private boolean largeBlock;
     private long blockPosition;
     private volatile boolean starved;
 
-    Reader(String name, RingBuffer<RingEntry> ring, Sequence released, List<Tap> taps) {
+    Reader(String name, RingBuffer<RingEntry> ring, Sequence released, List<Tap> taps, Deferral deferral) {
         this.name = name;
         this.ring = ring;
         this.released = released;
         this.taps = taps;
-        slots = new Slots(ring);
+        slots = new Slots(ring, deferral);
     }
 
     @Override
@@ -66,6 +69,7 @@ final class Reader implements Agent {
         }
         blockPosition = arena.head();
         inBlock = tap.load(arena);
+        largeBlock = arena.head() - blockPosition > Blocks.MAX_BYTES;
         return 1;
     }
 
@@ -94,13 +98,16 @@ final class Reader implements Agent {
                 entry.change.place(transaction, cursor.version(), null);
             }
             if (previous != null && !isIn(previous, transaction)) {
-                previous.passedVersion = previous.change.transaction().lastVersion();
+                previous.passedVersion = previous.lastVersionOfTransaction;
             }
             entry.hasChange = inBlock;
             entry.sourceIndex = tapIndex;
             entry.passedVersion = cursor.version();
             entry.passedChanges = tap.takePassed();
             entry.arenaPosition = blockPosition;
+            entry.lastVersionOfTransaction = transaction.lastVersion();
+            entry.large = largeBlock || entry.change.statement() != null;
+            entry.pullNs = pullNs(transaction);
             entry.journalNs = (sourceNowMicros - transaction.receivedMicros()) * 1000;
             entry.publishedNs = nowNs;
             slots.link(entry, first + count++, releasedUpTo);
@@ -113,6 +120,12 @@ final class Reader implements Agent {
             tap.published();
         }
         return 1 + count;
+    }
+
+    /** Where the source logs whole seconds, the commit is taken to be as late in its second as it can have been. */
+    private static long pullNs(Transaction transaction) {
+        long roundedOffMicros = transaction.commitMicros() % MICROS_PER_SECOND == 0 ? MICROS_PER_SECOND : 0;
+        return Math.max(0, transaction.receivedMicros() - transaction.commitMicros() - roundedOffMicros) * 1000;
     }
 
     private static boolean isAt(RingEntry entry, ChangeCursor cursor) {

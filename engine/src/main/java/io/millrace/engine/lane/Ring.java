@@ -29,6 +29,7 @@ final class Ring implements AutoCloseable {
 
     private final RingBuffer<RingEntry> buffer =
             RingBuffer.createSingleProducer(RingEntry::new, SIZE, new LiteBlockingWaitStrategy());
+    private final Deferral deferral = new Deferral();
     private final Sequence released = new Sequence();
     private final SequenceBarrier afterWorkers;
     private final List<Tap> taps;
@@ -50,12 +51,16 @@ final class Ring implements AutoCloseable {
                         lane.sinkSignal()))
                 .toList();
         afterWorkers = buffer.newBarrier(workers.stream().map(Worker::finished).toArray(Sequence[]::new));
-        reader = new Reader("reader-" + lane.id(), buffer, released, taps);
+        reader = new Reader("reader-" + lane.id(), buffer, released, taps, deferral);
         threads.add(new AgentThread(
                 reader, () -> readerSignal.await(READER_IDLE_NS), readerSignal::raise, lane.onFailure()));
         for (Worker worker : workers) {
             threads.add(new AgentThread(worker, Thread::onSpinWait, worker::halt, lane.onFailure()));
         }
+    }
+
+    Deferral deferral() {
+        return deferral;
     }
 
     RingEntry get(long sequence) {
@@ -74,7 +79,7 @@ final class Ring implements AutoCloseable {
     /** Gives the entries up to that sequence back to the reader. */
     void release(long sequence) {
         for (long i = released.get() + 1; i <= sequence; i++) {
-            buffer.get(i).clear();
+            buffer.get(i).release();
         }
         released.set(sequence);
         readerSignal.raise();

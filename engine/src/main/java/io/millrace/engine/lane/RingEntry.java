@@ -1,6 +1,7 @@
 package io.millrace.engine.lane;
 
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Writes;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
@@ -36,6 +37,18 @@ final class RingEntry {
     /** Where its block starts in the reader's arena. */
     long arenaPosition;
 
+    /** Whether its values should wait. The reader may set it while a worker reads it: either answer is right. */
+    boolean expectsOverwrite;
+
+    // What the sink stage asks of every entry is kept here, so that it touches little other memory.
+    long lastVersionOfTransaction;
+    int writeCount;
+    int failureCount;
+    long batchBytes;
+    /** Whether it must let go of its memory when it leaves the ring. */
+    boolean large;
+
+    long pullNs;
     long journalNs;
     long publishedNs;
     long startedNs;
@@ -53,13 +66,14 @@ final class RingEntry {
     private volatile long secondSuccessor;
 
     boolean endsTransaction() {
-        return passedVersion >= change.transaction().lastVersion();
+        return passedVersion >= lastVersionOfTransaction;
     }
 
     void enterSlots(int first, int second) {
         firstSlot = first;
         secondSlot = second;
         linked = false;
+        expectsOverwrite = false;
         FIRST_SUCCESSOR.lazySet(this, NO_SUCCESSOR);
         SECOND_SUCCESSOR.lazySet(this, NO_SUCCESSOR);
     }
@@ -91,8 +105,34 @@ final class RingEntry {
         return secondSlot == NO_SLOT ? NO_SUCCESSOR : SECOND_SUCCESSOR.getAndSet(this, FINISHED);
     }
 
-    void clear() {
+    /** Runs the rules on its change. */
+    void judge(Rules.Evaluator evaluator) {
+        startedNs = System.nanoTime();
         writes.clear();
-        change.release();
+        if (expectsOverwrite) {
+            writes.deferValues();
+        }
+        evaluator.evaluate(change, writes);
+        writeCount = writes.size();
+        failureCount = writes.failures().size();
+        // Each dead letter holds a copy of its change.
+        batchBytes = writes.totalBytes() + (failureCount == 0 ? 0 : failureCount * changeBytes());
+        large |= writes.isLarge() || change.rows().isLarge();
+        finishedNs = System.nanoTime();
+    }
+
+    private long changeBytes() {
+        String statement = change.statement();
+        return (change.hasRows() ? change.rows().sizeBytes() : 0L) + (statement == null ? 0 : statement.length());
+    }
+
+    void release() {
+        if (large) {
+            writes.clear();
+            change.release();
+        }
+        writeCount = 0;
+        failureCount = 0;
+        batchBytes = 0;
     }
 }

@@ -231,7 +231,7 @@ final class SinkStage implements Agent {
             return 0;
         }
         sentNs = nowNs;
-        return start(sink.commit(batch.writes(), batch.progress()), false);
+        return start(sink.commit(batch.survivors(), batch.progress()), false);
     }
 
     private boolean storeLetters(List<DeadLetter> letters) {

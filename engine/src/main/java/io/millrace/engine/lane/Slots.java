@@ -13,9 +13,11 @@ final class Slots {
     private static final long GOLDEN_RATIO = 0x9E37_79B9_7F4A_7C15L;
 
     private final RingBuffer<RingEntry> ring;
+    private final Deferral deferral;
     private final long[] lastInSlot = new long[1 << BITS];
 
-    Slots(RingBuffer<RingEntry> ring) {
+    Slots(RingBuffer<RingEntry> ring, Deferral deferral) {
+        this.deferral = deferral;
         this.ring = ring;
         Arrays.fill(lastInSlot, -1);
     }
@@ -42,7 +44,10 @@ final class Slots {
         long previous = lastInSlot[slot];
         lastInSlot[slot] = sequence;
         if (previous > released) {
-            entry.follow(ring.get(previous), slot, sequence);
+            RingEntry predecessor = ring.get(previous);
+            predecessor.expectsOverwrite =
+                    deferral.expectsOverwrite(predecessor.change, previous, entry.change, sequence);
+            entry.follow(predecessor, slot, sequence);
         }
     }
 

@@ -110,9 +110,7 @@ final class Worker implements Agent {
     }
 
     private void judge(RingEntry entry) {
-        entry.startedNs = System.nanoTime();
-        evaluator.evaluate(entry.change, entry.writes);
-        entry.finishedNs = System.nanoTime();
+        entry.judge(evaluator);
         lastWasSlow = entry.finishedNs - entry.startedNs > SLOW_CHANGE_NS;
         inherit(entry.leaveFirstSlot());
         inherit(entry.leaveSecondSlot());

@@ -29,6 +29,11 @@ public final class RowChange {
         return rowEnd;
     }
 
+    /** Whether {@link #release} would give scratch space back. */
+    public boolean isLarge() {
+        return layout().columnCount() > RowImage.KEEP_COLUMNS;
+    }
+
     /** Lets go of the bytes, and of any large scratch space. */
     public void release() {
         first.release();

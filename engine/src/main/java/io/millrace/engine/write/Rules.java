@@ -15,7 +15,7 @@ public interface Rules {
         /**
          * Adds the writes that a change of a watched table makes, in the rules' order. A rule that cannot judge the
          * change, and each rule on a truncated table, is reported with {@link Writes#fail}, and the others go on. An
-         * exception stops the pipeline.
+         * exception stops the pipeline. An evaluator that uses a {@link Recipe} ends with {@link Writes#finish}.
          */
         void evaluate(ChangeView change, Writes writes);
     }

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.engine.change.ChangeView;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import org.agrona.collections.Hashing;
+import org.jspecify.annotations.Nullable;
 
 /** One write of one rule. A flyweight that belongs to its {@link Writes}, and is valid as long as they are. */
 public final class Write {
@@ -13,6 +15,8 @@ public final class Write {
     private String rule = "";
     private int keyOffset;
     private int keyLength;
+    private int keyHash;
+    private @Nullable Recipe pending;
     private int valueOffset;
     private int valueLength;
     private long ttlMs;
@@ -26,13 +30,48 @@ public final class Write {
         this.rule = rule;
         this.keyOffset = keyOffset;
         this.keyLength = keyLength;
+        keyHash = hash(bytes(), keyOffset, keyOffset + keyLength);
+        pending = null;
         valueOffset = 0;
         valueLength = 0;
         ttlMs = 0;
     }
 
+    private static int hash(byte[] bytes, int from, int to) {
+        int hash = 0;
+        for (int i = from; i < to; i++) {
+            hash = hash * 131 + bytes[i];
+        }
+        return Hashing.hash(hash);
+    }
+
+    /** Says how the value is made. {@link Writes#finish} or {@link #makeValue} then makes it. */
+    public Write value(Recipe recipe) {
+        pending = recipe;
+        return this;
+    }
+
+    @Nullable
+    Recipe pending() {
+        return pending;
+    }
+
+    /**
+     * Makes the value if it still waits, and tells whether it did.
+     *
+     * @throws MillraceException if it cannot be made
+     */
+    public boolean makeValue() {
+        if (pending == null) {
+            return false;
+        }
+        owner.make(pending);
+        return true;
+    }
+
     /** Sets the value to a part of {@link Writes#bytes}. Several writes may share one. */
     public Write value(int offset, int length) {
+        pending = null;
         valueOffset = offset;
         valueLength = length;
         return this;
@@ -71,6 +110,21 @@ public final class Write {
 
     public int keyLength() {
         return keyLength;
+    }
+
+    /** A well-spread hash of the key. */
+    public int keyHash() {
+        return keyHash;
+    }
+
+    public boolean hasKeyOf(Write other) {
+        return Arrays.equals(
+                bytes(),
+                keyOffset,
+                keyOffset + keyLength,
+                other.bytes(),
+                other.keyOffset,
+                other.keyOffset + other.keyLength);
     }
 
     public int valueOffset() {

@@ -7,5 +7,10 @@ public enum WriteKind {
     /** Removes the key. It has no value. */
     DELETE,
     /** Adds the value to the end of a list. */
-    APPEND
+    APPEND;
+
+    /** Whether the key is then the same whatever it held before. */
+    public boolean replacesKey() {
+        return this == SET || this == DELETE;
+    }
 }

@@ -2,15 +2,17 @@ package io.millrace.engine.write;
 
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.error.MillraceException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What the rules made of one change. Reused; a worker fills it, and the sink stage then reads and clears it. */
+/** What the rules made of one change. Reused; a worker fills it, and the sink stage then reads it. */
 public final class Writes {
     private static final int KEEP_BYTES = 4096;
     private static final int KEEP_WRITES = 16;
+    private static final int GUESS_BYTES = 512;
 
     /** A rule that could not judge the change. The reason holds no row value. */
     public record Failure(String rule, String reason) {}
@@ -19,6 +21,7 @@ public final class Writes {
     private final ByteWriter bytes = new ByteWriter(0);
     private Write[] writes = new Write[0];
     private int size;
+    private boolean deferring;
     private @Nullable List<Failure> failures;
 
     public Writes(ChangeView change) {
@@ -46,6 +49,47 @@ public final class Writes {
         return write;
     }
 
+    /** Lets the values of this change wait, where a later write could make them needless. */
+    public void deferValues() {
+        deferring = true;
+    }
+
+    /**
+     * Ends an evaluation by making the values that have a recipe, unless they may wait. A write whose value cannot be
+     * made becomes a failure.
+     */
+    public void finish() {
+        int kept = 0;
+        for (int i = 0; i < size; i++) {
+            Write write = writes[i];
+            try {
+                if (!(deferring && write.kind().replacesKey())) {
+                    write.makeValue();
+                }
+            } catch (MillraceException e) {
+                fail(write.rule(), String.valueOf(e.getMessage()));
+                continue;
+            }
+            if (kept != i) {
+                writes[i] = writes[kept];
+                writes[kept] = write;
+            }
+            kept++;
+        }
+        size = kept;
+    }
+
+    /** Gives the recipe's value to every write that waits for it. */
+    void make(Recipe recipe) {
+        int offset = bytes.size();
+        recipe.write(change, bytes);
+        for (int i = 0; i < size; i++) {
+            if (recipe.equals(writes[i].pending())) {
+                writes[i].value(offset, bytes.size() - offset);
+            }
+        }
+    }
+
     public void fail(String rule, String reason) {
         if (failures == null) {
             failures = new ArrayList<>();
@@ -57,11 +101,14 @@ public final class Writes {
         return size;
     }
 
-    /** The length of all keys and values, with a shared value counted each time. */
+    /** The length of all keys and values, with a shared value counted each time, and one that waits guessed generously. */
     public long totalBytes() {
         long total = 0;
         for (int i = 0; i < size; i++) {
-            total += (long) writes[i].keyLength() + writes[i].valueLength();
+            total += (long) writes[i].keyLength()
+                    + (writes[i].pending() == null
+                            ? writes[i].valueLength()
+                            : GUESS_BYTES + 2L * change.rows().sizeBytes());
         }
         return total;
     }
@@ -74,8 +121,14 @@ public final class Writes {
         return failures == null ? List.of() : failures;
     }
 
+    /** Whether it holds more memory than an idle ring entry should. */
+    public boolean isLarge() {
+        return bytes.array().length > KEEP_BYTES || writes.length > KEEP_WRITES;
+    }
+
     public void clear() {
         size = 0;
+        deferring = false;
         failures = null;
         bytes.clear(KEEP_BYTES);
         if (writes.length > KEEP_WRITES) {

@@ -1,13 +1,13 @@
 package io.millrace.engine.lane;
 
-import java.util.concurrent.locks.LockSupport;
-
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.deadletter.DeadLetters;
+import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.frame.Commit;
 import io.millrace.engine.frame.FrameWriter;
@@ -26,12 +26,15 @@ import io.millrace.engine.schema.ColumnType;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Outcome;
+import io.millrace.engine.write.Recipe;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.WriteKind;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
@@ -41,6 +44,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
 import org.agrona.CloseHelper;
@@ -54,9 +58,12 @@ class LaneTest {
     private static final RowLayout TABLE =
             new RowLayout(new TableSchema("shop", "orders", List.of(Column.of("id", ColumnType.INT)), List.of(0)));
 
+    private static final Recipe VERSION = (change, out) -> out.putDigits(change.version());
+
     @TempDir
     Path folder;
 
+    private final LaneMeters meters = new LaneMeters();
     private final Collector sink = new Collector();
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
     private Journal journal;
@@ -88,8 +95,15 @@ class LaneTest {
         writer.commit(new Commit(1, "binlog.000001", offset, ++offset, null, 0, 0), changes);
     }
 
-    /** Starts a lane whose rule runs the check, and then writes the change's version. */
+    /** Starts a lane whose rule runs the check, and then appends. */
     private void start(int workers, int maxWrites, Consumer<ChangeView> check) {
+        start(workers, maxWrites, (change, writes) -> {
+            check.accept(change);
+            writes.add(WriteKind.APPEND, "each", 0, 0);
+        });
+    }
+
+    private void start(int workers, int maxWrites, Rules.Evaluator evaluator) {
         writer.flush();
         Rules rules = new Rules() {
             @Override
@@ -99,28 +113,14 @@ class LaneTest {
 
             @Override
             public Evaluator newEvaluator() {
-                return (change, writes) -> {
-                    check.accept(change);
-                    writes.add(
-                            WriteKind.APPEND,
-                            "each",
-                            0,
-                            writes.bytes().putDigits(change.version()).size());
-                };
+                return evaluator;
             }
         };
         LaneSettings settings = new LaneSettings(workers, maxWrites, 1 << 20, Duration.ZERO, LaneSettings.OnReset.STOP);
         DeadLetters letters = new DeadLetters("cache", folder.resolve("letters"), DeadLetters.DEFAULT_MAX_BYTES);
         lane = new Lane(
                 new Lane.Parts(
-                        "cache",
-                        settings,
-                        rules,
-                        sink,
-                        folder.resolve("bookmark"),
-                        letters,
-                        new LaneMeters(),
-                        opened -> {}),
+                        "cache", settings, rules, sink, folder.resolve("bookmark"), letters, meters, opened -> {}),
                 List.of(journal),
                 failure::complete);
     }
@@ -204,6 +204,65 @@ class LaneTest {
                 .endsWith(60L, 70L, 80L, 85L);
     }
 
+    /** One transaction on one row, whose changes make those writes, such as {@code SET a}. Returns what is delivered. */
+    private List<String> compacted(Recipe recipe, String... script) {
+        commitUpdates(new int[2 * script.length]);
+        start(2, 2000, (change, writes) -> {
+            String[] words = script[(int) change.version() - 1].split(" ", 2);
+            Write write = writes.add(
+                    WriteKind.valueOf(words[0]),
+                    "each",
+                    0,
+                    writes.bytes().putUtf8(words[1]).size());
+            if (write.kind() != WriteKind.DELETE) {
+                write.value(recipe);
+            }
+            writes.finish();
+        });
+        await().atMost(Duration.ofSeconds(60)).until(() -> !sink.batches.isEmpty());
+        return sink.descriptions;
+    }
+
+    @Test
+    void keepsOnlyTheLastWriteToAKeyAndBuildsNoOtherPayload() {
+        List<Long> built = new CopyOnWriteArrayList<>();
+        Recipe recipe = (change, out) -> {
+            built.add(change.version());
+            out.putDigits(change.version());
+        };
+
+        assertThat(compacted(recipe, "SET A", "SET B", "SET C", "SET D", "SET B", "SET A", "DELETE C", "SET B"))
+                .containsExactly("SET D 4", "SET A 6", "DELETE C ", "SET B 8");
+        assertThat(built).containsExactlyInAnyOrder(4L, 6L, 8L);
+    }
+
+    @Test
+    void compactsNothingAcrossAnAppend() {
+        assertThat(compacted(VERSION, "DELETE A", "APPEND A", "APPEND A", "DELETE A", "SET A"))
+                .containsExactly("DELETE A ", "APPEND A 2", "APPEND A 3", "SET A 5");
+    }
+
+    @Test
+    void keepsAWriteWhoseSuccessorCannotBeBuilt() {
+        Recipe recipe = (change, out) -> {
+            if (change.version() == 2) {
+                throw new MillraceException("undecodable");
+            }
+            VERSION.write(change, out);
+        };
+
+        assertThat(compacted(recipe, "SET A", "SET A", "SET B")).containsExactly("SET A 1", "SET B 3");
+        assertThat(meters.counters().deadLetters()).isEqualTo(1);
+    }
+
+    @Test
+    void keepsAWriteWhoseSuccessorTheSinkRejects() {
+        sink.rejectedVersion = 2;
+
+        assertThat(compacted(VERSION, "SET A", "SET A", "SET B")).containsExactly("SET A 1", "SET B 3");
+        assertThat(meters.counters().deadLetters()).isEqualTo(1);
+    }
+
     @Test
     void goesOnInsideATransactionFromTheSinksProgress() {
         commitUpdates(1, 1, 2, 2, 3, 3, 4, 4, 5, 5);
@@ -237,6 +296,8 @@ class LaneTest {
     private static final class Collector implements LaneSink {
         final List<List<Long>> batches = new CopyOnWriteArrayList<>();
         final AtomicInteger outagesAfterCommit = new AtomicInteger();
+        final List<String> descriptions = Collections.synchronizedList(new ArrayList<>());
+        volatile long rejectedVersion;
         private Progress stored = Progress.NONE;
 
         List<Long> versions() {
@@ -250,10 +311,17 @@ class LaneTest {
 
         @Override
         public CompletableFuture<Outcome> commit(List<Write> writes, Progress progress) {
+            for (int i = 0; i < writes.size(); i++) {
+                if (writes.get(i).change().version() == rejectedVersion) {
+                    return CompletableFuture.completedFuture(
+                            new Outcome.Rejected(List.of(new Outcome.Rejection(i, "refused"))));
+                }
+            }
+            writes.forEach(write -> descriptions.add(
+                    write.kind() + " " + write.keyText() + " " + new String(write.copyOfValue(), UTF_8)));
             if (!writes.isEmpty()) {
-                batches.add(writes.stream()
-                        .map(write -> Long.valueOf(write.keyText()))
-                        .toList());
+                batches.add(
+                        writes.stream().map(write -> write.change().version()).toList());
             }
             stored = progress;
             return outagesAfterCommit.getAndDecrement() > 0

@@ -1,6 +1,7 @@
 package io.millrace.rules.set;
 
 import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.write.Recipe;
 import io.millrace.rules.expr.Expression;
 import io.millrace.rules.expr.RuleException;
 import java.util.LinkedHashSet;
@@ -18,6 +19,7 @@ final class Rule {
     final TableFilter tables;
     final List<Expression> conjuncts;
     final Template key;
+    final Recipe payload;
     final long ttlMs;
     final LongAdder matches = new LongAdder();
     final LongAdder errors = new LongAdder();
@@ -27,6 +29,7 @@ final class Rule {
         this.spec = spec;
         this.conjuncts = conjuncts;
         this.key = key;
+        payload = new Payload(spec.compression());
         tables = new TableFilter(spec.source(), spec.tables(), spec.excludeTables());
         ttlMs = spec.ttl().isZero() ? 0 : Math.max(1, spec.ttl().toMillis());
     }

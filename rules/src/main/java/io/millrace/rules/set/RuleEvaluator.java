@@ -3,7 +3,6 @@ package io.millrace.rules.set;
 import io.millrace.engine.api.Op;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
-import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Write;
@@ -25,7 +24,6 @@ final class RuleEvaluator implements Rules.Evaluator {
 
     private final SinkRules rules;
     private final Candidates candidates = new Candidates();
-    private final PayloadBuilder payload = new PayloadBuilder();
     private final Map<RowLayout, Known> known = new WeakHashMap<>();
 
     /** The bindings of one layout for one source. Sources seldom share a layout. */
@@ -52,23 +50,20 @@ final class RuleEvaluator implements Rules.Evaluator {
         Binding binding = bindingFor(change);
         Conditions conditions = binding.conditions();
         conditions.select(change, candidates);
-        try {
-            for (int place = 0; place < candidates.size(); place++) {
-                Binding.BoundRule bound = binding.rule(candidates.get(place));
-                Template.Bound key = bound.key();
-                try {
-                    if (key == null) {
-                        fail(bound.rule(), bound.problem(), writes);
-                    } else if (conditions.holds(change, candidates, place)) {
-                        write(bound.rule(), key, change, writes);
-                    }
-                } catch (RuleException e) {
-                    fail(bound.rule(), e.getMessage(), writes);
+        for (int place = 0; place < candidates.size(); place++) {
+            Binding.BoundRule bound = binding.rule(candidates.get(place));
+            Template.Bound key = bound.key();
+            try {
+                if (key == null) {
+                    fail(bound.rule(), bound.problem(), writes);
+                } else if (conditions.holds(change, candidates, place)) {
+                    write(bound.rule(), key, change, writes);
                 }
+            } catch (RuleException e) {
+                fail(bound.rule(), e.getMessage(), writes);
             }
-        } finally {
-            payload.clear();
         }
+        writes.finish();
     }
 
     private void write(Rule rule, Template.Bound key, ChangeView change, Writes writes) {
@@ -89,18 +84,9 @@ final class RuleEvaluator implements Rules.Evaluator {
             fail(rule, PARTIAL_ROW, writes);
             return;
         }
-        try {
-            if (kind != WriteKind.DELETE) {
-                payload.prepare(change);
-            }
-        } catch (MillraceException undecodable) {
-            bytes.size(keyOffset);
-            fail(rule, String.valueOf(undecodable.getMessage()), writes);
-            return;
-        }
         Write write = writes.add(kind, rule.spec.name(), keyOffset, bytes.size() - keyOffset);
         if (kind != WriteKind.DELETE) {
-            payload.attach(write.ttlMs(rule.ttlMs), rule.spec.compression(), bytes);
+            write.ttlMs(rule.ttlMs).value(rule.payload);
         }
     }
 

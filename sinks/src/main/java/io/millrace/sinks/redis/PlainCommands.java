@@ -95,12 +95,7 @@ final class PlainCommands {
         }
         Arrays.fill(seen, 0, size, 0);
         for (Write write : writes) {
-            byte[] bytes = write.bytes();
-            long hash = 0xcbf29ce484222325L;
-            for (int i = write.keyOffset(), end = i + write.keyLength(); i < end; i++) {
-                hash = (hash ^ bytes[i]) * 0x100000001b3L;
-            }
-            hash |= Long.MIN_VALUE;
+            long hash = write.keyHash() | Long.MIN_VALUE;
             int at = Long.hashCode(hash) & (size - 1);
             for (; seen[at] != 0; at = (at + 1) & (size - 1)) {
                 if (seen[at] == hash) {

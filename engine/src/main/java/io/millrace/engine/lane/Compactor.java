@@ -1,0 +1,71 @@
+package io.millrace.engine.lane;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.write.Write;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.BiConsumer;
+
+/**
+ * Keeps only the last write to a key within a batch, where nobody can tell: a write that replaces its key makes an earlier
+ * such write needless. Survivors keep their order, so a final delete stays final. The sink stage's thread owns it.
+ */
+final class Compactor {
+    /** Open addressing. Each place holds an index into the writes, plus one: that of the key's next write. */
+    private int[] places = new int[0];
+
+    private int[] hashes = new int[0];
+    private int mask;
+
+    /**
+     * Adds the surviving writes to the list, each with its value.
+     *
+     * @param failed told of each write whose value cannot be made; it overwrites nothing
+     * @return how many values it had to make
+     */
+    int compact(List<Write> writes, List<Write> survivors, BiConsumer<Write, String> failed) {
+        reset(writes.size());
+        int made = 0;
+        for (int index = writes.size() - 1; index >= 0; index--) {
+            Write write = writes.get(index);
+            int place = find(write, writes);
+            if (places[place] != 0
+                    && write.kind().replacesKey()
+                    && writes.get(places[place] - 1).kind().replacesKey()) {
+                continue;
+            }
+            try {
+                made += write.makeValue() ? 1 : 0;
+            } catch (MillraceException e) {
+                failed.accept(write, String.valueOf(e.getMessage()));
+                continue;
+            }
+            places[place] = index + 1;
+            hashes[place] = write.keyHash();
+            survivors.add(write);
+        }
+        Collections.reverse(survivors);
+        return made;
+    }
+
+    private void reset(int count) {
+        int size = Integer.highestOneBit(count | 1) * 4;
+        if (places.length < size) {
+            places = new int[size];
+            hashes = new int[size];
+        }
+        Arrays.fill(places, 0, size, 0);
+        mask = size - 1;
+    }
+
+    /** The place of the write's key, or the empty one where it belongs. */
+    private int find(Write write, List<Write> writes) {
+        int hash = write.keyHash();
+        int place = hash & mask;
+        while (places[place] != 0 && !(hashes[place] == hash && write.hasKeyOf(writes.get(places[place] - 1)))) {
+            place = (place + 1) & mask;
+        }
+        return place;
+    }
+}
