@@ -30,7 +30,9 @@ public record Column(
         /** It is logged but cannot be selected, such as the column behind an index on an expression. */
         HIDDEN(4),
         /** MariaDB's COMPRESSED. */
-        COMPRESSED(8);
+        COMPRESSED(8),
+        /** Something that its values depend on is not known, so a pipeline must not read them. */
+        UNKNOWN(16);
 
         private final int bit;
 
@@ -69,6 +71,10 @@ public record Column(
 
     public Column withName(String newName) {
         return new Column(newName, type, length, scale, charset, labels, flags);
+    }
+
+    public Column withType(ColumnType newType, int newLength, int newScale) {
+        return new Column(name, newType, newLength, newScale, charset, labels, flags);
     }
 
     public Column withCharset(CharacterSet newCharset) {

@@ -1,0 +1,33 @@
+package io.millrace.engine.catalog;
+
+import java.util.List;
+
+/**
+ * An index of a table.
+ *
+ * @param name {@code PRIMARY} for the primary key
+ * @param hashed whether it is known to be a hash of its columns
+ */
+record Key(String name, boolean unique, boolean hashed, List<Part> parts) {
+    static final String PRIMARY = "PRIMARY";
+
+    /**
+     * One column or expression of a key.
+     *
+     * @param column empty for an expression
+     * @param prefix how many characters are indexed; 0 for all
+     */
+    record Part(String column, int prefix) {}
+
+    boolean isPrimary() {
+        return name.equalsIgnoreCase(PRIMARY);
+    }
+
+    Key withName(String newName) {
+        return new Key(newName, unique, hashed, parts);
+    }
+
+    Key withParts(List<Part> newParts) {
+        return new Key(name, unique, hashed, newParts);
+    }
+}
