@@ -108,7 +108,7 @@ has_mysql() {
     return 1
 }
 
-# want_mysql VERSION, such as 8.4 or 9
+# want_mysql VERSION, such as 5.7, 8.4 or 9
 want_mysql() {
     has_mysql "$1" || wanted_mysql_versions+=("$1")
 }
@@ -176,7 +176,10 @@ offered_jdk_package() {
 
 install_mysql() {
     local folder=$MILLRACE_TOOLS/mysql-$1 tool
-    local create=(create -y -q -p "$folder" --override-channels -c conda-forge "mysql-server=$1" "mysql-client=$1")
+    local packages=("mysql-server=$1" "mysql-client=$1")
+    # conda-forge has the server and the client in one package before 8.0.
+    [[ $1 != 5.* ]] || packages=("mysql=$1")
+    local create=(create -y -q -p "$folder" --override-channels -c conda-forge "${packages[@]}")
     if ! tool=$(command -v micromamba || command -v mamba || command -v conda); then
         missing "MySQL $1 comes from conda-forge, and there is no micromamba, mamba or conda on PATH." \
             "Install one of them, or put MySQL $1 in $folder (with bin/mysqld), and run again."
