@@ -140,6 +140,15 @@ public final class FrameWriter implements AutoCloseable {
         end(0);
     }
 
+    /** Records that the transactions up to that later position are lost, and will never be written. */
+    public void jumpTo(SourcePosition later) {
+        begin(0);
+        gtids = GtidTrail.of(later.gtids());
+        putPosition(later.serverId(), later.file(), later.offset());
+        end(0);
+        flush();
+    }
+
     /** Lets readers see all that is committed. */
     public void flush() {
         if (!writing) {

@@ -118,6 +118,11 @@ public final class MysqlConnection implements Closeable {
         return greeting.version();
     }
 
+    /** Changes how long each read from now on may wait. */
+    public void timeout(Duration timeout) throws IOException {
+        wire.timeout(timeout);
+    }
+
     public boolean isMariaDb() {
         return greeting.mariaDb();
     }
@@ -233,7 +238,8 @@ public final class MysqlConnection implements Closeable {
         if (!isMariaDb()) {
             return dump(DumpCommands.afterMySqlSet(replicaId, executed), heartbeat);
         }
-        query("SET @slave_connect_state = " + quoteLiteral(executed.toString()));
+        // Unless it is strict, a server that never had a GTID starts at the next higher number.
+        query("SET @slave_gtid_strict_mode = 1, @slave_connect_state = " + quoteLiteral(executed.toString()));
         return dump(replicaId, "", DumpCommands.FIRST_EVENT_OFFSET, heartbeat);
     }
 

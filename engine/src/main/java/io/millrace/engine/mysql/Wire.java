@@ -35,7 +35,7 @@ final class Wire implements Closeable {
 
     private final Endpoint endpoint;
     private final Socket socket;
-    private final int timeoutMs;
+    private int timeoutMs;
     private final InputStream socketIn;
     private final ByteReader message = new ByteReader();
     private InputStream in;
@@ -64,6 +64,11 @@ final class Wire implements Closeable {
     }
 
     /** A name may stand for an IPv4 and an IPv6 address, of which the server listens on one. */
+    void timeout(Duration timeout) throws IOException {
+        timeoutMs = (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE);
+        socket.setSoTimeout(timeoutMs);
+    }
+
     private static Socket connectToAnyAddress(Endpoint endpoint, int timeoutMs) throws IOException {
         IOException first = null;
         for (InetAddress address : InetAddress.getAllByName(endpoint.host())) {

@@ -1,5 +1,10 @@
 package io.millrace.engine.source;
 
+import java.util.HashMap;
+import java.util.Map;
+
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.binlog.CorruptEventException;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.Outage;
@@ -47,6 +52,9 @@ public final class Puller implements Agent {
     private final Policy policy;
     private final CompletableFuture<Optional<Origin>> origin;
     private final Outage outage;
+    private final Scout scout;
+    private final Map<Endpoint, SourcePosition> refusedAfter = new HashMap<>();
+    private final Map<Endpoint, SourcePosition> purgedAfter = new HashMap<>();
     private final CompletableFuture<Void> streaming = new CompletableFuture<>();
     private final CountDownLatch stopped = new CountDownLatch(1);
     private volatile @Nullable MysqlConnection connection;
@@ -55,7 +63,8 @@ public final class Puller implements Agent {
     private int host;
     private int corruptReads;
     private @Nullable SourcePosition corruptAfter;
-    private @Nullable SourcePosition refusedAfter;
+    private boolean jumping;
+    private boolean searching;
 
     /**
      * Makes a puller that has not connected yet.
@@ -72,6 +81,7 @@ public final class Puller implements Agent {
         this.origin = origin;
         policy = new Policy(watched, settings.skip(), true);
         outage = new Outage(LOG, "source " + settings.name());
+        scout = new Scout(settings);
     }
 
     @Override
@@ -90,9 +100,7 @@ public final class Puller implements Agent {
             if (session == null) {
                 connect();
             } else {
-                session.pull();
-                outage.end();
-                streaming.complete(null);
+                pull(session);
             }
         } catch (ServerError e) {
             refused(e);
@@ -109,6 +117,24 @@ public final class Puller implements Agent {
         return 1;
     }
 
+    private void pull(Session open) throws IOException {
+        open.pull();
+        outage.end();
+        streaming.complete(null);
+        if (searching && open.hasFoundPosition()) {
+            searching = false;
+            requireNonNull(connection).timeout(Dump.SILENCE_LIMIT);
+        }
+        if (open.isIdle()) {
+            Endpoint current = settings.hosts().get(host);
+            scout.betterHost(current, requireNonNull(writer).position().gtids()).ifPresent(better -> {
+                LOG.warn("source {} moves from {}, which is idle, to {}, which has newer writes", settings.name(), current, better);
+                disconnect();
+                host = settings.hosts().indexOf(better);
+            });
+        }
+    }
+
     private void connect() throws IOException {
         if (writer == null && !journal.isEmpty()) {
             writer = journal.resume(this::pause);
@@ -120,8 +146,7 @@ public final class Puller implements Agent {
         Endpoint endpoint = settings.hosts().get(host);
         MysqlConnection opened = MysqlConnection.open(endpoint, Dump.SILENCE_LIMIT);
         connection = opened;
-        Server server = Server.inspect(endpoint, opened);
-        server.requireUsable();
+        Server server = inspect(endpoint, opened);
         setClock(opened);
         if (writer == null) {
             writer = begin(server, opened);
@@ -129,7 +154,7 @@ public final class Puller implements Agent {
             return;
         }
         SourcePosition position = writer.position();
-        Resumption resumption = new Resumption(server, position, position.equals(refusedAfter));
+        Resumption resumption = new Resumption(server, position, position.equals(refusedAfter.get(endpoint)));
         String mismatch = resumption.mismatch();
         if (mismatch != null && settings.hosts().size() > 1) {
             throw new UnavailableException(mismatch + " It is refused; waiting for a host that has them.");
@@ -137,9 +162,53 @@ public final class Puller implements Agent {
             throw new MillraceException("source %s stopped: %s Point it at the right server. %s"
                     .formatted(settings.name(), mismatch, afreshRemedy()));
         }
+        if (jumping) {
+            jump(writer, server, opened);
+            return;
+        }
+        searching = true;
         Dump dump = resumption.open(opened, replicaId(writer.journalId()));
         session = new Session(settings.name(), server.id(), dump, writer, policy, journal);
         LOG.info("source {} reads {} ({}) from {}", settings.name(), endpoint, opened.serverVersion(), position);
+    }
+
+    /** A host that cannot be used stops the source only if there is no other. */
+    private Server inspect(Endpoint endpoint, MysqlConnection opened) throws IOException {
+        boolean several = settings.hosts().size() > 1;
+        Server server;
+        try {
+            server = Server.inspect(endpoint, opened);
+            server.requireUsable(several);
+        } catch (MillraceException e) {
+            throw several ? new UnavailableException(String.valueOf(e.getMessage()), e) : e;
+        }
+        if (writer != null && server.hidesChanges()) {
+            LOG.warn("source {} misses what {} replicates. Restart that with --log-slave-updates.", settings.name(), endpoint);
+        }
+        if (writer != null && several && !server.hasGtids() && !streaming.isDone()) {
+            LOG.warn("source {} cannot follow a failover, since {} has GTIDs off. Set gtid_mode = ON.", settings.name(), endpoint);
+        }
+        return server;
+    }
+
+    /** Goes on from the end of the binlog, as {@code acceptGapAfter} allows. */
+    private void jump(FrameWriter into, Server server, MysqlConnection opened) throws IOException {
+        SourcePosition from = into.position();
+        SourcePosition to = new StartFinder(server, opened, replicaId(into.journalId())).find(new Start.Latest());
+        // Lanes would take changes at an earlier position for ones that they have delivered.
+        if (!to.includes(from)) {
+            throw new MillraceException("source %s stopped: the binlog of %s ends at %s, before %s, so it was reset. %s"
+                    .formatted(settings.name(), server.endpoint(), to, from, afreshRemedy()));
+        }
+        into.jumpTo(to);
+        jumping = false;
+        disconnect();
+        LOG.warn(
+                "source {} leaves out the changes from {} to {}. Run millrace snapshot for each watched table,"
+                        + " and remove acceptGapAfter.",
+                settings.name(),
+                from,
+                to);
     }
 
     private void setClock(MysqlConnection opened) throws IOException {
@@ -181,18 +250,31 @@ public final class Puller implements Agent {
                     e);
         }
         if (e.code() == CANNOT_SEND_BINLOG && writer != null && !said.contains("same server_")) {
-            if (!writer.position().equals(refusedAfter)) {
-                refusedAfter = writer.position();
-                retry(said);
-                return;
-            }
-            throw new MillraceException(
-                    ("source %s stopped: the binlog after %s was purged or cannot be read. %s."
-                                    + " If another server still has it, point the source there. %s")
-                            .formatted(settings.name(), writer.position(), said, afreshRemedy()),
-                    e);
+            cannotSend(endpoint, writer.position(), said, e);
         }
         retry(said);
+    }
+
+    /** The position counts as purged once every host has refused it twice, since the second try may ask in another way. */
+    private void cannotSend(Endpoint endpoint, SourcePosition position, String said, ServerError e) {
+        if (position.equals(refusedAfter.put(endpoint, position))) {
+            purgedAfter.put(endpoint, position);
+        }
+        if (!settings.hosts().stream().allMatch(other -> position.equals(purgedAfter.get(other)))) {
+            return;
+        }
+        String name = position.file().isEmpty() ? position.gtids().toString() : position.file() + ":" + position.offset();
+        jumping = name.equals(settings.acceptGapAfter());
+        if (!jumping) {
+            throw new MillraceException(
+                    ("source %s stopped: the binlog after %s was purged or cannot be read. %s. If another server still"
+                                    + " has it, point the source there. Otherwise take a snapshot in place of the lost"
+                                    + " changes: add acceptGapAfter: \"%s\" to the source, start again, and run"
+                                    + " millrace snapshot CONFIG TABLE... for the watched tables. The keys of rows"
+                                    + " that were deleted meanwhile stay.")
+                            .formatted(settings.name(), position, said, name),
+                    e);
+        }
     }
 
     private String afreshRemedy() {
@@ -255,6 +337,7 @@ public final class Puller implements Agent {
     @Override
     public void onClose() {
         disconnect();
+        scout.close();
         CloseHelper.close(writer);
     }
 }

@@ -24,15 +24,19 @@ final class Resumption {
     /** Why this server is not a continuation of what was read, or null if it is. */
     @Nullable
     String mismatch() {
+        if (server.hasLost(position)) {
+            return "%s lacks transactions that were already journalled: its binlog now ends before %s."
+                    .formatted(server.endpoint(), position);
+        }
         if (byGtid() || (server.hasGtids() && !position.gtids().isEmpty())) {
-            return server.executed().containsAll(position.gtids())
+            return server.has(position.gtids())
                     ? null
-                    : "%s lacks transactions that were already journalled: it has '%s', and the journal has '%s'."
-                            .formatted(server.endpoint(), server.executed(), position.gtids());
+                    : "%s lacks transactions that were already journalled, up to '%s'."
+                            .formatted(server.endpoint(), position.gtids());
         }
         return position.serverId() == server.id()
                 ? null
-                : "%s is another server than the one that was read up to %s, and without GTIDs its binlog cannot be matched."
+                : "%s is another server than the one that was read up to %s, and without GTIDs its binlog cannot be matched. A failover needs gtid_mode = ON on every host."
                         .formatted(server.endpoint(), position);
     }
 
@@ -56,6 +60,7 @@ final class Resumption {
 
     Dump open(MysqlConnection connection, long replicaId) throws IOException {
         if (byGtid()) {
+            connection.timeout(server.searchLimit());
             return new Dump(connection.dump(replicaId, position.gtids(), Dump.HEARTBEAT));
         }
         if (!server.files().contains(position.file())) {

@@ -1,5 +1,11 @@
 package io.millrace.engine.source;
 
+import io.millrace.engine.position.Gtid;
+import io.millrace.engine.position.SourcePosition;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.stream.Stream;
+
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
@@ -18,8 +24,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id tells this server's files from another's
  * @param executed every transaction that it has; empty if it has GTIDs off
+ * @param lastOfEachServer on MariaDB, the last GTID that it has from each server in each domain
  * @param files its binlog files, oldest first
- * @param endOffset the length of the newest
+ * @param lengths the length of each of them
  */
 record Server(
         Endpoint endpoint,
@@ -27,8 +34,12 @@ record Server(
         long id,
         Map<String, String> variables,
         GtidSet executed,
+        List<Gtid> lastOfEachServer,
+        boolean replicating,
         List<String> files,
-        long endOffset) {
+        List<Long> lengths) {
+
+    private static final long SLOWEST_SEARCH_BYTES_PER_SECOND = 10 << 20;
 
     private static final String VARIABLES = "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format',"
             + " 'binlog_row_metadata', 'binlog_row_image', 'server_id', 'server_uuid', 'gtid_mode', 'read_only',"
@@ -43,10 +54,9 @@ record Server(
             throw new MillraceException(endpoint + " has no binlog. Start it with --log-bin --binlog-format=ROW.");
         }
         boolean mariaDb = connection.isMariaDb();
-        String executed = "";
-        if (mariaDb || "ON".equals(variables.get("gtid_mode"))) {
-            executed = value(connection, mariaDb ? "SELECT @@global.gtid_binlog_pos" : "SELECT @@global.gtid_executed");
-        }
+        GtidSet executed = mariaDb || "ON".equals(variables.get("gtid_mode")) ? executed(connection) : GtidSet.EMPTY;
+        // A replica made from a backup has applied transactions that its binlog never held.
+        String state = mariaDb ? value(connection, "SELECT CONCAT(@@gtid_binlog_state, ',', @@gtid_slave_pos)") : "";
         List<List<@Nullable String>> logs = connection.query("SHOW BINARY LOGS");
         String uuid = variables.get("server_uuid");
         return new Server(
@@ -54,9 +64,16 @@ record Server(
                 mariaDb,
                 uuid == null ? Long.parseLong(variables.getOrDefault("server_id", "0")) : idOf(UUID.fromString(uuid)),
                 variables,
-                GtidSet.parse(executed),
+                executed,
+                Stream.of(state.split(",")).filter(gtid -> !gtid.isEmpty()).map(Gtid::parse).toList(),
+                Replicas.isReplicating(connection),
                 logs.stream().map(row -> text(row, 0)).toList(),
-                Long.parseLong(text(logs.get(logs.size() - 1), 1)));
+                logs.stream().map(row -> Long.parseLong(text(row, 1))).toList());
+    }
+
+    static GtidSet executed(MysqlConnection connection) throws IOException {
+        return GtidSet.parse(value(
+                connection, connection.isMariaDb() ? "SELECT @@global.gtid_binlog_pos" : "SELECT @@global.gtid_executed"));
     }
 
     /** Below 2^53, since progress is JSON. */
@@ -76,12 +93,55 @@ record Server(
         return mariaDb || "ON".equals(variables.get("gtid_mode"));
     }
 
+    /**
+     * Whether it has all those transactions. A MariaDB that was promoted without some of them soon passes their numbers
+     * with its own, so each must be matched with one from the same server.
+     */
+    boolean has(GtidSet gtids) {
+        if (!mariaDb) {
+            return executed.containsAll(gtids);
+        }
+        return gtids.ranges().entrySet().stream()
+                .allMatch(wanted -> lastOfEachServer.stream()
+                        .anyMatch(last -> last.origin().equals(wanted.getKey())
+                                && last.number() >= wanted.getValue().get(0).last()));
+    }
+
+    /** Whether the position is in a file of this server's that has since become shorter, as after a restore. */
+    boolean hasLost(SourcePosition position) {
+        int file = files.indexOf(position.file());
+        return position.serverId() == id && file >= 0 && lengths.get(file) < position.offset();
+    }
+
+    /** Whether it can be the primary. */
+    boolean takesWrites() {
+        return !replicating && "OFF".equals(variables.get("read_only"));
+    }
+
+    /** Whether it applies another server's changes without logging them. */
+    boolean hidesChanges() {
+        return replicating && !"ON".equals(variables.getOrDefault("log_replica_updates", variables.get("log_slave_updates")));
+    }
+
+    /** How long it may be silent while it searches a file for a GTID. */
+    Duration searchLimit() {
+        return Dump.SILENCE_LIMIT.plusSeconds(Collections.max(lengths) / SLOWEST_SEARCH_BYTES_PER_SECOND);
+    }
+
+    long endOffset() {
+        return lengths.get(lengths.size() - 1);
+    }
+
     String newestFile() {
         return files.get(files.size() - 1);
     }
 
     /** Refuses settings under which changes would be missed or misread. */
-    void requireUsable() {
+    void requireUsable(boolean oneOfSeveral) {
+        if (oneOfSeveral && hidesChanges()) {
+            throw new MillraceException(
+                    endpoint + " is a replica that does not log what it applies. Restart it with --log-slave-updates.");
+        }
         String format = variables.getOrDefault("binlog_format", "ROW");
         if (!format.equals("ROW")) {
             throw new MillraceException(("%s has binlog_format = %s, which does not log every row."

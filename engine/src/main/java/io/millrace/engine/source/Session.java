@@ -17,6 +17,8 @@ final class Session implements AutoCloseable {
     private final Dump dump;
     private final FrameWriter writer;
     private final Assembler assembler;
+    private boolean found;
+    private boolean idle;
 
     Session(String source, long serverId, Dump dump, FrameWriter writer, Policy policy, Journal journal) {
         this.source = source;
@@ -42,7 +44,19 @@ final class Session implements AutoCloseable {
         writer.flush();
     }
 
+    /** Whether the server has found the position, and sent a transaction or a heartbeat from there. */
+    boolean hasFoundPosition() {
+        return found;
+    }
+
+    /** Whether the last event was a heartbeat between two transactions. */
+    boolean isIdle() {
+        return idle;
+    }
+
     private int accept(Event event) {
+        idle = dump.isHeartbeat() && assembler.isBetweenTransactions();
+        found = found || idle || !assembler.isBetweenTransactions();
         if (dump.enteredFile()) {
             assembler.enter(serverId, dump.file());
         } else if (dump.isHeartbeat()) {

@@ -1,5 +1,7 @@
 package io.millrace.engine.source;
 
+import org.jspecify.annotations.Nullable;
+
 import io.millrace.engine.mysql.Endpoint;
 import java.util.List;
 import java.util.Set;
@@ -10,5 +12,6 @@ import java.util.Set;
  * @param hosts the servers that may hold it, in the order to try them
  * @param serverId the replica id to use; 0 for one made from the journal's id
  * @param skip transactions to leave out, each a GTID or the {@code FILE:POS} of its start
+ * @param acceptGapAfter a purged position from which the source may jump to the end of the binlog
  */
-public record SourceSettings(String name, List<Endpoint> hosts, Start start, long serverId, Set<String> skip) {}
+public record SourceSettings(String name, List<Endpoint> hosts, Start start, long serverId, Set<String> skip, @Nullable String acceptGapAfter) {}

@@ -28,6 +28,16 @@ public record RuleSpec(
         Duration ttl,
         Compression compression) {
 
+    /** Whether the rule is on that {@code db.table} of that source. */
+    public boolean watches(String sourceName, String qualifiedName) {
+        return new TableFilter(source, tables, excludeTables).accepts(sourceName, qualifiedName);
+    }
+
+    /** Whether one of the patterns in {@code tables} names that {@code db.table}. */
+    public static boolean matches(String pattern, String qualifiedName) {
+        return TableFilter.matches(pattern, qualifiedName);
+    }
+
     /** What a match writes. */
     public enum Shape {
         VALUE,

@@ -20,7 +20,7 @@ record TableFilter(@Nullable String source, List<String> tables, List<String> ex
         return false;
     }
 
-    private static boolean matches(String pattern, String name) {
+    static boolean matches(String pattern, String name) {
         int star = pattern.indexOf('*');
         if (star < 0) {
             return pattern.equals(name);

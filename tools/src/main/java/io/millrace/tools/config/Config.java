@@ -26,4 +26,5 @@ public record Config(
         List<SinkConfig> sinks,
         List<RuleSpec> rules,
         RuleSet ruleSet,
+        Places places,
         Map<String, Object> resolved) {}

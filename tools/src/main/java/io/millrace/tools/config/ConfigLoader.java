@@ -70,6 +70,7 @@ public final class ConfigLoader {
                 List.copyOf(sinks),
                 rules.specs(),
                 ruleSet,
+                new Places(document.problems().file(), sourceSections, sinkSections, rules.sections()),
                 root.resolved());
     }
 

@@ -24,6 +24,10 @@ final class Problems {
         return "'" + (text.length() > MAX_QUOTED_CHARS ? text.substring(0, MAX_QUOTED_CHARS) + "..." : text) + "'";
     }
 
+    Path file() {
+        return file;
+    }
+
     void add(int line, String message) {
         found.add(new Problem(line, message));
     }

@@ -88,6 +88,10 @@ final class RuleReader {
         return List.copyOf(specs);
     }
 
+    Map<String, Section> sections() {
+        return sections;
+    }
+
     RuleSet compile() {
         return RuleSet.compile(
                 specs,

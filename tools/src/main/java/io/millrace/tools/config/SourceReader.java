@@ -51,11 +51,12 @@ final class SourceReader {
         long serverId = Objects.requireNonNullElse(source.optional("serverId", Type.integer(1, 0xFFFF_FFFFL)), 0L);
         TlsSettings tls = tls(source.section("tls"));
         List<String> skip = source.list("skip", Type.of(SourceReader::transaction), List.of());
+        String acceptGapAfter = source.optional("acceptGapAfter", Type.TEXT);
         List<Endpoint> hosts = addresses.stream()
                 .map(address -> new Endpoint(
                         address.host(), (int) (address.port() == 0 ? port : address.port()), user, password, tls))
                 .toList();
-        return Optional.of(new SourceSettings(name, hosts, start, serverId, Set.copyOf(skip)));
+        return Optional.of(new SourceSettings(name, hosts, start, serverId, Set.copyOf(skip), acceptGapAfter));
     }
 
     private static List<Address> addresses(Section source) {

@@ -47,7 +47,7 @@ class ConfigLoaderTest {
         assertThat(config.latencyInterval()).hasSeconds(10);
         Endpoint host = new Endpoint("db1", 3306, "millrace", "hunter2", TlsSettings.DEFAULT);
         assertThat(config.sources())
-                .containsExactly(new SourceSettings("shop", List.of(host), new Start.Latest(), 0, Set.of()));
+                .containsExactly(new SourceSettings("shop", List.of(host), new Start.Latest(), 0, Set.of(), null));
         RedisSettings redis = new RedisSettings("redis://127.0.0.1:6379", false, null, null, null);
         assertThat(config.sinks())
                 .containsExactly(new SinkConfig("cache", redis, Compression.ZSTD, LaneSettings.DEFAULT));
@@ -114,7 +114,8 @@ class ConfigLoaderTest {
                                 new Endpoint("::1", 3309, "u", "", tls)),
                         new Start.AtFile("binlog.000042", 1234),
                         4_000_000_000L,
-                        Set.of("0-1-77", "binlog.000007:4", "3e11fa47-71ca-11e1-9e33-c80aa9429562:tag:5")));
+                        Set.of("0-1-77", "binlog.000007:4", "3e11fa47-71ca-11e1-9e33-c80aa9429562:tag:5"),
+                        null));
         assertThat(config.sinks())
                 .containsExactly(new SinkConfig(
                         "cache",

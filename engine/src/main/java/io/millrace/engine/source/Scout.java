@@ -1,0 +1,128 @@
+package io.millrace.engine.source;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.mysql.Endpoint;
+import io.millrace.engine.mysql.MysqlConnection;
+import io.millrace.engine.position.GtidSet;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.agrona.CloseHelper;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * While the host that is read is idle, looks whether another one is taking the writes: a primary that was demoted and
+ * lives on sends heartbeats like a healthy one. The puller's thread calls it. Each host is asked on a thread of its own,
+ * so that a frozen one delays nothing.
+ */
+final class Scout implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Scout.class);
+
+    /** A host that had transactions beyond the journal's. */
+    private record Sighting(GtidSet journalled, Server server) {}
+
+    private final SourceSettings settings;
+    private final ExecutorService threads;
+    private final Map<Endpoint, MysqlConnection> connections = new ConcurrentHashMap<>();
+    private final Map<Endpoint, CompletableFuture<Optional<Sighting>>> looks = new HashMap<>();
+    private final Set<Endpoint> refused = new HashSet<>();
+
+    Scout(SourceSettings settings) {
+        this.settings = settings;
+        threads = Executors.newCachedThreadPool(task -> {
+            Thread thread = new Thread(task, "scout-" + settings.name());
+            thread.setDaemon(true);
+            return thread;
+        });
+    }
+
+    /**
+     * The host to move to, if any. It is called at each heartbeat, and judges what it saw after the one before: the
+     * current host has then had a whole period to send the same transactions.
+     */
+    Optional<Endpoint> betterHost(Endpoint current, GtidSet journalled) {
+        if (settings.hosts().size() == 1 || journalled.isEmpty()) {
+            return Optional.empty();
+        }
+        Map<Endpoint, Server> seen = new LinkedHashMap<>();
+        for (Endpoint host : settings.hosts()) {
+            CompletableFuture<Optional<Sighting>> look = looks.get(host);
+            if (look != null && !look.isDone()) {
+                continue;
+            }
+            if (look != null) {
+                look.join()
+                        .filter(sighting -> sighting.journalled().equals(journalled))
+                        .ifPresent(sighting -> seen.put(host, sighting.server()));
+            }
+            looks.put(host, CompletableFuture.supplyAsync(() -> look(host, journalled, host.equals(current)), threads));
+        }
+        Server own = seen.remove(current);
+        if (own == null || !journalled.containsAll(own.executed())) {
+            return Optional.empty();
+        }
+        // A replica's extra transactions are stray writes, as long as the current host can still be the primary.
+        return seen.values().stream()
+                .filter(other -> other.takesWrites() || !own.takesWrites())
+                .filter(other -> continues(other, current, journalled))
+                .map(Server::endpoint)
+                .findFirst();
+    }
+
+    private boolean continues(Server other, Endpoint current, GtidSet journalled) {
+        if (other.has(journalled)) {
+            refused.remove(other.endpoint());
+            return true;
+        }
+        if (refused.add(other.endpoint())) {
+            LOG.warn(
+                    "source {} stays on {}, which is idle. {} has newer writes, and is refused: it lacks transactions"
+                            + " that were already journalled, up to '{}'. Have it replicate them.",
+                    settings.name(),
+                    current,
+                    other.endpoint(),
+                    journalled);
+        }
+        return false;
+    }
+
+    private Optional<Sighting> look(Endpoint host, GtidSet journalled, boolean isCurrent) {
+        try {
+            MysqlConnection connection = connections.get(host);
+            if (connection == null) {
+                connection = MysqlConnection.open(host, Dump.SILENCE_LIMIT);
+                connections.put(host, connection);
+            }
+            if (threads.isShutdown()) {
+                connection.close();
+            }
+            boolean ahead = !journalled.containsAll(Server.executed(connection));
+            if (!ahead && !isCurrent) {
+                return Optional.empty();
+            }
+            Server server = Server.inspect(host, connection);
+            server.requireUsable(true);
+            return Optional.of(new Sighting(journalled, server));
+        } catch (IOException | MillraceException e) {
+            CloseHelper.quietClose(connections.remove(host));
+            LOG.debug("source {} cannot use {}: {}", settings.name(), host, e.getMessage());
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public void close() {
+        threads.shutdown();
+        CloseHelper.quietCloseAll(connections.values());
+    }
+}

@@ -1,0 +1,77 @@
+package io.millrace.sinks.redis;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.error.UnavailableException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Finds out whether a Redis would take a lane's writes, and makes none: they are queued, and then discarded. */
+public final class RedisProbe {
+    private static final Pattern LASTING_REFUSAL = Pattern.compile("WRONGPASS|NOAUTH|NOPERM|READONLY|\\(OOM\\)");
+    private static final String NO_SCRIPT = "0".repeat(40);
+
+    private RedisProbe() {}
+
+    /**
+     * Those of the keys that the ACL does not let the user write.
+     *
+     * @throws UnavailableException if Redis cannot be reached
+     * @throws MillraceException if it refuses what every lane needs
+     */
+    public static List<String> forbiddenKeys(RedisSettings settings, String pipeline, Collection<String> keys) {
+        try (Servers servers = Servers.of(settings)) {
+            servers.connect();
+            requireCommands(servers, OwnKeys.lanes(pipeline));
+            return keys.stream()
+                    .filter(key -> Refusal.forbidsKey(
+                            queue(servers, key, resp -> resp.command("SET", key, "")).get(0)))
+                    .toList();
+        } catch (UnavailableException e) {
+            String message = String.valueOf(e.getMessage());
+            throw LASTING_REFUSAL.matcher(message).find() ? new MillraceException(message, e) : e;
+        }
+    }
+
+    private static void requireCommands(Servers servers, String key) {
+        List<Object> replies = new ArrayList<>(queue(servers, key, resp -> resp.command("GET", key)
+                .command("SET", key, "")
+                .command("MSET", key, "")
+                .command("PSETEX", key, "1", "")
+                .command("DEL", key)
+                .command("RPUSH", key, "")
+                .command("PEXPIRE", key, "1")
+                .command("TYPE", key)
+                .command("SADD", key, "")
+                .command("EVALSHA", NO_SCRIPT, "1", key)
+                .command("SCRIPT", "LOAD", "")));
+        replies.addAll(servers.link(Request.slotOf(key))
+                .call(resp -> resp.command("WATCH", key).command("MULTI").command("EXEC")));
+        String refusals = replies.stream()
+                .flatMap(reply -> reply instanceof Refusal refusal ? Stream.of(refusal.explain()) : Stream.empty())
+                .distinct()
+                .collect(Collectors.joining("; "));
+        if (!refusals.isEmpty()) {
+            throw new MillraceException("Redis refuses what a lane needs: " + refusals + ".");
+        }
+    }
+
+    private static List<Object> queue(Servers servers, String key, Consumer<Resp> commands) {
+        Link link = servers.link(Request.slotOf(key));
+        // MULTI goes alone: if it were refused, what follows would run.
+        requireAccepted(link, "MULTI");
+        List<Object> replies = link.call(commands);
+        requireAccepted(link, "DISCARD");
+        return replies;
+    }
+
+    private static void requireAccepted(Link link, String command) {
+        if (link.call(resp -> resp.command(command)).get(0) instanceof Refusal refusal) {
+            throw new MillraceException("Redis refuses " + command + ": " + refusal.explain() + ".");
+        }
+    }
+}

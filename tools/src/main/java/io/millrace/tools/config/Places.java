@@ -1,0 +1,36 @@
+package io.millrace.tools.config;
+
+import java.nio.file.Path;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Where things were written, as {@code FILE:LINE}, for problems that only a server can show. Any thread may ask. */
+public final class Places {
+    private final Path file;
+    private final Map<String, Section> sources;
+    private final Map<String, Section> sinks;
+    private final Map<String, Section> rules;
+
+    Places(Path file, Map<String, Section> sources, Map<String, Section> sinks, Map<String, Section> rules) {
+        this.file = file;
+        this.sources = Map.copyOf(sources);
+        this.sinks = Map.copyOf(sinks);
+        this.rules = Map.copyOf(rules);
+    }
+
+    public String ofSource(String name, String setting) {
+        return place(sources.get(name), setting);
+    }
+
+    public String ofSink(String name, String setting) {
+        return place(sinks.get(name), setting);
+    }
+
+    public String ofRule(String name, String setting) {
+        return place(rules.get(name), setting);
+    }
+
+    private String place(@Nullable Section section, String setting) {
+        return section == null ? file.toString() : file + ":" + section.line(setting);
+    }
+}
