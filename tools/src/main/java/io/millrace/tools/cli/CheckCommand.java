@@ -1,5 +1,8 @@
 package io.millrace.tools.cli;
 
+import io.millrace.tools.check.Finding;
+import io.millrace.tools.check.LiveCheck;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.millrace.tools.config.Config;
@@ -15,7 +18,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code millrace check}. */
-@Command(name = "check", description = "Checks a configuration, and reports every problem at once.")
+@Command(name = "check", description = "Checks a configuration against its servers, and reports every problem at once.")
 final class CheckCommand implements Callable<Integer> {
     @Option(names = "--offline", description = "Check the file alone, and connect to nothing.")
     private boolean offline;
@@ -29,14 +32,23 @@ final class CheckCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         Config config = ConfigLoader.load(file);
-        if (!offline) {
-            Failures.print("Only check --offline is available in this version. Add --offline.");
-            return Failures.WRONG_INPUT;
+        List<Finding> findings = offline ? List.of() : LiveCheck.run(config);
+        findings.forEach(finding -> System.err.println(Logging.oneLine(finding.toString())));
+        int exitCode = findings.stream().mapToInt(CheckCommand::exitCode).max().orElse(0);
+        if (print || exitCode == 0) {
+            try (JsonLines out = new JsonLines()) {
+                out.raw(print ? json(config) : summary(config)).endLine();
+            }
         }
-        try (JsonLines out = new JsonLines()) {
-            out.raw(print ? json(config) : summary(config)).endLine();
-        }
-        return 0;
+        return exitCode;
+    }
+
+    private static int exitCode(Finding finding) {
+        return switch (finding.level()) {
+            case ERROR -> Failures.WRONG_INPUT;
+            case UNREACHABLE -> Failures.FAILED;
+            case WARNING -> 0;
+        };
     }
 
     private String summary(Config config) {

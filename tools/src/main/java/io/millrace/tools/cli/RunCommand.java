@@ -1,5 +1,7 @@
 package io.millrace.tools.cli;
 
+import io.millrace.tools.check.StartCheck;
+
 import io.millrace.engine.pipeline.Pipeline;
 import io.millrace.engine.pipeline.PipelineSettings;
 import io.millrace.tools.config.Config;
@@ -28,14 +30,22 @@ final class RunCommand implements Callable<Integer> {
         CountDownLatch stop = new CountDownLatch(1);
         Signals.onStop(stop::countDown);
         Config config = ConfigLoader.load(file);
+        StartCheck check = new StartCheck(config);
         PipelineSettings settings = Wiring.pipeline(config);
+        check.beforeStart();
         if (stop.getCount() == 0) {
             return 0;
         }
         CompletableFuture<Void> ended;
+        CompletableFuture<Void> checked;
         try (Pipeline pipeline = Pipeline.start(settings, started -> Controls.of(started, config))) {
             ended = CompletableFuture.runAsync(pipeline::await, task -> new Thread(task, "await-pipeline").start())
                     .whenComplete((done, failure) -> stop.countDown());
+            checked = check.afterStart().whenComplete((done, failure) -> {
+                if (failure != null) {
+                    stop.countDown();
+                }
+            });
             stop.await();
             Failures.haltAfter(
                     STOP_LIMIT,
@@ -44,6 +54,9 @@ final class RunCommand implements Callable<Integer> {
         }
         try {
             ended.get();
+            if (checked.isDone()) {
+                checked.get();
+            }
             return 0;
         } catch (ExecutionException e) {
             return Failures.report(Objects.requireNonNullElse(e.getCause(), e));

@@ -1,0 +1,64 @@
+package io.millrace.tools.check;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.rules.set.RuleSpec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+import java.nio.file.StandardCopyOption;
+import java.nio.file.NoSuchFileException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * The rules that a pipeline last started with, each as a hash of what it reads. A pipeline that restarts behind an ALTER
+ * has rows to deliver that suit such a rule, although today's table does not. Immutable.
+ */
+final class AcceptedRules {
+    private static final String FILE = "accepted-rules";
+    private static final String HEADER = "millrace accepted rules ";
+    private static final int FORMAT = 1;
+
+    private final Set<String> hashes;
+
+    private AcceptedRules(Set<String> hashes) {
+        this.hashes = hashes;
+    }
+
+    /** A file that is missing or damaged has accepted none. */
+    static AcceptedRules read(Path dataDir) {
+        Path file = dataDir.resolve(FILE);
+        List<String> lines;
+        try {
+            lines = Files.readAllLines(file);
+        } catch (IOException e) {
+            lines = List.of();
+        }
+        if (!lines.isEmpty() && lines.get(0).matches(HEADER + "\\d+") && !lines.get(0).equals(HEADER + FORMAT)) {
+            throw new MillraceException(file + " was written by a newer Millrace. Run that version, or delete the file.");
+        }
+        return new AcceptedRules(Set.copyOf(lines));
+    }
+
+    boolean contains(RuleSpec rule) {
+        return hashes.contains(hash(rule));
+    }
+
+    /** The caller holds the lock of the folder. */
+    static void write(Path dataDir, List<RuleSpec> rules) throws IOException {
+        Path draft = dataDir.resolve(FILE + ".new");
+        Files.write(
+                draft,
+                Stream.concat(Stream.of(HEADER + FORMAT), rules.stream().map(AcceptedRules::hash)).toList());
+        Files.move(draft, dataDir.resolve(FILE), StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    private static String hash(RuleSpec rule) {
+        String reads = String.join("\0", String.join(",", rule.tables()), String.valueOf(rule.when()), rule.key());
+        return UUID.nameUUIDFromBytes(reads.getBytes(UTF_8)).toString();
+    }
+}

@@ -1,0 +1,25 @@
+package io.millrace.tools.check;
+
+import java.util.Locale;
+
+/**
+ * One thing that a check found.
+ *
+ * @param place {@code FILE:LINE} of the setting that it concerns
+ * @param message the cause and the remedy
+ */
+public record Finding(Level level, String place, String message) {
+    /** How much it matters. */
+    public enum Level {
+        /** The configuration or a server's setting is wrong. */
+        ERROR,
+        /** A server could not be asked. */
+        UNREACHABLE,
+        WARNING
+    }
+
+    @Override
+    public String toString() {
+        return place + ": " + level.name().toLowerCase(Locale.ROOT) + ": " + message;
+    }
+}

@@ -1,0 +1,96 @@
+package io.millrace.tools.check;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.source.SourceSettings;
+import io.millrace.sinks.redis.RedisProbe;
+import io.millrace.tools.config.Config;
+import io.millrace.tools.config.SinkConfig;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+import io.millrace.engine.mysql.Endpoint;
+
+/** Everything that {@code check} asks of the servers. Each server is asked on a thread of its own. */
+public final class LiveCheck {
+    private LiveCheck() {}
+
+    /** Every finding, the gravest first. */
+    public static List<Finding> run(Config config) {
+        Map<SourceSettings, List<CompletableFuture<HostCheck.Result>>> hosts = new LinkedHashMap<>();
+        for (SourceSettings source : config.sources()) {
+            hosts.put(
+                    source,
+                    source.hosts().stream()
+                            .map(host -> Background.run(() -> new HostCheck(config, source, host).run()))
+                            .toList());
+        }
+        List<CompletableFuture<List<Finding>>> sinks = config.sinks().stream()
+                .map(sink -> Background.run(() -> checkSink(config, sink)))
+                .toList();
+
+        List<Finding> findings = new ArrayList<>();
+        List<WatchedTables> tables = new ArrayList<>();
+        hosts.forEach((source, asked) -> {
+            List<HostCheck.Result> results = asked.stream().map(CompletableFuture::join).toList();
+            results.forEach(result -> findings.addAll(result.findings()));
+            findings.addAll(compareHosts(config, source, results));
+            results.stream().flatMap(result -> Stream.ofNullable(result.tables())).findFirst().ifPresent(tables::add);
+        });
+        findings.addAll(RuleCheck.judge(config, tables, rule -> false));
+        sinks.forEach(sink -> findings.addAll(sink.join()));
+        return findings.stream().distinct().sorted(Comparator.comparing(Finding::level)).toList();
+    }
+
+    private static List<Finding> compareHosts(Config config, SourceSettings source, List<HostCheck.Result> results) {
+        Findings findings = new Findings(config.places().ofSource(source.name(), "hosts"), "source " + source.name());
+        Map<String, Endpoint> byServerId = new HashMap<>();
+        Set<Boolean> flavors = new HashSet<>();
+        for (HostCheck.Result result : results) {
+            Variables variables = result.variables();
+            if (variables == null) {
+                continue;
+            }
+            flavors.add(variables.mariaDb());
+            Endpoint twin = byServerId.put(variables.get("server_id"), result.host());
+            if (twin != null) {
+                findings.warning(("%s and %s have the same server_id. Unless they are one server, their binlogs cannot be"
+                                + " told apart: give one of them another, with SET GLOBAL server_id and in its options.")
+                        .formatted(twin, result.host()));
+            }
+        }
+        if (flavors.size() > 1) {
+            findings.error("hosts mixes MySQL and MariaDB, whose GTIDs differ. List servers of one kind.");
+        }
+        return findings.list();
+    }
+
+    private static List<Finding> checkSink(Config config, SinkConfig sink) {
+        Findings findings = new Findings(config.places().ofSink(sink.name(), "uri"), "sink " + sink.name());
+        // A key that starts with an expression could be anything.
+        Map<String, String> ruleOfKey = new LinkedHashMap<>();
+        config.rules().stream()
+                .filter(rule -> rule.sink().equals(sink.name()) && !rule.key().startsWith("$"))
+                .forEach(rule -> ruleOfKey.putIfAbsent(rule.key().replaceAll("\\$\\{[^}]*}", "0"), rule.name()));
+        try {
+            for (String key : RedisProbe.forbiddenKeys(sink.redis(), config.name(), ruleOfKey.keySet())) {
+                findings.warning(("its ACL forbids the key %s, and so may forbid those of the rule '%s'."
+                                + " Allow them with ACL SETUSER USER ~PATTERN.")
+                        .formatted(key, ruleOfKey.get(key)));
+            }
+        } catch (UnavailableException e) {
+            findings.unreachable(e.getMessage() + " Start it, or correct the sink's uri.");
+        } catch (MillraceException e) {
+            findings.error(String.valueOf(e.getMessage()));
+        }
+        return findings.list();
+    }
+}

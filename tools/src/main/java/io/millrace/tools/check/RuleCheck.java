@@ -1,0 +1,193 @@
+package io.millrace.tools.check;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.mysql.Endpoint;
+import io.millrace.engine.mysql.MysqlConnection;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.source.SourceSettings;
+import io.millrace.engine.sql.TableName;
+import io.millrace.rules.set.RuleProblem;
+import io.millrace.rules.set.RuleSpec;
+import io.millrace.tools.config.Config;
+import io.millrace.tools.config.Nearest;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Holds rules against the tables that the sources have now. Each source is asked on a thread of its own; any thread may
+ * take the findings, at any time.
+ */
+public final class RuleCheck {
+    private static final Logger LOG = LoggerFactory.getLogger(RuleCheck.class);
+    private static final int MAX_NAMED_TABLES = 3;
+
+    private record Table(String source, String name, List<RuleProblem> problems) {}
+
+    private final Config config;
+    private final List<CompletableFuture<Optional<WatchedTables>>> answers;
+
+    private RuleCheck(Config config) {
+        this.config = config;
+        answers = config.sources().stream()
+                .map(source -> Background.run(() -> ask(source, config.rules())))
+                .toList();
+    }
+
+    /** Begins to ask the sources, and returns at once. */
+    public static RuleCheck start(Config config) {
+        return new RuleCheck(config);
+    }
+
+    private static Optional<WatchedTables> ask(SourceSettings source, List<RuleSpec> rules) {
+        for (Endpoint host : source.hosts()) {
+            try (MysqlConnection connection = MysqlConnection.open(host, HostCheck.TIMEOUT)) {
+                return Optional.of(WatchedTables.read(connection, source.name(), rules));
+            } catch (IOException | MillraceException e) {
+                // The puller meets the same failure, and reports it.
+                LOG.debug("rules are not checked against {}: {}", host, e.getMessage());
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Completes when each source has answered or failed to. */
+    public CompletableFuture<Void> finished() {
+        return CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new));
+    }
+
+    /**
+     * Errors and warnings, from the sources that have answered so far.
+     *
+     * @param established the rules that get warnings in place of errors, since they were accepted earlier
+     */
+    public List<Finding> findings(Predicate<RuleSpec> established) {
+        return judge(
+                config,
+                answers.stream()
+                        .flatMap(answer -> answer.getNow(Optional.empty()).stream())
+                        .toList(),
+                established);
+    }
+
+    static List<Finding> judge(Config config, List<WatchedTables> sources, Predicate<RuleSpec> established) {
+        List<Table> tables = new ArrayList<>();
+        Set<Finding> findings = new LinkedHashSet<>();
+        for (WatchedTables source : sources) {
+            for (RowLayout layout : source.layouts()) {
+                List<RuleProblem> problems = new ArrayList<>();
+                config.ruleSet().check(source.source(), layout, problems::add);
+                tables.add(new Table(source.source(), layout.schema().qualifiedName(), problems));
+            }
+            source.cascades().forEach(cascade -> findings.add(cascade(config, source.source(), cascade)));
+        }
+        for (RuleSpec rule : config.rules()) {
+            List<WatchedTables> own = sources.stream().filter(source -> reads(rule, source.source())).toList();
+            boolean allAnswered =
+                    own.size() == config.sources().stream().filter(source -> reads(rule, source.name())).count();
+            for (String pattern : rule.tables()) {
+                List<Table> named = tables.stream()
+                        .filter(table -> rule.watches(table.source(), table.name()) && RuleSpec.matches(pattern, table.name()))
+                        .toList();
+                if (!named.isEmpty()) {
+                    findings.addAll(columns(config, rule, named, established.test(rule)));
+                } else if (allAnswered && !namesForbidden(pattern, own)) {
+                    findings.add(nothingMatches(config, rule, pattern, own));
+                }
+            }
+        }
+        return List.copyOf(findings);
+    }
+
+    private static boolean reads(RuleSpec rule, String source) {
+        return rule.source() == null || source.equals(rule.source());
+    }
+
+    private static boolean namesForbidden(String pattern, List<WatchedTables> sources) {
+        return sources.stream()
+                .flatMap(source -> source.forbidden().stream())
+                .anyMatch(name -> RuleSpec.matches(pattern, name.toString()));
+    }
+
+    /** A rule that suits some of a pattern's tables is no mistake: shards, for one, are altered one by one. */
+    private static List<Finding> columns(Config config, RuleSpec rule, List<Table> named, boolean established) {
+        Map<RuleProblem, Set<String>> sourcesOfProblem = new LinkedHashMap<>();
+        Set<String> reported = new HashSet<>();
+        int unfit = 0;
+        for (Table table : named) {
+            List<RuleProblem> problems = table.problems().stream()
+                    .filter(problem -> problem.rule().equals(rule.name()))
+                    .toList();
+            unfit += problems.isEmpty() ? 0 : 1;
+            if (!problems.isEmpty() && (reported.contains(table.name()) || reported.size() < MAX_NAMED_TABLES)) {
+                reported.add(table.name());
+                problems.forEach(problem -> sourcesOfProblem
+                        .computeIfAbsent(problem, unused -> new LinkedHashSet<>())
+                        .add(table.source()));
+            }
+        }
+        boolean partly = unfit < named.size();
+        String outcome = partly
+                ? " The rule does not suit %d of its %d tables, whose changes become dead letters. Alter them, or add them to excludeTables."
+                        .formatted(unfit, named.size())
+                : established
+                        ? " The rule ran before, so it is kept for older rows. Newer ones become dead letters until you edit it."
+                        : "";
+        List<Finding> findings = new ArrayList<>();
+        sourcesOfProblem.forEach((problem, sources) -> findings.add(new Finding(
+                partly || established ? Finding.Level.WARNING : Finding.Level.ERROR,
+                config.places().ofRule(rule.name(), problem.setting()),
+                "Rule '%s', %s: %s%s%s"
+                        .formatted(
+                                rule.name(),
+                                problem.setting(),
+                                partly && config.sources().size() > 1 ? "on " + String.join(", ", sources) + ", " : "",
+                                problem.message(),
+                                outcome))));
+        return findings;
+    }
+
+    private static Finding nothingMatches(Config config, RuleSpec rule, String pattern, List<WatchedTables> sources) {
+        List<String> known = sources.stream()
+                .flatMap(source -> source.visible().stream())
+                .map(TableName::toString)
+                .distinct()
+                .toList();
+        return new Finding(
+                Finding.Level.WARNING,
+                config.places().ofRule(rule.name(), "table"),
+                "Rule '%s', table: %s matches no table that the account can see. Create it, GRANT SELECT on it, or correct the name.%s"
+                        .formatted(rule.name(), pattern, known.isEmpty() ? "" : " " + Nearest.remedy(pattern, known)));
+    }
+
+    private static Finding cascade(Config config, String source, WatchedTables.Cascade cascade) {
+        TableName table = cascade.table();
+        RuleSpec rule = config.rules().stream()
+                .filter(candidate -> candidate.watches(source, table.toString()))
+                .findFirst()
+                .orElseThrow();
+        return new Finding(
+                Finding.Level.WARNING,
+                config.places().ofRule(rule.name(), "table"),
+                ("%s can lose or change rows unseen: its foreign key %s is %s, and the binlog leaves out what a"
+                                + " cascade does. Have the application change those rows itself first, or run:"
+                                + " ALTER TABLE %s.%s DROP FOREIGN KEY %s; and add the key again without the cascade.")
+                        .formatted(
+                                table,
+                                cascade.constraint(),
+                                cascade.actions(),
+                                MysqlConnection.quoteIdentifier(table.db()),
+                                MysqlConnection.quoteIdentifier(table.table()),
+                                cascade.constraint()));
+    }
+}

@@ -1,0 +1,111 @@
+package io.millrace.tools.check;
+
+import io.millrace.engine.mysql.MysqlConnection;
+import io.millrace.engine.source.Replicas;
+import io.millrace.engine.source.SourceSettings;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Finds the settings of one server under which changes would be missed. The thread that asks the server owns it. */
+final class SettingsCheck {
+    private static final Duration SHORTEST_RETENTION = Duration.ofDays(1);
+    private static final List<String> REPLICA_FILTERS = List.of(
+            "Replicate_Do_DB",
+            "Replicate_Ignore_DB",
+            "Replicate_Do_Table",
+            "Replicate_Ignore_Table",
+            "Replicate_Wild_Do_Table",
+            "Replicate_Wild_Ignore_Table");
+
+    private final MysqlConnection connection;
+    private final Variables variables;
+    private final Findings findings;
+
+    SettingsCheck(MysqlConnection connection, Variables variables, Findings findings) {
+        this.connection = connection;
+        this.variables = variables;
+        this.findings = findings;
+    }
+
+    void checkBinlog() {
+        if (!variables.isOn("log_bin")) {
+            findings.error("log_bin is OFF, so there is no binlog. Put log_bin=binlog and a server_id in the server's"
+                    + " options, remove skip-log-bin, and restart it.");
+        }
+        if (variables.get("server_id").equals("0")) {
+            findings.error("server_id is 0, so it refuses replicas. " + variables.howToSet("server_id", "1"));
+        }
+        require("binlog_format", "ROW", "which does not log every row");
+        require("binlog_row_image", "FULL", "which leaves columns out of changes");
+        checkRetention();
+    }
+
+    private void require(String name, String value, String harm) {
+        if (variables.has(name) && !variables.get(name).equals(value)) {
+            findings.error("%s is %s, %s. %s Then reconnect its clients."
+                    .formatted(name, variables.get(name), harm, variables.howToSet(name, value)));
+        }
+    }
+
+    private void checkRetention() {
+        String inSeconds = "binlog_expire_logs_seconds";
+        long seconds = variables.has(inSeconds) ? Long.parseLong(variables.get(inSeconds)) : 0;
+        boolean purges = !variables.get("binlog_expire_logs_auto_purge").equals("OFF");
+        // Servers without that variable count in whole days.
+        if (purges && seconds > 0 && seconds < SHORTEST_RETENTION.toSeconds()) {
+            findings.warning("%s is %d, so a pipeline that is down for longer loses changes. %s"
+                    .formatted(inSeconds, seconds, variables.howToSet(inSeconds, "604800")));
+        }
+    }
+
+    void checkReplication(SourceSettings source) throws IOException {
+        boolean failover = source.hosts().size() > 1;
+        String logUpdates = variables.has("log_replica_updates") ? "log_replica_updates" : "log_slave_updates";
+        if (!variables.isOn(logUpdates) && (failover || Replicas.isReplicating(connection))) {
+            findings.error(("%s is OFF, so as a replica it does not log what it applies."
+                            + " Put %s=ON in the server's options, and restart it.")
+                    .formatted(logUpdates, logUpdates));
+        }
+        if (failover && !variables.mariaDb() && !variables.isOn("gtid_mode")) {
+            findings.error(("gtid_mode is %s, and hosts follows a failover by GTID. Put gtid_mode=ON and"
+                            + " enforce_gtid_consistency=ON in every host's options and restart them, or name one host.")
+                    .formatted(variables.get("gtid_mode")));
+        }
+        if (source.serverId() != 0 && variables.get("server_id").equals(Long.toString(source.serverId()))) {
+            findings.error("the source's serverId is this server's own server_id. Remove serverId, or choose another.");
+        }
+        for (Map<String, String> channel : Replicas.channels(connection)) {
+            REPLICA_FILTERS.stream()
+                    .filter(filter -> !channel.getOrDefault(filter, "").isEmpty())
+                    .forEach(filter -> findings.warning(
+                            ("it replicates with %s = %s, so changes that the filter drops never arrive."
+                                            + " Remove the filter, or follow the primary.")
+                                    .formatted(filter, channel.get(filter))));
+        }
+    }
+
+    void checkFilters(Set<String> databases) throws IOException {
+        Map<String, String> row = Replicas.binlogStatus(connection);
+            String only = row.getOrDefault("Binlog_Do_DB", "");
+            List<String> ignored = List.of(row.getOrDefault("Binlog_Ignore_DB", "").split(",", -1));
+            int before = findings.list().size();
+            for (String db : databases) {
+                if (!only.isEmpty() && !List.of(only.split(",", -1)).contains(db)) {
+                    findings.error(("binlog_do_db is %s, so nothing in %s is logged."
+                                    + " Add binlog_do_db=%s to the server's options, and restart it.")
+                            .formatted(only, db, db));
+                } else if (only.isEmpty() && ignored.contains(db)) {
+                    findings.error(("binlog_ignore_db names %s, so nothing in it is logged."
+                                    + " Remove binlog_ignore_db=%s from the server's options, and restart it.")
+                            .formatted(db, db));
+                }
+            }
+            if (findings.list().size() == before && !(only + String.join("", ignored)).isEmpty()) {
+                findings.warning("binlog_do_db or binlog_ignore_db is set. It drops DDL by the client's current"
+                        + " database, even for a watched table. Remove it from the server's options, and restart it.");
+            }
+    }
+}
