@@ -1,0 +1,129 @@
+package io.millrace.tools.check;
+
+import io.millrace.tools.harness.Millrace;
+import io.millrace.tools.harness.Rig;
+import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.Ports;
+import io.millrace.tools.servers.RedisServer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import org.agrona.CloseHelper;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.tools.servers.DatabaseServer.Flavor;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class CheckIT {
+    private static RedisServer redis;
+    private static DatabaseServer sound;
+
+    @TempDir
+    Path folder;
+
+    @BeforeAll
+    static void startServers() {
+        redis = RedisServer.start();
+        sound = DatabaseServer.start(Flavor.MARIADB);
+    }
+
+    @AfterAll
+    static void stopServers() {
+        CloseHelper.closeAll(sound, redis);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "MYSQL_8_4"})
+    void reportsEverythingAtOnceWithStatementsThatMendIt(Flavor flavor) {
+        try (DatabaseServer database = DatabaseServer.start(
+                        flavor, "--binlog-format=MIXED", "--binlog-row-image=MINIMAL", "--binlog-expire-logs-seconds=600");
+                Rig rig = new Rig(database, redis, folder)) {
+            rig.sql(
+                    "CREATE TABLE DB.invoice (id INT PRIMARY KEY, balance INT)",
+                    "CREATE TABLE DB.hidden (id INT PRIMARY KEY)",
+                    "CREATE USER weak IDENTIFIED BY 'millrace'",
+                    "CREATE ROLE reader",
+                    "GRANT SELECT ON DB.invoice TO reader",
+                    "GRANT reader TO weak",
+                    "SET DEFAULT ROLE reader " + (flavor == Flavor.MARIADB ? "FOR" : "TO") + " weak");
+            rig.source("user", "weak").otherSink("away", "{ type: redis, uri: 'redis://127.0.0.1:" + Ports.free() + "' }");
+            rig.rules(
+                    "name: a, table: DB.invoice, when: 'row.balanse < 0', key: a",
+                    "name: b, table: DB.hidden, key: b",
+                    "name: c, table: 'DB.invoise*', key: c");
+
+            Millrace.Result result = Rig.JAR.run("check", rig.config());
+
+            assertThat(result.exitCode()).isEqualTo(2);
+            assertThat(result.stderr())
+                    .contains("binlog_format is MIXED", "binlog_row_image is MINIMAL", "binlog_expire_logs_seconds is 600")
+                    .contains("GRANT REPLICATION SLAVE", "GRANT REPLICATION CLIENT", "`hidden` TO 'weak'@'%'")
+                    .contains("invoise* matches no table", "unreachable: sink away")
+                    .containsPattern("millrace.yaml:16: error: Rule 'a', when: .* no column balanse.*balance")
+                    .doesNotContain("`invoice` TO");
+
+            database.execute(Pattern.compile("Run: ([^;]+);")
+                    .matcher(result.stderr())
+                    .results()
+                    .map(match -> match.group(1))
+                    .toArray(String[]::new));
+            Millrace.Result mended = Rig.JAR.run("check", rig.rules("name: b, table: DB.hidden, key: b").config());
+
+            assertThat(mended.stderr().lines()).singleElement().asString().contains("unreachable: sink away");
+            assertThat(mended.exitCode()).isEqualTo(1);
+            assertThat(rig.dataDir()).doesNotExist();
+            assertThat(rig.redis("DBSIZE")).containsExactly(0L);
+        }
+    }
+
+    @Test
+    void findsWhatAFailoverAStartOrASinkWouldTripOver() {
+        try (DatabaseServer old = DatabaseServer.start(Flavor.MYSQL_5_7, "--gtid-mode=OFF", "--binlog-do-db=other");
+                DatabaseServer unlogged = DatabaseServer.start(Flavor.MARIADB, "--skip-log-bin");
+                Rig rig = new Rig(old, redis, folder)) {
+            rig.sql("CREATE TABLE DB.coin (id INT PRIMARY KEY)", "FLUSH BINARY LOGS", "PURGE BINARY LOGS TO 'binlog.000002'");
+            rig.redis("ACL", "SETUSER", "narrow", "on", ">secret", "~*", "+@all", "-rpush");
+            rig.source("host", null)
+                    .source("port", null)
+                    .source("hosts", "['%s', '%s']".formatted(old.endpoint(), unlogged.endpoint()))
+                    .source("start", "binlog.000001:4")
+                    .sink("uri", "'" + redis.uri().replace("://", "://narrow:secret@") + "'")
+                    .rules("name: coins, table: DB.coin, key: coins");
+
+            Millrace.Result result = Rig.JAR.run("check", rig.config());
+
+            assertThat(result.exitCode()).isEqualTo(2);
+            assertThat(result.stderr())
+                    .contains("gtid_mode is OFF", "log_slave_updates is OFF", "binlog_do_db is other", "log_bin is OFF")
+                    .contains("may have been purged", "mixes MySQL and MariaDB", "'rpush'")
+                    .doesNotContain("secret");
+            assertThat(rig.redis("DBSIZE")).containsExactly(0L);
+        }
+    }
+
+    @Test
+    void runRefusesAnUnknownColumnUnlessTheRuleRanBeforeOrSuitsAnotherTable() {
+        try (Rig rig = new Rig(sound, redis, folder)) {
+            rig.sql("CREATE TABLE DB.fare (id INT PRIMARY KEY, tax INT)", "CREATE TABLE DB.fare_log (id INT PRIMARY KEY)");
+            rig.rules("name: taxed, table: 'DB.fare*', when: 'row.tax > 0', key: fares, as: list");
+            Millrace.Running first = rig.run().awaitLog("does not suit 1 of its 2 tables");
+            rig.awaitThat("accepted rules", () -> Files.exists(rig.dataDir().resolve("accepted-rules")));
+            first.terminate().succeeded();
+            rig.sql("INSERT INTO DB.fare VALUES (1, 20)", "ALTER TABLE DB.fare DROP tax");
+
+            Millrace.Running behind = rig.run().awaitLog("The rule ran before");
+            rig.awaitLength("fares", 1);
+            behind.terminate().succeeded();
+            rig.rules("name: taxed, table: DB.fare, when: 'row.idd > 0', key: fares, as: list");
+            Millrace.Result refused = rig.launch(Rig.JAR).awaitExit();
+
+            assertThat(refused.exitCode()).isEqualTo(2);
+            assertThat(refused.stderr()).contains("millrace.yaml:15: Rule 'taxed', when:", "no column idd");
+        }
+    }
+}
