@@ -85,6 +85,14 @@
                 </filter>
                 <!-- JNA's two jars hold the same licence texts. -->
                 <filter>
+                  <artifact>io.debezium:debezium-ddl-parser</artifact>
+                  <includes>
+                    <include>io/debezium/antlr/mysql/**</include>
+                    <include>io/debezium/ddl/parser/mysql/generated/**</include>
+                    <include>META-INF/maven/**</include>
+                  </includes>
+                </filter>
+                <filter>
                   <artifact>net.java.dev.jna:jna-platform</artifact>
                   <excludes>
                     <exclude>META-INF/AL2.0</exclude>

@@ -32,6 +32,7 @@ public final class Event {
     private static final int NO_CHECKSUM = 0;
     private static final int CRC32_CHECKSUM = 1;
     private static final int IN_USE_FLAG = 0x1;
+    private static final int THREAD_SPECIFIC_FLAG = 0x04;
     private static final int ARTIFICIAL_FLAG = 0x20;
     private static final int IGNORABLE_FLAG = 0x80;
     private static final byte[] NONE = {};
@@ -188,6 +189,11 @@ public final class Event {
     /** Whether the server says that a replica which does not know it may pass it over. */
     public boolean isIgnorable() {
         return (bytes[offset + FLAGS_OFFSET] & IGNORABLE_FLAG) != 0;
+    }
+
+    /** Whether its statement depends on its session, as one on a temporary table does. */
+    boolean isThreadSpecific() {
+        return (bytes[offset + FLAGS_OFFSET] & THREAD_SPECIFIC_FLAG) != 0;
     }
 
     /** A cursor at the start of the body, which ends before the checksum. Each call gives the same one. */

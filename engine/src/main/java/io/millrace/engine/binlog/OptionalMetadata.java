@@ -54,6 +54,14 @@ final class OptionalMetadata {
         return fields.containsKey(COLUMN_NAME);
     }
 
+    boolean hasSignedness() {
+        return fields.containsKey(SIGNEDNESS);
+    }
+
+    boolean hasCharsets() {
+        return fields.containsKey(DEFAULT_CHARSET) || fields.containsKey(COLUMN_CHARSET);
+    }
+
     /** The columns, with all that the fields add to them. */
     List<Column> describe(List<Column> bare) {
         Column[] columns = bare.toArray(Column[]::new);

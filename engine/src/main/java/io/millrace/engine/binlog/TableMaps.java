@@ -21,7 +21,7 @@ public final class TableMaps {
      *     and where the map does not say, takes numbers for signed and strings for UTF-8
      * @param logged the part that is never assumed, for each column
      */
-    public record Parsed(TableSchema schema, boolean fullMetadata, List<LoggedColumn> logged) {}
+    public record Parsed(TableSchema schema, boolean fullMetadata, boolean hasSignedness, boolean hasCharsets, List<LoggedColumn> logged) {}
 
     /** Reads an event from its database name (after the table id and flags) to its end, without the checksum. */
     public static Parsed parse(ByteReader in, boolean mariaDb) {
@@ -41,10 +41,11 @@ public final class TableMaps {
         OptionalMetadata metadata = new OptionalMetadata(in, db + "." + table, mariaDb);
         TableSchema schema =
                 new TableSchema(db, table, metadata.describe(columns), metadata.primaryKey(columns.size()));
-        return new Parsed(schema, metadata.hasNames(), logged);
+        return new Parsed(schema, metadata.hasNames(), metadata.hasSignedness(), metadata.hasCharsets(), logged);
     }
 
-    private static String name(ByteReader in) {
+    /** Takes the name of the database, or the one of the table that follows it. */
+    public static String name(ByteReader in) {
         String name = in.utf8(in.packed());
         in.skip(1);
         return name;

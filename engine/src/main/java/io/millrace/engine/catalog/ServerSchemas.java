@@ -159,12 +159,7 @@ public final class ServerSchemas {
         // MySQL 8 lists keys in no order, but marks the columns of the one that stands in for the primary key.
         keys.sort(Comparator.comparing(key -> !primary.equals(
                 key.parts().stream().map(Key.Part::column).collect(Collectors.toSet()))));
-        return new Definition(charsetOfCollation(table.text(3)), columns, keys, rowEnd);
-    }
-
-    /** Null for a collation that belongs to no one character set, such as MariaDB's {@code uca1400_ai_ci}. */
-    static @Nullable CharacterSet charsetOfCollation(String collation) {
-        return CharacterSet.named(collation.split("_", -1)[0]);
+        return new Definition(Charsets.ofCollation(table.text(3)), columns, keys, rowEnd);
     }
 
     private static Column column(MysqlConnection connection, TableName table, Row row) throws IOException {

@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.engine.api.Op;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.position.Transaction;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.row.RowsKind;
+import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.SchemaCodec;
 import io.millrace.engine.schema.TableSchema;
 import java.util.HashMap;
@@ -27,6 +29,11 @@ public final class ChangeCursor {
     /** Which changes are wanted. DDL has an empty table name. */
     public interface Filter {
         boolean wants(String source, String db, String table);
+
+        /** Whether rows whose columns were not known will do, under made-up names. If not, they are an error. */
+        default boolean takesUnknownColumns() {
+            return false;
+        }
     }
 
     private record Table(RowLayout layout, boolean wanted) {}
@@ -153,11 +160,20 @@ public final class ChangeCursor {
         kind = RowsKind.of(body.u8());
         int count = body.i32();
         if (table.wanted() && version + count > lastTakenVersion) {
+            requireKnown(table.layout().schema());
             layout = table.layout();
             rowsLeft = count;
             rowOffset = body.position() + table.layout().bitmapsLength(kind);
         } else {
             pass(count);
+        }
+    }
+
+    private void requireKnown(TableSchema schema) {
+        if (!filter.takesUnknownColumns() && schema.columns().get(0).is(Column.Flag.UNKNOWN)) {
+            throw new MillraceException(("The journal has rows of %s at version %d whose columns were not known, since"
+                            + " no rule watched the table then. Leave out the rules on it until that version is passed.")
+                    .formatted(schema.qualifiedName(), version + 1));
         }
     }
 

@@ -32,11 +32,13 @@ public final class FrameWriter implements AutoCloseable {
     private final ByteWriter frame = new ByteWriter(256);
     private final IntHashSet tablesInSegment = new IntHashSet();
     private final Map<String, TransactionBuffer> prepared = new LinkedHashMap<>();
+    private final Notes notes = new Notes();
     private long preparedBytes;
 
     /** Stays set if writing fails half-way, so that the half is never marked as committed. */
     private boolean writing;
 
+    private boolean largeNotes;
     private int lastTableId;
     private long segment;
     private long lastVersion;
@@ -72,6 +74,18 @@ public final class FrameWriter implements AutoCloseable {
     /** Just after the last transaction. */
     public SourcePosition position() {
         return new SourcePosition(serverId, file, offset, gtids.toSet());
+    }
+
+    public Notes notes() {
+        return notes;
+    }
+
+    /** Writes the notes that have changed, although no transaction has come. */
+    public void saveNotes() {
+        begin(0);
+        notes.writeChanged(cutter);
+        end(0);
+        flush();
     }
 
     public String journalId() {
@@ -169,12 +183,14 @@ public final class FrameWriter implements AutoCloseable {
         if (writing) {
             throw new IllegalStateException("An earlier write to the journal failed half-way");
         }
-        long bytes = changeBytes + OVERHEAD_BYTES;
+        long noteBytes = notes.changedBytes();
+        long bytes = changeBytes + noteBytes + OVERHEAD_BYTES;
+        largeNotes = noteBytes > 0 && bytes > Blocks.MAX_BYTES;
         if (bytes > Blocks.MAX_BYTES - cutter.size()) {
             flush();
         }
         while (cutter.size() == 0
-                && blocks.prepare(Math.max(bytes, Blocks.MAX_BYTES), preparedBytes + Blocks.MAX_BYTES)) {
+                && blocks.prepare(Math.max(bytes, Blocks.MAX_BYTES), preparedBytes + notes.writtenBytes() + Blocks.MAX_BYTES)) {
             putCheckpoint();
         }
         writing = true;
@@ -182,7 +198,7 @@ public final class FrameWriter implements AutoCloseable {
 
     private void end(long changeBytes) {
         writing = false;
-        if (changeBytes + OVERHEAD_BYTES > Blocks.MAX_BYTES) {
+        if (changeBytes + OVERHEAD_BYTES > Blocks.MAX_BYTES || largeNotes) {
             flush();
         }
     }
@@ -194,6 +210,7 @@ public final class FrameWriter implements AutoCloseable {
         new Checkpoint(origin.source(), origin.journalId(), ++segment, lastVersion, position(), origin.continued())
                 .write(frame);
         send(body);
+        notes.writeAll(cutter);
         prepared.forEach(this::putPrepared);
         writing = false;
         flush();
@@ -241,6 +258,7 @@ public final class FrameWriter implements AutoCloseable {
         if (commit.serverId() != serverId || !commit.file().equals(file)) {
             putPosition(commit.serverId(), commit.file(), commit.startOffset());
         }
+        notes.writeChanged(cutter);
         long count = changes == null ? 0 : changes.changes();
         long firstVersion = count == 0 ? lastVersion + 1 : Math.max(lastVersion + 1, commit.commitMicros());
         Gtid gtid = commit.gtid();

@@ -34,6 +34,9 @@ final class Frames {
     /** A prepared transaction has been committed or rolled back. */
     static final int RESOLVED = 10;
 
+    /** Sets or removes one of the puller's {@link Notes}. */
+    static final int NOTE = 20;
+
     /** The table id, the kind and the count that come before the row images. */
     static final int ROWS_PREFIX_BYTES = 9;
 

@@ -19,6 +19,7 @@ public final class WriterRecovery {
     private final StreamState state = new StreamState();
     private final Int2ObjectHashMap<TableRef> tables = new Int2ObjectHashMap<>();
     private final Map<String, TransactionBuffer> prepared = new LinkedHashMap<>();
+    private final Notes notes = new Notes();
     private final ByteReader body = new ByteReader();
     private @Nullable TransactionBuffer filling;
 
@@ -48,6 +49,7 @@ public final class WriterRecovery {
                 filling = new TransactionBuffer(spoolDirectory);
                 CloseHelper.close(prepared.put(body.string(), filling));
             }
+            case Frames.NOTE -> notes.read(body);
             case Frames.RESOLVED -> CloseHelper.close(prepared.remove(body.string()));
             default -> {
                 if (filling != null) {
@@ -70,6 +72,7 @@ public final class WriterRecovery {
     public FrameWriter newWriter(Blocks blocks) {
         FrameWriter writer = new FrameWriter(state.checkpoint(), blocks);
         writer.adopt(prepared);
+        writer.notes().adopt(notes);
         return writer;
     }
 }

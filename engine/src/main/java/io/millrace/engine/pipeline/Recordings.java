@@ -21,6 +21,18 @@ public final class Recordings {
     private final ChangeView view = new ChangeView();
     private final Consumer<ChangeView> consumer;
 
+    private static final class Everything implements ChangeCursor.Filter {
+        @Override
+        public boolean wants(String source, String db, String table) {
+            return true;
+        }
+
+        @Override
+        public boolean takesUnknownColumns() {
+            return true;
+        }
+    }
+
     private Recordings(ChangeCursor.Filter filter, Consumer<ChangeView> consumer) {
         cursor = new ChangeCursor(filter, null);
         this.consumer = consumer;
@@ -34,7 +46,7 @@ public final class Recordings {
      * @param source the name for the changes of binlog files; a journal knows its own
      */
     public static void read(List<Path> paths, String source, Consumer<ChangeView> consumer) {
-        new Recordings((name, db, table) -> true, consumer).read(paths, source, table -> true, false);
+        new Recordings(new Everything(), consumer).read(paths, source, table -> true, false);
     }
 
     /** The same for the tables that the filter wants, and as strictly as a pipeline: no column's name is made up. */

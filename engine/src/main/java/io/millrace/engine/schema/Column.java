@@ -69,6 +69,13 @@ public record Column(
         return new Column(name, type, length, scale, charset, labels, more);
     }
 
+    public Column without(Flag flag) {
+        Set<Flag> fewer = EnumSet.of(flag);
+        fewer.addAll(flags);
+        fewer.remove(flag);
+        return new Column(name, type, length, scale, charset, labels, fewer);
+    }
+
     public Column withName(String newName) {
         return new Column(newName, type, length, scale, charset, labels, flags);
     }

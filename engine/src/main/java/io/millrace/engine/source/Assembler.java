@@ -9,6 +9,7 @@ import io.millrace.engine.binlog.QueryEvent;
 import io.millrace.engine.binlog.RowsEvent;
 import io.millrace.engine.binlog.XaPrepareEvent;
 import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.frame.TableRef;
 import io.millrace.engine.journal.SourceClock;
@@ -49,10 +50,10 @@ final class Assembler implements AutoCloseable {
 
     private boolean hasStatement;
 
-    Assembler(FrameWriter writer, Policy policy, SourceClock clock, Path spoolDirectory) {
+    Assembler(FrameWriter writer, Policy policy, SourceClock clock, Path spoolDirectory, @Nullable Surveyor surveyor) {
         this.writer = writer;
         this.policy = policy;
-        tables = new Tables(writer, policy);
+        tables = new Tables(writer, policy, surveyor);
         transaction = new OpenTransaction(writer, policy, clock, spoolDirectory);
     }
 
@@ -60,6 +61,7 @@ final class Assembler implements AutoCloseable {
     void enter(long newServerId, String newFile) {
         serverId = newServerId;
         file = newFile;
+        tables.abandonTransaction();
         transaction.close();
         // If a transaction found no room to spool, this ends the segment that has the room.
         writer.tick();
@@ -195,8 +197,11 @@ final class Assembler implements AutoCloseable {
             return;
         }
         rows.read(event, kind);
-        TableRef table = tables.find(rows.tableId());
-        if (table == null || table.layout().columnCount() != rows.columnCount()) {
+        Tables.Mapped mapped = tables.find(rows.tableId());
+        TableRef table = mapped == null ? null : mapped.table();
+        if (mapped != null && !mapped.known()) {
+            addUnknownRows(mapped.table(), kind);
+        } else if (table == null || table.layout().columnCount() != rows.columnCount()) {
             // Only to end a statement, a server may write an event with no table and no rows.
             if (rows.columnCount() > 0 && rows.limit() - rows.offset() > (rows.columnCount() + 7) / 8) {
                 throw new CorruptEventException("its rows match no table map");
@@ -209,6 +214,24 @@ final class Assembler implements AutoCloseable {
         if (hasStatement && rows.endsStatement()) {
             transaction.changes().addStatement(NO_STATEMENT, 0, 0);
             hasStatement = false;
+        }
+    }
+
+    /** Without their definition even the sizes of values may be unknown. Such rows count as one, and are left out. */
+    private void addUnknownRows(TableRef table, RowsKind kind) {
+        int count;
+        try {
+            count = table.layout().columnCount() == rows.columnCount()
+                    ? table.layout().countRows(kind, rows.bytes(), rows.offset(), rows.limit())
+                    : 0;
+        } catch (IndexOutOfBoundsException | MillraceException e) {
+            count = 0;
+        }
+        if (count > 0) {
+            transaction.changes().addRows(table, kind, count, rows.bytes(), rows.offset(), rows.limit());
+        } else {
+            byte[] noColumns = new byte[table.layout().bitmapsLength(RowsKind.INSERT)];
+            transaction.changes().addRows(table, RowsKind.INSERT, 1, noColumns, 0, noColumns.length);
         }
     }
 
@@ -269,6 +292,10 @@ final class Assembler implements AutoCloseable {
             transaction.resolve(event, endOffset, resolve.xid(), resolve.committed());
         } else {
             begun |= statement instanceof Statement.Ddl ddl && ddl.opensTransaction();
+            // A statement that is skipped has still changed its table.
+            if (statement instanceof Statement.Ddl || statement instanceof Statement.Write) {
+                tables.follow(query, event.isMariaDb());
+            }
             if (!isSkipping()) {
                 apply(statement, query.db(), sql);
             }
@@ -311,6 +338,7 @@ final class Assembler implements AutoCloseable {
 
     @Override
     public void close() {
+        tables.abandonTransaction();
         transaction.close();
     }
 }

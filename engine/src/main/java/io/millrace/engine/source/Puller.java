@@ -57,6 +57,7 @@ public final class Puller implements Agent {
     private final Map<Endpoint, SourcePosition> purgedAfter = new HashMap<>();
     private final CompletableFuture<Void> streaming = new CompletableFuture<>();
     private final CountDownLatch stopped = new CountDownLatch(1);
+    private final Surveyor surveyor = new Surveyor();
     private volatile @Nullable MysqlConnection connection;
     private @Nullable FrameWriter writer;
     private @Nullable Session session;
@@ -147,6 +148,7 @@ public final class Puller implements Agent {
         MysqlConnection opened = MysqlConnection.open(endpoint, Dump.SILENCE_LIMIT);
         connection = opened;
         Server server = inspect(endpoint, opened);
+        surveyor.follow(server);
         setClock(opened);
         if (writer == null) {
             writer = begin(server, opened);
@@ -168,7 +170,7 @@ public final class Puller implements Agent {
         }
         searching = true;
         Dump dump = resumption.open(opened, replicaId(writer.journalId()));
-        session = new Session(settings.name(), server.id(), dump, writer, policy, journal);
+        session = new Session(settings.name(), server.id(), dump, writer, policy, journal, surveyor);
         LOG.info("source {} reads {} ({}) from {}", settings.name(), endpoint, opened.serverVersion(), position);
     }
 
@@ -225,7 +227,10 @@ public final class Puller implements Agent {
             return journal.begin(earlier.get().lastVersion(), earlier.get().position(), true, this::pause);
         }
         long replicaId = replicaId(UUID.randomUUID().toString());
-        return journal.begin(0, new StartFinder(server, opened, replicaId).find(settings.start()), false, this::pause);
+        SourcePosition start = new StartFinder(server, opened, replicaId).find(settings.start());
+        return settings.start() instanceof Start.Latest
+                ? surveyor.beginAtEnd(start, position -> journal.begin(0, position, false, this::pause))
+                : journal.begin(0, start, false, this::pause);
     }
 
     /** A server drops an older connection with the same id, so two pipelines must not share one. */
@@ -331,6 +336,7 @@ public final class Puller implements Agent {
     /** Ends whatever {@link #doWork} is waiting for. */
     public void stop() {
         stopped.countDown();
+        surveyor.close();
         CloseHelper.quietClose(connection);
     }
 

@@ -132,6 +132,13 @@ record Server(
         return lengths.get(lengths.size() - 1);
     }
 
+    /** Whether nothing was logged between the two looks at it. */
+    boolean standsAs(Server earlier) {
+        return newestFile().equals(earlier.newestFile())
+                && endOffset == earlier.endOffset
+                && executed.equals(earlier.executed);
+    }
+
     String newestFile() {
         return files.get(files.size() - 1);
     }
@@ -147,15 +154,6 @@ record Server(
             throw new MillraceException(("%s has binlog_format = %s, which does not log every row."
                             + " Run SET GLOBAL binlog_format = ROW, put it in the server's options, and reconnect its clients.")
                     .formatted(endpoint, format));
-        }
-        String metadata = variables.get("binlog_row_metadata");
-        if (!"FULL".equals(metadata)) {
-            throw new MillraceException(
-                    metadata == null
-                            ? endpoint + " has no binlog_row_metadata=FULL. That needs MySQL 8.0 or MariaDB 10.5."
-                            : ("%s has binlog_row_metadata = %s, which does not log the names of columns."
-                                            + " Run SET GLOBAL binlog_row_metadata = FULL, and put binlog_row_metadata=FULL in the server's options.")
-                                    .formatted(endpoint, metadata));
         }
     }
 }

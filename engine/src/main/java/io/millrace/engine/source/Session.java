@@ -20,12 +20,12 @@ final class Session implements AutoCloseable {
     private boolean found;
     private boolean idle;
 
-    Session(String source, long serverId, Dump dump, FrameWriter writer, Policy policy, Journal journal) {
+    Session(String source, long serverId, Dump dump, FrameWriter writer, Policy policy, Journal journal, Surveyor surveyor) {
         this.source = source;
         this.serverId = serverId;
         this.dump = dump;
         this.writer = writer;
-        assembler = new Assembler(writer, policy, journal.sourceClock(), journal.directory());
+        assembler = new Assembler(writer, policy, journal.sourceClock(), journal.directory(), surveyor);
         assembler.enter(serverId, dump.file());
     }
 

@@ -1,76 +1,162 @@
 package io.millrace.engine.source;
 
 import io.millrace.engine.binlog.Event;
+import io.millrace.engine.binlog.QueryEvent;
 import io.millrace.engine.binlog.RowsEvent;
 import io.millrace.engine.binlog.TableMaps;
 import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.catalog.Catalog;
+import io.millrace.engine.catalog.MapCheck;
+import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.frame.TableRef;
+import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.schema.Column;
+import io.millrace.engine.schema.ColumnType;
 import io.millrace.engine.schema.TableSchema;
+import io.millrace.engine.sql.SchemaChange;
 import io.millrace.engine.sql.TableName;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Turns table maps into layouts. A server repeats the map before every statement, so each is parsed once. */
+/**
+ * Turns table maps into layouts, with the catalog where a map does not say enough. A server repeats the map before
+ * every statement, so each is resolved once.
+ */
 final class Tables {
     private static final Logger LOG = LoggerFactory.getLogger(Tables.class);
 
     /** A server gives a table a new id each time it opens it, so ids pile up. */
     private static final int MAX_KNOWN = 16_384;
 
-    private record Mapped(byte[] map, TableRef table) {}
+    /** Where it is not {@code known}, the table was not watched, and its rows are journalled as unreadable. */
+    record Mapped(byte[] map, TableName name, TableRef table, boolean known) {}
 
     private final FrameWriter writer;
     private final Policy policy;
+    private final @Nullable Surveyor surveyor;
     private final Long2ObjectHashMap<Mapped> byId = new Long2ObjectHashMap<>();
     private final Map<TableSchema, TableRef> bySchema = new HashMap<>();
 
-    Tables(FrameWriter writer, Policy policy) {
+    /** Files have no surveyor. */
+    Tables(FrameWriter writer, Policy policy, @Nullable Surveyor surveyor) {
         this.writer = writer;
         this.policy = policy;
+        this.surveyor = surveyor;
+    }
+
+    /** Follows a statement that may change tables. */
+    void follow(QueryEvent query, boolean mariaDb) {
+        List<SchemaChange> changes = SchemaChange.of(query.sql(), query.db(), query.sqlMode(), mariaDb);
+        if (changes.isEmpty() || query.tentative()) {
+            return;
+        }
+        byId.clear();
+        Catalog catalog = catalog(mariaDb);
+        if (surveyor == null || surveyor.logsFullMetadata()) {
+            catalog.defer(query);
+            return;
+        }
+        if (changes.get(0) instanceof SchemaChange.CreateTable create
+                && policy.watched().test(create.table())
+                && !catalog.knowsCharsetOf(create.table().db())) {
+            surveyor.lookUp(new TableName(create.table().db(), ""), writer.position(), catalog);
+        }
+        catalog.apply(query);
+    }
+
+    private Catalog catalog(boolean mariaDb) {
+        return new Catalog(writer.notes(), mariaDb, surveyor != null && surveyor.ignoresCase(), policy.strict());
     }
 
     void map(Event event) {
         ByteReader in = event.body();
         long id = RowsEvent.tableId(event, in);
         in.skip(2);
-        Mapped known = byId.get(id);
-        if (known == null
-                || !Arrays.equals(known.map(), 0, known.map().length, in.array(), in.position(), in.limit())) {
-            byte[] map = in.bytes(in.remaining());
-            byId.put(id, new Mapped(map, resolve(TableMaps.parse(new ByteReader().wrap(map), event.isMariaDb()))));
+        Mapped last = byId.get(id);
+        if (last == null
+                || !Arrays.equals(last.map(), 0, last.map().length, in.array(), in.position(), in.limit())
+                || (!last.known() && policy.watched().test(last.name()))) {
+            byId.put(id, resolve(in.bytes(in.remaining()), event.isMariaDb()));
         }
     }
 
-    private TableRef resolve(TableMaps.Parsed parsed) {
-        TableSchema schema = parsed.schema();
-        TableRef known = bySchema.get(schema);
-        if (known != null) {
-            return known;
+    private Mapped resolve(byte[] map, boolean mariaDb) {
+        ByteReader in = new ByteReader().wrap(map);
+        TableName name = new TableName(TableMaps.name(in), TableMaps.name(in));
+        boolean watched = policy.watched().test(name);
+        try {
+            TableMaps.Parsed parsed = TableMaps.parse(in.wrap(map), mariaDb);
+            TableSchema schema = MapCheck.suffices(parsed, mariaDb)
+                    ? parsed.schema()
+                    : catalog(mariaDb).resolve(parsed);
+            if (schema == null && !policy.strict()) {
+                schema = parsed.schema();
+                if (!parsed.fullMetadata() && !bySchema.containsKey(schema)) {
+                    LOG.warn("The binlog does not name the columns of {}, so they are called @1, @2, …", name);
+                }
+            } else if (schema == null && watched) {
+                schema = lookUp(name, parsed, catalog(mariaDb));
+            }
+            return schema == null
+                    ? unknown(map, name, parsed.schema().columns())
+                    : new Mapped(map, name, refer(schema), true);
+        } catch (MillraceException e) {
+            if (watched) {
+                throw e;
+            }
+            return unknown(map, name, List.of(Column.of("@1", ColumnType.TINYINT)));
         }
-        if (!parsed.fullMetadata() && !policy.strict()) {
-            LOG.warn(
-                    "The binlog does not name the columns of {}, so they are called @1, @2, …", schema.qualifiedName());
-        } else if (!parsed.fullMetadata() && policy.watched().test(new TableName(schema.db(), schema.table()))) {
+    }
+
+    private TableSchema lookUp(TableName name, TableMaps.Parsed parsed, Catalog catalog) {
+        if (surveyor == null) {
             throw new UnreadableException(
-                    "Its rows of %s were logged without column names. Run SET GLOBAL binlog_row_metadata = FULL on the server."
-                            .formatted(schema.qualifiedName()));
+                    "The files do not define the columns of %s. Add the earlier files, back to its CREATE DATABASE."
+                            .formatted(name));
         }
-        TableRef table = writer.newTable(new RowLayout(schema));
-        bySchema.put(schema, table);
-        return table;
+        SourcePosition laterDdl = surveyor.lookUp(name, writer.position(), catalog);
+        TableSchema schema = catalog.resolve(parsed);
+        if (schema != null) {
+            return schema;
+        }
+        throw new UnreadableException(
+                laterDdl != null
+                        ? ("The columns that %s had then are not known, and DDL has changed it since. Take out the"
+                                        + " rules on it until the pipeline has passed %s, and then put them back.")
+                                .formatted(name, laterDdl)
+                        : ("Its rows of %s fit neither the known definition nor the server's. Grant SELECT on the table."
+                                        + " If it was changed without the binlog, take out the rules on it until the"
+                                        + " pipeline has caught up.")
+                                .formatted(name));
+    }
+
+    private Mapped unknown(byte[] map, TableName name, List<Column> columns) {
+        List<Column> marked =
+                columns.stream().map(column -> column.with(Column.Flag.UNKNOWN)).toList();
+        return new Mapped(map, name, refer(new TableSchema(name.db(), name.table(), marked, List.of())), false);
+    }
+
+    private TableRef refer(TableSchema schema) {
+        return bySchema.computeIfAbsent(schema, each -> writer.newTable(new RowLayout(each)));
     }
 
     @Nullable
-    TableRef find(long id) {
-        Mapped mapped = byId.get(id);
-        return mapped == null ? null : mapped.table();
+    Mapped find(long id) {
+        return byId.get(id);
+    }
+
+    /** Forgets what a transaction that never committed has said of tables. */
+    void abandonTransaction() {
+        writer.notes().discard();
+        byId.clear();
     }
 
     /** Called where no rows event can refer to an earlier map. */

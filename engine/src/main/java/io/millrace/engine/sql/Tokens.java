@@ -1,6 +1,9 @@
 package io.millrace.engine.sql;
 
+import io.millrace.engine.sql.Clause.Kind;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -10,20 +13,19 @@ final class Tokens {
     private static final long NO_BACKSLASH_ESCAPES = 1L << 20;
     private static final Pattern VERSION_COMMENT = Pattern.compile("/\\*M?!(\\d{5,6})?");
 
-    private enum Kind {
-        WORD,
-        QUOTED_NAME,
-        OTHER,
-        END
-    }
-
     private final String sql;
     private final long sqlMode;
+    private final boolean mariaDb;
     private int position;
     private Kind kind = Kind.END;
     private String text = "";
 
     Tokens(String sql, long sqlMode) {
+        this(sql, sqlMode, true);
+    }
+
+    Tokens(String sql, long sqlMode, boolean mariaDb) {
+        this.mariaDb = mariaDb;
         this.sql = sql;
         this.sqlMode = sqlMode;
         advance();
@@ -69,6 +71,15 @@ final class Tokens {
         return accept(".") ? new TableName(first, take()) : new TableName(defaultDb, first);
     }
 
+    /** Takes all the tokens that are left. */
+    List<Clause.Token> toList() {
+        List<Clause.Token> tokens = new ArrayList<>();
+        for (; !atEnd(); advance()) {
+            tokens.add(new Clause.Token(kind, kind == Kind.STRING ? text.substring(1) : text));
+        }
+        return tokens;
+    }
+
     /** All that follows the token. */
     String rest() {
         return sql.substring(position);
@@ -87,10 +98,10 @@ final class Tokens {
             kind = Kind.QUOTED_NAME;
             text = quoted(first, false);
         } else if (first == '\'' || first == '"') {
-            kind = Kind.OTHER;
+            kind = Kind.STRING;
             text = first + quoted(first, (sqlMode & NO_BACKSLASH_ESCAPES) == 0);
         } else {
-            kind = isWordPart(first) ? Kind.WORD : Kind.OTHER;
+            kind = isWordPart(first) ? Kind.WORD : Kind.SIGN;
             while (kind == Kind.WORD && position < sql.length() && isWordPart(sql.charAt(position))) {
                 position++;
             }
@@ -111,9 +122,26 @@ final class Tokens {
                 break;
             }
             boolean escapes = more && (c == quote || (c == '\\' && backslashEscapes));
-            content.append(escapes ? sql.charAt(position++) : c);
+            if (escapes && c == '\\') {
+                content.append(unescaped(sql.charAt(position++)));
+            } else {
+                content.append(escapes ? sql.charAt(position++) : c);
+            }
         }
         return content.toString();
+    }
+
+    private static String unescaped(char c) {
+        return switch (c) {
+            case '0' -> "\0";
+            case 'b' -> "\b";
+            case 'n' -> "\n";
+            case 'r' -> "\r";
+            case 't' -> "\t";
+            case 'Z' -> "\032";
+            case '%', '_' -> "\\" + c;
+            default -> String.valueOf(c);
+        };
     }
 
     /** What stands in a version comment counts: the server takes the mark off those that it did not run. */
@@ -128,7 +156,7 @@ final class Tokens {
                 position += 2;
             } else if (sql.startsWith("/*", position)) {
                 Matcher mark = VERSION_COMMENT.matcher(sql).region(position, sql.length());
-                if (mark.lookingAt()) {
+                if (mark.lookingAt() && (mariaDb || !sql.startsWith("/*M", position))) {
                     position = mark.end();
                 } else {
                     skipPast("*/", position + 2);

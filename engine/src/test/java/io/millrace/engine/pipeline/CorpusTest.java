@@ -28,16 +28,12 @@ class CorpusTest {
     private static final ObjectMapper JSON =
             new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
-    /** The binlog calls UUID and INET columns BINARY, so that case cannot be read from its row metadata. MySQL 5.7 has none. */
-    static List<String> casesWithFullMetadata() throws IOException {
-        return names(CORPUS).stream()
-                .filter(name -> name.contains("-full-") || (name.contains("-txn-") && !name.startsWith("mysql57")))
-                .filter(name -> !name.equals("mariadb1011-full-uuid-inet"))
-                .toList();
+    static List<String> cases() throws IOException {
+        return names(CORPUS).stream().filter(name -> Files.isDirectory(CORPUS.resolve(name))).toList();
     }
 
     @ParameterizedTest
-    @MethodSource("casesWithFullMetadata")
+    @MethodSource("cases")
     void readsWhatSelectShowed(String name) throws IOException {
         Path folder = CORPUS.resolve(name);
         List<String> expected = Files.readAllLines(folder.resolve("expected.jsonl"));

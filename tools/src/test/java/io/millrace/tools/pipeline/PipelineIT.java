@@ -207,13 +207,14 @@ class PipelineIT {
     }
 
     @Test
-    void refusesAServerWithoutFullRowMetadata() {
+    void namesColumnsOnAServerWithoutFullRowMetadata() {
         rig.sql("SET GLOBAL binlog_row_metadata = MINIMAL");
         try {
-            Millrace.Result refused = rig.launch(Rig.JAR).awaitExit();
+            rig.run();
+            insert(1, 1);
+            rig.awaitLength("log", 1);
 
-            assertThat(refused.exitCode()).isEqualTo(1);
-            assertThat(refused.stderr()).contains("SET GLOBAL binlog_row_metadata = FULL");
+            assertThat(rig.ids("log")).containsExactly(1);
         } finally {
             rig.sql("SET GLOBAL binlog_row_metadata = FULL");
         }

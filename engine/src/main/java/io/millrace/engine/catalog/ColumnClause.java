@@ -1,0 +1,165 @@
+package io.millrace.engine.catalog;
+
+import io.millrace.engine.charset.CharacterSet;
+import io.millrace.engine.schema.Column;
+import io.millrace.engine.sql.Clause;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One column's definition in a statement. The grammar knows neither MariaDB's additions nor every server's expressions,
+ * so those are taken out before it reads the rest. No value's layout depends on an expression.
+ */
+final class ColumnClause {
+    private static final long REAL_AS_FLOAT = 1;
+    private static final String[] ATTRIBUTES = ("NOT,NULL,DEFAULT,ON UPDATE,AUTO_INCREMENT,SERIAL,PRIMARY,KEY,UNIQUE,"
+                    + "COMMENT,COLLATE,CHECK,CONSTRAINT,REFERENCES,INVISIBLE,COMPRESSED,WITH,WITHOUT,FIRST,AFTER")
+            .split(",", -1);
+
+    final String name;
+    final ColumnGrammar.Parsed parsed;
+    boolean first;
+    @Nullable
+    String after;
+
+    boolean rowEnd;
+    boolean versioned;
+
+    private final boolean mariaDb;
+    private final List<Clause> labels = new ArrayList<>();
+    private boolean compressed;
+    private @Nullable String addressType;
+
+    /** Reads from the column's name on. */
+    ColumnClause(Clause in, long sqlMode, boolean mariaDb) {
+        this.mariaDb = mariaDb;
+        name = in.takeColumn();
+        StringJoiner text = new StringJoiner(" ");
+        in.accept("mariadb_schema .");
+        if (in.at("UUID", "INET4", "INET6")) {
+            addressType = in.take().toLowerCase(Locale.ROOT);
+            text.add("BINARY");
+        } else if (in.at("ENUM", "SET")) {
+            text.add(in.take().toUpperCase(Locale.ROOT)).add("('')");
+            labels.addAll(in.takeBracket().takeList());
+        }
+        while (!in.atEnd()) {
+            if (!takeOwn(in) && !skipIrrelevant(in)) {
+                copy(in, text);
+            }
+        }
+        ColumnGrammar.Parsed read = ColumnGrammar.parse(text.toString(), (sqlMode & REAL_AS_FLOAT) != 0);
+        if (read == null) {
+            throw new NotUnderstoodException("the parser does not know the definition of the column " + name);
+        }
+        parsed = read;
+    }
+
+    private boolean takeOwn(Clause in) {
+        if (in.accept("FIRST")) {
+            first = true;
+        } else if (in.accept("AFTER")) {
+            after = in.take();
+        } else if (in.accept("COMPRESSED = zlib", "COMPRESSED")) {
+            compressed = true;
+        } else if (in.accept("AS ROW END")) {
+            rowEnd = true;
+        } else if (in.accept("WITH SYSTEM VERSIONING")) {
+            versioned = true;
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    private static boolean skipIrrelevant(Clause in) {
+        if (in.accept("DEFAULT", "ON UPDATE")) {
+            in.skip();
+            in.takeUntil(ATTRIBUTES);
+        } else if (in.accept("REFERENCES")) {
+            in.takeTable("");
+            in.takeUntil("FIRST", "AFTER");
+        } else if (in.accept("CONSTRAINT")) {
+            in.takeUntil("CHECK", "REFERENCES");
+        } else if (in.accept("AS ROW", "AS", "CHECK", "COMMENT")) {
+            in.skip();
+        } else if (in.peek(1).equals(new Clause.Token(Clause.Kind.SIGN, "="))) {
+            in.take();
+            in.take();
+            in.take();
+        } else {
+            return in.accept(
+                    "GENERATED ALWAYS",
+                    "VIRTUAL",
+                    "STORED",
+                    "PERSISTENT",
+                    "NOT ENFORCED",
+                    "ENFORCED",
+                    "WITHOUT SYSTEM VERSIONING");
+        }
+        return true;
+    }
+
+    private static void copy(Clause in, StringJoiner text) {
+        if (in.accept("SERIAL DEFAULT VALUE")) {
+            text.add("SERIAL DEFAULT VALUE");
+        } else if (in.accept("CHARSET", "CHARACTER SET", "CHAR SET")) {
+            text.add("CHARSET").add(quoted(in.take()));
+        } else if (in.accept("COLLATE")) {
+            text.add("COLLATE").add(quoted(in.take()));
+        } else {
+            boolean isString = in.peek(0).kind() == Clause.Kind.STRING;
+            String word = in.take();
+            text.add(isString ? "''" : word.toUpperCase(Locale.ROOT));
+        }
+    }
+
+    private static String quoted(String name) {
+        return "`" + name.replace("`", "") + "`";
+    }
+
+    /**
+     * The column in a table with that default. If the default is needed and not known, the column is marked so, and
+     * its length is in characters.
+     *
+     * @param forced what the same statement converts all text to
+     */
+    Column toColumn(@Nullable CharacterSet tableCharset, @Nullable CharacterSet forced) {
+        CharacterSet charset = parsed.charset() != null ? parsed.charset() : tableCharset;
+        if (forced != null && parsed.charset() != CharacterSet.BINARY) {
+            charset = forced;
+        }
+        List<String> texts = new ArrayList<>();
+        for (Clause label : labels) {
+            texts.add(label(label.copy(), charset));
+        }
+        DataType given = parsed.type();
+        DataType type = new DataType(
+                addressType != null ? addressType : given.name(), given.size(), given.scale(), given.unsigned(), texts);
+        Column column = type.toColumn(name, charset == null ? CharacterSet.BINARY : charset, mariaDb);
+        column = charset == null && type.isText() ? column.with(Column.Flag.UNKNOWN) : column;
+        column = compressed ? DataType.compressed(column) : column;
+        return parsed.notNull() ? column : column.with(Column.Flag.NULLABLE);
+    }
+
+    private String label(Clause in, @Nullable CharacterSet charset) {
+        String text;
+        if (in.peek(0).kind() == Clause.Kind.STRING) {
+            text = in.take();
+        } else if (charset != null && (in.accept("x") || in.peek(0).text().startsWith("0x"))) {
+            byte[] bytes = HexFormat.of().parseHex(in.take().replace("0x", ""));
+            text = charset.decode(bytes, 0, bytes.length);
+        } else {
+            throw new NotUnderstoodException("a label of the column " + name + " is not a plain string");
+        }
+        int end = text.length();
+        while (charset != CharacterSet.BINARY && end > 0 && text.charAt(end - 1) == ' ') {
+            end--;
+        }
+        return text.substring(0, end);
+    }
+}

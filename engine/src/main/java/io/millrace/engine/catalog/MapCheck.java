@@ -1,0 +1,114 @@
+package io.millrace.engine.catalog;
+
+import io.millrace.engine.binlog.TableMaps;
+import io.millrace.engine.charset.CharacterSet;
+import io.millrace.engine.schema.Column;
+import io.millrace.engine.schema.Column.Flag;
+import io.millrace.engine.schema.ColumnType;
+import io.millrace.engine.schema.TableSchema;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a definition against a table map, and makes one schema of the two. Whatever the map says wins. */
+public final class MapCheck {
+    private static final Set<ColumnType> ADDRESSES = EnumSet.of(ColumnType.UUID, ColumnType.INET4, ColumnType.INET6);
+    private static final Set<ColumnType> OLD_TIMES =
+            EnumSet.of(ColumnType.OLD_TIME, ColumnType.OLD_DATETIME, ColumnType.OLD_TIMESTAMP);
+
+    /** Outside strict mode, a server makes a TEXT of a VARCHAR about this long. */
+    private static final int LONG_VARCHAR_BYTES = 65_000;
+
+    private MapCheck() {}
+
+    /** Whether the map says all that reading its rows needs. */
+    public static boolean suffices(TableMaps.Parsed map, boolean mariaDb) {
+        return map.fullMetadata() && !(mariaDb && map.schema().columns().stream().anyMatch(MapCheck::isAmbiguous));
+    }
+
+    /** Whether, on MariaDB, only the table's definition tells how to read the column. */
+    public static boolean isAmbiguous(Column logged) {
+        return OLD_TIMES.contains(logged.type())
+                || (logged.type() == ColumnType.CHAR
+                        && logged.charset() == CharacterSet.BINARY
+                        && (logged.length() == 4 || logged.length() == 16));
+    }
+
+    /**
+     * Null if they do not fit.
+     *
+     * @param strict whether text whose character set neither knows is a misfit, or is taken for UTF-8
+     */
+    static @Nullable TableSchema merge(TableMaps.Parsed map, Definition definition, boolean mariaDb, boolean strict) {
+        List<Column> logged = map.schema().columns();
+        List<Column> defined = definition.loggedColumns();
+        int hidden = logged.size() - defined.size();
+        if (hidden < 0 || (!map.fullMetadata() && hidden > definition.maxHiddenColumns(mariaDb))) {
+            return null;
+        }
+        List<Column> columns = new ArrayList<>();
+        for (int i = 0; i < defined.size(); i++) {
+            if (!fits(logged.get(i), defined.get(i), map, strict)) {
+                return null;
+            }
+            columns.add(merge(logged.get(i), defined.get(i), map));
+        }
+        for (int n = 1; n <= hidden; n++) {
+            Column column = logged.get(columns.size());
+            if (mariaDb ? column.type() != ColumnType.BIGINT : map.fullMetadata() && !column.is(Flag.HIDDEN)) {
+                return null;
+            }
+            Column named = mariaDb ? column.withName("DB_ROW_HASH_" + n).with(Flag.UNSIGNED) : column;
+            columns.add(map.fullMetadata() ? column : named.with(Flag.HIDDEN));
+        }
+        List<Integer> key = map.fullMetadata() ? map.schema().primaryKey() : definition.primaryKey(columns);
+        return new TableSchema(map.schema().db(), map.schema().table(), List.copyOf(columns), key);
+    }
+
+    private static boolean fits(Column logged, Column defined, TableMaps.Parsed map, boolean strict) {
+        if (map.fullMetadata() && !logged.name().equalsIgnoreCase(defined.name())) {
+            return false;
+        }
+        if (map.hasSignedness() && logged.is(Flag.UNSIGNED) != defined.is(Flag.UNSIGNED)) {
+            return false;
+        }
+        if (defined.is(Flag.UNKNOWN)) {
+            return (map.hasCharsets() || !strict) && logged.type() == defined.type();
+        }
+        if (ADDRESSES.contains(defined.type())) {
+            return logged.type() == ColumnType.CHAR && logged.length() == defined.length();
+        }
+        if (logged.type() == ColumnType.BLOB) {
+            return defined.type() == ColumnType.BLOB
+                    || (defined.type() == ColumnType.VARCHAR && defined.length() > LONG_VARCHAR_BYTES);
+        }
+        // A server setting chooses a time's format whenever its table is rebuilt.
+        return current(logged.type()) == current(defined.type())
+                && logged.length() == defined.length()
+                && (OLD_TIMES.contains(logged.type()) || logged.scale() == defined.scale());
+    }
+
+    private static ColumnType current(ColumnType type) {
+        return switch (type) {
+            case OLD_TIME -> ColumnType.TIME;
+            case OLD_DATETIME -> ColumnType.DATETIME;
+            case OLD_TIMESTAMP -> ColumnType.TIMESTAMP;
+            default -> type;
+        };
+    }
+
+    private static Column merge(Column logged, Column defined, TableMaps.Parsed map) {
+        Column column = logged;
+        if (!map.fullMetadata()) {
+            column = column.withName(defined.name()).withLabels(defined.labels());
+            column = defined.is(Flag.UNSIGNED) ? column.with(Flag.UNSIGNED) : column;
+            column = map.hasCharsets() || defined.is(Flag.UNKNOWN) ? column : column.withCharset(defined.charset());
+        }
+        if (ADDRESSES.contains(defined.type())) {
+            return column.withType(defined.type(), defined.length(), 0).withCharset(CharacterSet.BINARY);
+        }
+        return OLD_TIMES.contains(column.type()) ? column.withType(column.type(), 0, defined.scale()) : column;
+    }
+}

@@ -1,0 +1,57 @@
+package io.millrace.engine.catalog;
+
+import io.millrace.engine.charset.CharacterSet;
+import io.millrace.engine.mysql.MysqlConnection;
+import io.millrace.engine.sql.TableName;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Definitions as a server has them now. They hold at an earlier point of its binlog only if no DDL lies between. */
+public final class Survey {
+    /** Null for a table that cannot be read. */
+    final Map<TableName, @Nullable Definition> tables = new HashMap<>();
+
+    final Map<String, @Nullable CharacterSet> databases = new HashMap<>();
+
+    /** Reads all databases, and all tables outside the server's own. */
+    public void readAll(MysqlConnection connection) throws IOException {
+        tables.clear();
+        databases.clear();
+        databases.putAll(ServerSchemas.databases(connection));
+        add(ServerSchemas.definitions(connection, null));
+    }
+
+    /** Reads one table, or with an empty table name the databases. */
+    public void read(MysqlConnection connection, TableName name) throws IOException {
+        if (name.table().isEmpty()) {
+            databases.clear();
+            databases.putAll(ServerSchemas.databases(connection));
+        } else {
+            tables.remove(name);
+            add(ServerSchemas.definitions(connection, name));
+        }
+    }
+
+    private void add(ServerSchemas.Found found) {
+        tables.putAll(found.tables());
+        found.unreadable().keySet().forEach(name -> tables.put(name, null));
+    }
+
+    /** Forgets what DDL has changed. A database is asked for with an empty table name. */
+    public void forget(Predicate<TableName> changed) {
+        tables.replaceAll((name, definition) -> changed.test(name) ? null : definition);
+        databases.replaceAll((db, charset) -> changed.test(new TableName(db, "")) ? null : charset);
+    }
+
+    /** Notes that something may exist, although nothing is known of it. */
+    public void doubt(TableName name) {
+        if (name.table().isEmpty()) {
+            databases.put(name.db(), null);
+        } else {
+            tables.put(name, null);
+        }
+    }
+}

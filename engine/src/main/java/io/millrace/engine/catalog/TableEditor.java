@@ -1,0 +1,240 @@
+package io.millrace.engine.catalog;
+
+import io.millrace.engine.charset.CharacterSet;
+import io.millrace.engine.schema.Column;
+import io.millrace.engine.schema.ColumnType;
+import io.millrace.engine.sql.Clause;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies one CREATE TABLE or ALTER TABLE. As on the server, every clause names the columns as they were before the
+ * statement, apart from AFTER, and the table's options count for all of its clauses.
+ */
+final class TableEditor {
+    /** A column's new definition, with its old name; that is null for a new column. */
+    private record Edit(@Nullable String oldName, ColumnClause clause) {}
+
+    private final Definition before;
+    private final @Nullable CharacterSet databaseCharset;
+    private final long sqlMode;
+    private final boolean mariaDb;
+    private final KeyEditor keys;
+    private final List<Edit> edits = new ArrayList<>();
+    private final Set<String> dropped = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    private final Map<String, String> renamed = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final List<Clause> options = new ArrayList<>();
+    private @Nullable CharacterSet converted;
+    private String rowEnd;
+
+    TableEditor(Definition before, @Nullable CharacterSet databaseCharset, long sqlMode, boolean mariaDb) {
+        this.before = before;
+        this.databaseCharset = databaseCharset;
+        this.sqlMode = sqlMode;
+        this.mariaDb = mariaDb;
+        keys = new KeyEditor(before.keys());
+        rowEnd = before.rowEnd();
+    }
+
+    Definition create(Clause body) {
+        if (!body.at("(") || body.at("( SELECT", "( WITH", "( (")) {
+            throw new NotUnderstoodException("it does not list its columns");
+        }
+        body.takeBracket().takeList().forEach(element -> add(element, false));
+        Clause tableOptions = body.takeUntil("PARTITION BY", "SELECT", "AS", "( SELECT");
+        body.takeUntil("SELECT", "AS", "( SELECT");
+        if (!body.atEnd()) {
+            throw new NotUnderstoodException("a query chose its columns");
+        }
+        option(tableOptions);
+        return finish();
+    }
+
+    Definition alter(List<Clause> clauses) {
+        for (Clause in : clauses) {
+            if (in.at("ADD SYSTEM VERSIONING")) {
+                version();
+            } else if (in.accept("ADD")) {
+                in.accept("COLUMN");
+                boolean ifNotExists = in.accept("IF NOT EXISTS");
+                (in.at("(") ? in.takeBracket().takeList() : List.of(in)).forEach(each -> add(each, ifNotExists));
+            } else if (in.accept("DROP")) {
+                drop(in);
+            } else if (in.at("CHANGE", "MODIFY")) {
+                change(in);
+            } else if (in.accept("RENAME")) {
+                rename(in);
+            } else if (in.accept("CONVERT TO")) {
+                converted = Charsets.after(in, null, databaseCharset);
+                if (converted == null) {
+                    throw new NotUnderstoodException("it converts to a character set that is not known");
+                }
+            } else if (!in.at("ALTER")) {
+                option(in);
+            }
+        }
+        return finish();
+    }
+
+    private void option(Clause in) {
+        options.add(in.copy());
+        in.takeUntil("WITH SYSTEM VERSIONING");
+        if (!in.atEnd()) {
+            version();
+        }
+    }
+
+    private void version() {
+        rowEnd = rowEnd.isEmpty() ? Definition.IMPLICIT_ROW_END : rowEnd;
+    }
+
+    private void add(Clause in, boolean ifNotExists) {
+        if (KeyEditor.isAtKey(in)) {
+            keys.add(in);
+            return;
+        }
+        ColumnClause column = new ColumnClause(in, sqlMode, mariaDb);
+        if (!ifNotExists
+                || !(existed(column.name)
+                        || edits.stream().anyMatch(edit -> edit.clause().name.equalsIgnoreCase(column.name)))) {
+            edit(null, column);
+        }
+    }
+
+    private void change(Clause in) {
+        boolean renames = in.take().equalsIgnoreCase("CHANGE");
+        in.accept("COLUMN");
+        boolean ifExists = in.accept("IF EXISTS");
+        String oldName = (renames ? in : in.copy()).takeColumn();
+        if (!ifExists || existed(oldName)) {
+            edit(oldName, new ColumnClause(in, sqlMode, mariaDb));
+        }
+    }
+
+    private void edit(@Nullable String oldName, ColumnClause column) {
+        edits.add(new Edit(oldName, column));
+        keys.addOf(column);
+        if (column.rowEnd) {
+            rowEnd = column.name;
+        } else if (column.versioned) {
+            version();
+        }
+    }
+
+    private void drop(Clause in) {
+        if (in.accept("PRIMARY KEY")) {
+            keys.drop(Key.PRIMARY);
+        } else if (in.accept("INDEX", "KEY", "CONSTRAINT")) {
+            in.accept("IF EXISTS");
+            keys.drop(in.take());
+        } else if (in.accept("SYSTEM VERSIONING")) {
+            rowEnd = "";
+        } else if (!in.at("FOREIGN KEY", "CHECK", "PERIOD FOR", "PERIOD IF")) {
+            in.accept("COLUMN");
+            boolean ifExists = in.accept("IF EXISTS");
+            String name = in.takeColumn();
+            if (!ifExists) {
+                indexOf(before.columns(), name);
+            }
+            dropped.add(name);
+        }
+    }
+
+    private void rename(Clause in) {
+        boolean column = in.take().equalsIgnoreCase("COLUMN");
+        boolean ifExists = in.accept("IF EXISTS");
+        String from = in.take();
+        in.accept("TO");
+        if (!column) {
+            keys.rename(from, in.take());
+        } else if (!ifExists || existed(from)) {
+            indexOf(before.columns(), from);
+            renamed.put(from, in.take());
+        }
+    }
+
+    private boolean existed(String column) {
+        return Definition.indexOf(before.columns(), column) >= 0;
+    }
+
+    private Definition finish() {
+        CharacterSet charset = converted != null ? converted : before.charset();
+        for (Clause option : options) {
+            charset = Charsets.after(option, charset, databaseCharset);
+        }
+        Map<String, String> newNames = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        List<Column> columns = new ArrayList<>();
+        for (Column old : before.columns()) {
+            if (!dropped.contains(old.name())) {
+                Column column = edits.stream()
+                        .filter(edit -> old.name().equalsIgnoreCase(edit.oldName()))
+                        .findFirst()
+                        .map(edit -> old.withName(edit.clause().name))
+                        .orElseGet(() -> convert(old).withName(renamed.getOrDefault(old.name(), old.name())));
+                columns.add(column);
+                newNames.put(old.name(), column.name());
+            }
+        }
+        for (Edit edit : edits) {
+            place(edit, edit.clause().toColumn(charset, converted), columns);
+        }
+        return withKeys(charset, columns, keys.finish(newNames));
+    }
+
+    private static void place(Edit edit, Column column, List<Column> columns) {
+        int index = columns.size();
+        if (edit.oldName() != null) {
+            index = indexOf(columns, column.name());
+            columns.remove(index);
+        }
+        if (Definition.indexOf(columns, column.name()) >= 0) {
+            throw new NotUnderstoodException("the table already has the column " + column.name());
+        }
+        String after = edit.clause().after;
+        columns.add(edit.clause().first ? 0 : after != null ? indexOf(columns, after) + 1 : index, column);
+    }
+
+    private Definition withKeys(@Nullable CharacterSet charset, List<Column> columns, List<Key> allKeys) {
+        for (Key key : allKeys) {
+            for (Key.Part part : key.isPrimary() ? key.parts() : List.<Key.Part>of()) {
+                int index = Definition.indexOf(columns, part.column());
+                if (index >= 0) {
+                    columns.set(index, columns.get(index).without(Column.Flag.NULLABLE));
+                }
+            }
+        }
+        Definition unsorted = new Definition(charset, columns, allKeys, renamed.getOrDefault(rowEnd, rowEnd));
+        List<Key> sorted = allKeys.stream()
+                .sorted(Comparator.comparing(key -> !unsorted.standsIn(key, columns)))
+                .toList();
+        return new Definition(charset, columns, sorted, unsorted.rowEnd());
+    }
+
+    private Column convert(Column column) {
+        if (converted == null || (column.charset() == CharacterSet.BINARY && !column.is(Column.Flag.UNKNOWN))) {
+            return column;
+        }
+        Column known = column.without(Column.Flag.UNKNOWN).withCharset(converted);
+        if (!EnumSet.of(ColumnType.CHAR, ColumnType.VARCHAR).contains(column.type())) {
+            return known;
+        }
+        int header = column.is(Column.Flag.COMPRESSED) ? 1 : 0;
+        int characters = (column.length() - header) / column.charset().maxBytes();
+        return known.withType(column.type(), characters * converted.maxBytes() + header, 0);
+    }
+
+    private static int indexOf(List<Column> columns, String name) {
+        int index = Definition.indexOf(columns, name);
+        if (index < 0) {
+            throw new NotUnderstoodException("the table was not known to have the column " + name);
+        }
+        return index;
+    }
+}

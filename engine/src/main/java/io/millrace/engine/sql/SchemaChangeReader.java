@@ -1,0 +1,151 @@
+package io.millrace.engine.sql;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Finds the tables and databases that a statement changes. It never fails, so that they can at least be forgotten. */
+final class SchemaChangeReader {
+    private final Clause in;
+    private final String defaultDb;
+    private final List<SchemaChange> changes = new ArrayList<>();
+
+    SchemaChangeReader(List<Clause.Token> tokens, String defaultDb) {
+        in = new Clause(tokens).takeUntil(";");
+        this.defaultDb = defaultDb;
+    }
+
+    List<SchemaChange> read() {
+        while (in.accept("SET STATEMENT")) {
+            in.takeUntil("FOR");
+            in.take();
+        }
+        if (in.accept("CREATE")) {
+            create(in.accept("OR REPLACE"));
+        } else if (in.accept("ALTER")) {
+            alter();
+        } else if (in.accept("DROP")) {
+            drop();
+        } else if (in.accept("RENAME TABLE", "RENAME TABLES")) {
+            in.accept("IF EXISTS");
+            for (Clause pair : in.takeList()) {
+                TableName from = pair.takeTable(defaultDb);
+                pair.takeUntil("TO");
+                pair.take();
+                changes.add(new SchemaChange.RenameTable(from, pair.takeTable(defaultDb)));
+            }
+        }
+        return changes;
+    }
+
+    private void create(boolean replaces) {
+        in.accept("ONLINE", "OFFLINE");
+        if (in.accept("DATABASE", "SCHEMA")) {
+            boolean ifNotExists = in.accept("IF NOT EXISTS");
+            String db = in.take();
+            if (replaces) {
+                changes.add(new SchemaChange.DropDatabase(db));
+            }
+            changes.add(new SchemaChange.CreateDatabase(db, ifNotExists, in));
+        } else if (in.accept("TABLE", "SEQUENCE")) {
+            boolean ifNotExists = in.accept("IF NOT EXISTS");
+            TableName table = in.takeTable(defaultDb);
+            changes.add(
+                    in.accept("LIKE", "( LIKE")
+                            ? new SchemaChange.CopyTable(table, ifNotExists, in.takeTable(defaultDb))
+                            : new SchemaChange.CreateTable(table, ifNotExists, in));
+        } else if (in.at("INDEX", "UNIQUE INDEX", "FULLTEXT INDEX", "SPATIAL INDEX", "VECTOR INDEX")) {
+            createIndex(replaces);
+        }
+    }
+
+    private void createIndex(boolean replaces) {
+        Clause head = in.takeUntil("ON");
+        in.take();
+        TableName table = in.takeTable(defaultDb);
+        List<Clause> clauses = new ArrayList<>();
+        if (replaces) {
+            Clause name = head.copy();
+            name.takeUntil("INDEX");
+            clauses.add(join("DROP", name));
+        }
+        clauses.add(join("ADD", head, in));
+        changes.add(new SchemaChange.AlterTable(table, clauses));
+    }
+
+    private static Clause join(String verb, Clause... parts) {
+        List<Clause.Token> tokens = new ArrayList<>(List.of(new Clause.Token(Clause.Kind.WORD, verb)));
+        Stream.of(parts).forEach(part -> {
+            for (; !part.atEnd(); part.take()) {
+                tokens.add(part.peek(0));
+            }
+        });
+        return new Clause(tokens);
+    }
+
+    private void alter() {
+        in.accept("ONLINE", "OFFLINE");
+        in.accept("IGNORE");
+        in.accept("ONLINE");
+        if (in.accept("DATABASE", "SCHEMA")) {
+            boolean unnamed = in.at("DEFAULT", "CHARACTER", "CHAR", "COLLATE", "READ")
+                    || (in.at("CHARSET", "ENCRYPTION", "COMMENT") && !startsOption(in.copy()));
+            changes.add(new SchemaChange.AlterDatabase(unnamed ? defaultDb : in.take(), in));
+        } else if (in.accept("TABLE")) {
+            in.accept("IF EXISTS");
+            TableName table = in.takeTable(defaultDb);
+            if (!in.accept("NOWAIT") && in.accept("WAIT")) {
+                in.take();
+            }
+            alterTable(table);
+        }
+    }
+
+    /** Whether an option follows the next word, which is then a database's name. */
+    private static boolean startsOption(Clause rest) {
+        rest.take();
+        return rest.at("DEFAULT", "CHARACTER", "CHARSET", "COLLATE");
+    }
+
+    private void alterTable(TableName table) {
+        List<Clause> clauses = new ArrayList<>();
+        TableName newName = table;
+        // What follows these may hold commas, and changes no column.
+        for (Clause clause :
+                in.takeUntil("PARTITION BY", "REMOVE PARTITIONING", "ORDER BY").takeList()) {
+            if (clause.accept("CONVERT PARTITION")) {
+                clause.takeUntil("TABLE");
+                clause.take();
+                changes.add(new SchemaChange.CopyTable(clause.takeTable(defaultDb), false, table));
+            } else if (clause.accept("CONVERT TABLE")) {
+                changes.add(new SchemaChange.DropTable(clause.takeTable(defaultDb)));
+            } else if (clause.peek(1).is("PARTITION")) {
+                break;
+            } else if (!clause.at("RENAME COLUMN", "RENAME INDEX", "RENAME KEY") && clause.accept("RENAME")) {
+                clause.accept("TO", "AS", "=");
+                newName = clause.takeTable(defaultDb);
+            } else {
+                clauses.add(clause);
+            }
+        }
+        changes.add(new SchemaChange.AlterTable(table, clauses));
+        if (!newName.equals(table)) {
+            changes.add(new SchemaChange.RenameTable(table, newName));
+        }
+    }
+
+    private void drop() {
+        in.accept("ONLINE", "OFFLINE");
+        if (in.accept("DATABASE", "SCHEMA")) {
+            in.accept("IF EXISTS");
+            changes.add(new SchemaChange.DropDatabase(in.take()));
+        } else if (in.accept("TABLE", "TABLES", "SEQUENCE")) {
+            in.accept("IF EXISTS");
+            in.takeList().forEach(name -> changes.add(new SchemaChange.DropTable(name.takeTable(defaultDb))));
+        } else if (in.at("INDEX")) {
+            Clause clause = join("DROP", in.takeUntil("ON"));
+            in.take();
+            changes.add(new SchemaChange.AlterTable(in.takeTable(defaultDb), List.of(clause)));
+        }
+    }
+}
