@@ -135,7 +135,7 @@ record Server(
     /** Whether nothing was logged between the two looks at it. */
     boolean standsAs(Server earlier) {
         return newestFile().equals(earlier.newestFile())
-                && endOffset == earlier.endOffset
+                && endOffset() == earlier.endOffset()
                 && executed.equals(earlier.executed);
     }
 
