@@ -1,5 +1,7 @@
 package io.millrace.engine.pipeline;
 
+import io.millrace.engine.journal.DiskFaultException;
+
 import io.millrace.engine.control.ControlCommand;
 import io.millrace.engine.control.ControlServer;
 import io.millrace.engine.error.MillraceException;
@@ -32,6 +34,8 @@ import org.slf4j.LoggerFactory;
 public final class Pipeline implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
     private static final Duration DRAIN_LIMIT = Duration.ofSeconds(10);
+    private static final int MAX_DISK_FAULTS_IN_A_ROW = 5;
+    private static final long DISK_FAULT_WINDOW_NS = TimeUnit.MINUTES.toNanos(1);
     private static final long TIDY_INTERVAL_NS = TimeUnit.SECONDS.toNanos(1);
 
     /** What a lane has done since the start: changes passed, watched or not, and writes stored. */
@@ -98,9 +102,17 @@ public final class Pipeline implements AutoCloseable {
     /** The source stays the truth: a journal that cannot serve a lane is pulled again, once. */
     private void runAndRebuild() {
         Set<String> rebuilt = new HashSet<>();
+        int diskFaults = 0;
         while (!closing) {
+            long startNs = System.nanoTime();
             try {
                 run();
+            } catch (DiskFaultException e) {
+                diskFaults = System.nanoTime() - startNs < DISK_FAULT_WINDOW_NS ? diskFaults + 1 : 1;
+                if (diskFaults > MAX_DISK_FAULTS_IN_A_ROW) {
+                    throw e;
+                }
+                LOG.error("{} The journal is opened again, and waits for room.", e.getMessage());
             } catch (UnusableJournalException e) {
                 if (!rebuilt.add(e.source())) {
                     throw new MillraceException(
@@ -133,7 +145,7 @@ public final class Pipeline implements AutoCloseable {
                 stages.tidy();
                 signal.await(Math.min(TIDY_INTERVAL_NS, latency.reportIfDue(System.nanoTime())));
             }
-            if (!(failure.get() instanceof UnusableJournalException)) {
+            if (!(failure.get() instanceof UnusableJournalException || failure.get() instanceof DiskFaultException)) {
                 stages.drain(DRAIN_LIMIT);
             }
             // What fails from here on only fails because it is being closed.

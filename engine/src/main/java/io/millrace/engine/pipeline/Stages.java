@@ -1,5 +1,7 @@
 package io.millrace.engine.pipeline;
 
+import io.millrace.engine.journal.DiskFaultException;
+
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.lane.Lane;
@@ -60,9 +62,16 @@ final class Stages implements AutoCloseable {
         for (SourceSettings source : settings.sources()) {
             Predicate<TableName> watched = table -> settings.lanes().stream()
                     .anyMatch(plan -> plan.rules().watches(source.name(), table.db(), table.table()));
-            Puller puller = new Puller(source, journals.get(pullers.size()), watched, origin(source.name()));
+            Journal journal = journals.get(pullers.size());
+            Puller puller = new Puller(source, journal, watched, origin(source.name()));
             streaming.add(puller.streaming());
-            pullers.add(new AgentThread(puller, Thread::onSpinWait, puller::stop, onFailure));
+            pullers.add(new AgentThread(puller, Thread::onSpinWait, puller::stop, failure -> {
+                // The JVM reports a fault on a mapped file late, wherever the thread then is.
+                onFailure.accept(
+                        failure instanceof InternalError fault
+                                ? new DiskFaultException(journal.directory(), fault)
+                                : failure);
+            }));
         }
     }
 

@@ -1,5 +1,6 @@
 package io.millrace.engine.source;
 
+
 import java.util.HashMap;
 import java.util.Map;
 
@@ -109,11 +110,6 @@ public final class Puller implements Agent {
             retry(Objects.requireNonNullElse(e.getMessage(), e.toString()));
         } catch (CorruptEventException e) {
             corrupt(e);
-        } catch (InternalError e) {
-            throw new MillraceException(
-                    "The disk of %s did not take a write. Make room on it, and start again."
-                            .formatted(journal.directory()),
-                    e);
         }
         return 1;
     }

@@ -45,6 +45,9 @@ public final class AgentThread {
                     idle.run();
                 }
             }
+        } catch (Error e) {
+            // The invoker throws an error again after reporting it, and a fault on a mapped file can surface anywhere.
+            onFailure.accept(e);
         }
     }
 

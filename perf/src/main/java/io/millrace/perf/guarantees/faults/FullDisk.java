@@ -41,7 +41,6 @@ public final class FullDisk {
         return proof;
     }
 
-    /** A disk that fills faster than Millrace looks may stop it, if it says why. */
     private static String fill(Rig rig, Random random) throws IOException {
         Instance millrace = rig.millrace();
         Path filler = millrace.dataDir().resolve("filler");
@@ -57,11 +56,8 @@ public final class FullDisk {
         });
         Host.hold(1000 + random.nextInt(1000));
         Files.delete(filler);
-        if (millrace.saidSince(mark).contains("start again")) {
-            millrace.awaitExit(1);
-            millrace.start();
-            return "Millrace stopped, and named the disk";
-        }
-        return "Millrace paused its source, and went on";
+        return millrace.saidSince(mark).contains("opened again")
+                ? "a write faulted, and Millrace opened its journal again"
+                : "Millrace paused its source, and went on";
     }
 }
