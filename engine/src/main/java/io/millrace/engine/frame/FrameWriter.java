@@ -154,9 +154,11 @@ public final class FrameWriter implements AutoCloseable {
         end(0);
     }
 
-    /** Records that the transactions up to that later position are lost, and will never be written. */
+    /** Records that the transactions up to that later position are lost. The notes go too: DDL may be among them. */
     public void jumpTo(SourcePosition later) {
+        notes.keys("").forEach(notes::remove);
         begin(0);
+        notes.writeChanged(cutter);
         gtids = GtidTrail.of(later.gtids());
         putPosition(later.serverId(), later.file(), later.offset());
         end(0);

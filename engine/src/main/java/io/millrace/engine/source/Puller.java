@@ -198,7 +198,10 @@ public final class Puller implements Agent {
             throw new MillraceException("source %s stopped: the binlog of %s ends at %s, before %s, so it was reset. %s"
                     .formatted(settings.name(), server.endpoint(), to, from, afreshRemedy()));
         }
-        into.jumpTo(to);
+        surveyor.beginAtEnd(to, position -> {
+            into.jumpTo(position);
+            return into;
+        });
         jumping = false;
         disconnect();
         LOG.warn(
@@ -206,7 +209,7 @@ public final class Puller implements Agent {
                         + " and remove acceptGapAfter.",
                 settings.name(),
                 from,
-                to);
+                into.position());
     }
 
     private void setClock(MysqlConnection opened) throws IOException {

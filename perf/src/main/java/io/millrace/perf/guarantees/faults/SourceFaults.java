@@ -1,5 +1,8 @@
 package io.millrace.perf.guarantees.faults;
 
+import io.millrace.perf.guarantees.rig.Topology;
+import java.util.Set;
+
 import static io.millrace.perf.guarantees.faults.Fault.ANYWHERE;
 import static io.millrace.perf.guarantees.faults.Fault.Reach.INDIFFERENT;
 
@@ -29,6 +32,7 @@ final class SourceFaults {
             new Fault("source connection dead", 2, INDIFFERENT, ANYWHERE, SourceFaults::silence),
             new Fault("source restarted", 2, INDIFFERENT, ANYWHERE, SourceFaults::restart),
             new Fault("source killed mid-write", 1, INDIFFERENT, ANYWHERE, SourceFaults::tear),
+            new Fault("source failover", 4, INDIFFERENT, Set.of(Topology.STANDALONE), SourceFaults::failOver),
             new Fault("source clock steps back", 2, INDIFFERENT, ANYWHERE, SourceFaults::stepBack));
 
     private SourceFaults() {}
@@ -89,6 +93,30 @@ final class SourceFaults {
         database.restart();
         rig.awaitSaid(mark, "source db is unavailable");
         return newest.getFileName() + " ended " + bytes + " bytes into an event";
+    }
+
+    /** The old primary is killed, is frozen, or lives on with nothing more to send. */
+    private static String failOver(Rig rig, Random random) {
+        DatabaseServer old = rig.servers().database();
+        String fate = List.of("killed", "frozen", "demoted").get(random.nextInt(3));
+        long mark = rig.millrace().mark();
+        rig.workload().whilePaused(() -> {
+            rig.servers().promoteStandby();
+            rig.workload().moveTo(rig.servers().database());
+        });
+        if (fate.equals("killed")) {
+            old.kill();
+        } else if (fate.equals("frozen")) {
+            old.freeze();
+        }
+        rig.awaitSaid(mark, "reads 127.0.0.1:" + rig.servers().sourceProxy().port());
+        rig.awaitDeliveries();
+        if (fate.equals("killed")) {
+            old.restart();
+        } else if (fate.equals("frozen")) {
+            old.thaw();
+        }
+        return "the primary was " + fate + ", and Millrace reads its successor";
     }
 
     private static String stepBack(Rig rig, Random random) {

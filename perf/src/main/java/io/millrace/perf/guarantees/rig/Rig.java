@@ -21,7 +21,7 @@ public final class Rig implements AutoCloseable {
             name: kit
             workers: 2
             sources:
-              db: { type: mysql, host: 127.0.0.1, port: %d, user: millrace, password: millrace }
+              db: { type: mysql, hosts: %s, user: millrace, password: millrace }
             sinks:
               cache: { type: redis, compression: none, %s }
             rules:
@@ -46,7 +46,7 @@ public final class Rig implements AutoCloseable {
         this.servers = servers;
         this.checkers = checkers;
         servers.redis().flush();
-        workload = new Workload(servers.database(), seed);
+        workload = new Workload(servers, seed);
         millrace = newInstance();
         reader = new RedisReader(servers.redis());
         watch = new ValueWatch(servers.redis(), reader);
@@ -80,7 +80,7 @@ public final class Rig implements AutoCloseable {
     /** Another instance with the same configuration and a dataDir of its own. It is not started. */
     public Instance newInstance() throws IOException {
         String settings =
-                SETTINGS.formatted(servers.sourceProxy().port(), redis().settings(), Table.LISTED_IDS, Table.LISTS);
+                SETTINGS.formatted(servers.hosts(), redis().settings(), Table.LISTED_IDS, Table.LISTS);
         Instance instance = new Instance(jar, folder.resolve("instance-" + instances.size()), settings);
         instances.add(instance);
         return instance;

@@ -1,35 +1,76 @@
 package io.millrace.perf.guarantees.rig;
 
+import io.millrace.tools.servers.Replication;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.TcpProxy;
 import org.agrona.CloseHelper;
 
-/** The servers that the rigs of one topology use in turn. One thread controls them. */
+/**
+ * The servers that the rigs of one topology use in turn. Beside a standalone Redis, the database has a standby. One
+ * thread controls them.
+ */
 public final class Servers implements AutoCloseable {
-    private final DatabaseServer database;
-    private final TcpProxy sourceProxy;
+    private static final int CATCH_UP_SECONDS = 5;
+
+    /** The primary comes first. */
+    private final List<DatabaseServer> databases = new ArrayList<>();
+
+    private final List<TcpProxy> proxies = new ArrayList<>();
     private final Redis redis;
 
     public Servers(Flavor flavor, Topology topology) {
         redis = new Redis(topology);
         try {
-            // Small files, so that faults also meet the change from one to the next.
-            database = DatabaseServer.start(flavor, "--max-binlog-size=1M");
+            while (databases.size() < (topology == Topology.STANDALONE ? 2 : 1)) {
+                // Small files, so that faults also meet the change from one to the next.
+                DatabaseServer database = DatabaseServer.start(flavor, "--max-binlog-size=1M", "--log-slave-updates");
+                databases.add(database);
+                proxies.add(TcpProxy.start(database.port()));
+            }
         } catch (RuntimeException e) {
-            redis.close();
+            close();
             throw e;
         }
-        sourceProxy = TcpProxy.start(database.port());
     }
 
+    /** The primary. */
     public DatabaseServer database() {
-        return database;
+        return databases.get(0);
     }
 
-    /** What stands between Millrace and the database. */
+    /** What stands between Millrace and the primary. */
     public TcpProxy sourceProxy() {
-        return sourceProxy;
+        return proxies.get(0);
+    }
+
+    /** The source's {@code hosts}, as YAML. */
+    String hosts() {
+        return proxies.stream().map(proxy -> "'127.0.0.1:" + proxy.port() + "'").toList().toString();
+    }
+
+    /** Between these calls the standby falls behind, so Millrace must refuse it whenever it loses the primary. */
+    void catchUpStandby() {
+        for (DatabaseServer standby : databases.subList(1, databases.size())) {
+            // A replica stops at a binlog that a crash has torn, and gets past it when it connects again.
+            Host.await("the standby to catch up", () -> {
+                Replication.follow(standby, database());
+                boolean caughtUp = Replication.catchesUp(standby, database(), CATCH_UP_SECONDS);
+                Replication.stop(standby);
+                return caughtUp;
+            });
+        }
+    }
+
+    /** Has the two databases trade roles. Nothing may be committed meanwhile. */
+    public void promoteStandby() {
+        catchUpStandby();
+        Collections.reverse(databases);
+        Collections.reverse(proxies);
     }
 
     public Redis redis() {
@@ -38,6 +79,8 @@ public final class Servers implements AutoCloseable {
 
     @Override
     public void close() {
-        CloseHelper.closeAll(sourceProxy, database, redis);
+        CloseHelper.closeAll(proxies);
+        CloseHelper.closeAll(databases);
+        redis.close();
     }
 }

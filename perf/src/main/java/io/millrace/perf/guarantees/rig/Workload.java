@@ -25,7 +25,7 @@ public final class Workload implements AutoCloseable {
     private static final int CHANGES_PER_MS = 12;
     private static final int TRICKLE_MS = 25;
 
-    private final DatabaseServer database;
+    private volatile DatabaseServer database;
     private final Random random;
     private final Thread thread = new Thread(this::run, "workload");
 
@@ -45,8 +45,8 @@ public final class Workload implements AutoCloseable {
     private volatile @Nullable RuntimeException failure;
 
     /** Makes the tables anew, and drops the binlogs of earlier workloads. */
-    Workload(DatabaseServer database, long seed) {
-        this.database = database;
+    Workload(Servers servers, long seed) {
+        database = servers.database();
         random = new Random(seed);
         database.execute(
                 "DROP DATABASE IF EXISTS kit",
@@ -56,6 +56,7 @@ public final class Workload implements AutoCloseable {
                 "CREATE TABLE kit.ballast (id INT PRIMARY KEY, bytes LONGBLOB)",
                 "INSERT INTO kit.ledger VALUES (1, 0, UNIX_TIMESTAMP())",
                 "FLUSH BINARY LOGS");
+        servers.catchUpStandby();
         List<List<@Nullable String>> files = database.query("SHOW BINARY LOGS");
         database.execute("PURGE BINARY LOGS TO '" + files.get(files.size() - 1).get(0) + "'");
         connection = database.connect();
@@ -161,6 +162,13 @@ public final class Workload implements AutoCloseable {
         } finally {
             turn.unlock();
         }
+    }
+
+    /** Commits to another server from now on. The workload must be paused. */
+    public void moveTo(DatabaseServer primary) {
+        connection.close();
+        database = primary;
+        connection = primary.connect();
     }
 
     /** Has it run fast until that many more changes are committed. */
