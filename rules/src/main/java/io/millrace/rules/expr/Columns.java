@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds and reads the columns that an expression names. */
-final class Columns {
+public final class Columns {
     private Columns() {}
 
     static void check(Node node, RowLayout layout, Consumer<String> problems) {
@@ -36,19 +36,30 @@ final class Columns {
         }
     }
 
+    /** Throws a {@link RuleException}, with the nearest name, unless the table has that column. */
+    public static void require(String name, RowLayout layout) {
+        checkName(name, layout, problem -> {
+            throw new RuleException(problem);
+        });
+    }
+
     static @Nullable Object read(Node.ColumnValue value, ChangeView change) {
-        if (!value.side().existsIn(change.op())) {
+        return read(value.side(), value.column(), change);
+    }
+
+    public static @Nullable Object read(Side side, String name, ChangeView change) {
+        if (!side.existsIn(change.op())) {
             return null;
         }
-        int column = change.rows().layout().indexOf(value.column());
-        RowImage image = value.side().holder(change.rows(), column);
+        int column = change.rows().layout().indexOf(name);
+        RowImage image = side.holder(change.rows(), column);
         if (image == null) {
-            throw unlogged(value.side(), value.column());
+            throw unlogged(side, name);
         }
         return image.get(column);
     }
 
-    static boolean changed(String name, ChangeView change) {
+    public static boolean changed(String name, ChangeView change) {
         RowImage before = change.rows().before();
         RowImage after = change.rows().after();
         int column = change.rows().layout().indexOf(name);

@@ -1,7 +1,11 @@
 package io.millrace.rules.set;
 
+import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.write.Recipe;
+import io.millrace.rules.api.Check;
+import io.millrace.rules.code.CodeException;
+import io.millrace.rules.code.GuardedCheck;
 import io.millrace.rules.expr.Expression;
 import io.millrace.rules.expr.RuleException;
 import java.util.LinkedHashSet;
@@ -18,6 +22,7 @@ final class Rule {
     final RuleSpec spec;
     final TableFilter tables;
     final List<Expression> conjuncts;
+    private final @Nullable GuardedCheck check;
     final Template key;
     final Recipe payload;
     final long ttlMs;
@@ -25,9 +30,10 @@ final class Rule {
     final LongAdder errors = new LongAdder();
     final LongAdder nullKeys = new LongAdder();
 
-    private Rule(RuleSpec spec, List<Expression> conjuncts, Template key) {
+    private Rule(RuleSpec spec, List<Expression> conjuncts, @Nullable GuardedCheck check, Template key) {
         this.spec = spec;
         this.conjuncts = conjuncts;
+        this.check = check;
         this.key = key;
         payload = new Payload(spec.compression());
         tables = new TableFilter(spec.source(), spec.tables(), spec.excludeTables());
@@ -35,23 +41,36 @@ final class Rule {
     }
 
     /** The rule, or null if it has problems. */
-    static @Nullable Rule compile(RuleSpec spec, Function<String, Expression> parser, Consumer<RuleProblem> problems) {
+    static @Nullable Rule compile(
+            RuleSpec spec,
+            @Nullable Supplier<Check> java,
+            Function<String, Expression> parser,
+            Consumer<RuleProblem> problems) {
         String when = spec.when();
         List<Expression> conjuncts = when == null
                 ? List.of()
                 : attempt(spec, "when", problems, () -> parser.apply(when).conjuncts());
         Template key = attempt(spec, "key", problems, () -> Template.parse(spec.key(), parser));
-        return conjuncts == null || key == null ? null : new Rule(spec, conjuncts, key);
+        GuardedCheck check = java == null ? null : attempt(spec, "java", problems, () -> new GuardedCheck(java.get()));
+        if (java != null && check == null) {
+            return null;
+        }
+        return conjuncts == null || key == null ? null : new Rule(spec, conjuncts, check, key);
     }
 
     private static <T> @Nullable T attempt(
             RuleSpec spec, String setting, Consumer<RuleProblem> problems, Supplier<T> step) {
         try {
             return step.get();
-        } catch (RuleException e) {
-            problems.accept(new RuleProblem(spec.name(), setting, e.getMessage()));
+        } catch (RuleException | CodeException e) {
+            problems.accept(new RuleProblem(spec.name(), setting, String.valueOf(e.getMessage())));
             return null;
         }
+    }
+
+    /** What its Java check says of a change that has passed {@code when}; true if it has none. */
+    boolean passesCheck(ChangeView change) {
+        return check == null || check.matches(change);
     }
 
     /** What keeps it from running on a table with that layout. */

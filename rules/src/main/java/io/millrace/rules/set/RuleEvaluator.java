@@ -56,7 +56,7 @@ final class RuleEvaluator implements Rules.Evaluator {
             try {
                 if (key == null) {
                     fail(bound.rule(), bound.problem(), writes);
-                } else if (conditions.holds(change, candidates, place)) {
+                } else if (conditions.holds(change, candidates, place) && bound.rule().passesCheck(change)) {
                     write(bound.rule(), key, change, writes);
                 }
             } catch (RuleException e) {

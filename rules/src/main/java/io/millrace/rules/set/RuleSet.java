@@ -2,6 +2,7 @@ package io.millrace.rules.set;
 
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.write.Rules;
+import io.millrace.rules.api.Check;
 import io.millrace.rules.expr.Expression;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -11,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Compiled rules. Immutable but for their counts, and shared by all threads. */
 public final class RuleSet {
@@ -25,10 +27,20 @@ public final class RuleSet {
 
     /** Compiles the rules, and reports every problem. A rule with a problem is left out. */
     public static RuleSet compile(List<RuleSpec> specs, Consumer<RuleProblem> problems) {
+        return compile(specs, Map.of(), problems);
+    }
+
+    /** The same, and each rule that is named in {@code checks} gets an instance of its Java check. */
+    public static RuleSet compile(
+            List<RuleSpec> specs, Map<String, Supplier<Check>> checks, Consumer<RuleProblem> problems) {
         Map<String, Expression> parsed = new HashMap<>();
         List<Rule> rules = new ArrayList<>();
         for (RuleSpec spec : specs) {
-            Rule rule = Rule.compile(spec, source -> parsed.computeIfAbsent(source, Expression::parse), problems);
+            Rule rule = Rule.compile(
+                    spec,
+                    checks.get(spec.name()),
+                    source -> parsed.computeIfAbsent(source, Expression::parse),
+                    problems);
             if (rule != null) {
                 rules.add(rule);
             }

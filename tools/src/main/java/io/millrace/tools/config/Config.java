@@ -26,5 +26,6 @@ public record Config(
         List<SinkConfig> sinks,
         List<RuleSpec> rules,
         RuleSet ruleSet,
+        JavaCode java,
         Places places,
         Map<String, Object> resolved) {}

@@ -45,6 +45,7 @@ public final class ConfigLoader {
                 root.section("deadLetters").get("maxSize", LETTERS_SIZE, DeadLetters.DEFAULT_MAX_BYTES);
         Duration latencyInterval = root.section("latency").get("interval", INTERVAL, Duration.ofSeconds(10));
 
+        JavaReader java = new JavaReader(root);
         List.of("sources", "sinks", "rules").forEach(root::require);
         Map<String, Section> sourceSections = root.named("sources", "source");
         List<SourceSettings> sources = new ArrayList<>();
@@ -56,9 +57,10 @@ public final class ConfigLoader {
                 (sink, section) -> SinkReader.read(sink, section, (int) workers).ifPresent(sinks::add));
         RuleReader rules = new RuleReader(sourceSections.keySet(), sinkSections.keySet(), sinks);
         root.listed("rules", "rule").forEach(rules::read);
+        rules.sections().forEach(java::readCheck);
 
         root.refuseUnknownKeys();
-        RuleSet ruleSet = rules.compile();
+        RuleSet ruleSet = rules.compile(java.result());
         document.problems().throwIfAny();
         return new Config(
                 requireNonNull(name),
@@ -70,6 +72,7 @@ public final class ConfigLoader {
                 List.copyOf(sinks),
                 rules.specs(),
                 ruleSet,
+                java.result(),
                 new Places(document.problems().file(), sourceSections, sinkSections, rules.sections()),
                 root.resolved());
     }

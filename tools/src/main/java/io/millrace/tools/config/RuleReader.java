@@ -92,9 +92,10 @@ final class RuleReader {
         return sections;
     }
 
-    RuleSet compile() {
+    RuleSet compile(JavaCode java) {
         return RuleSet.compile(
                 specs,
+                java.checks(),
                 problem -> requireNonNull(sections.get(problem.rule()))
                         .problem(
                                 problem.setting(),

@@ -7,11 +7,11 @@ import java.util.Set;
 final class Unavailable {
     // A setting, or setting=value. A star stands for a name or a place in a list.
     private static final Set<String> RESERVED = Set.of("""
-            ruleTimeout standby http tables rulesDir plugins reconcile
+            ruleTimeout standby http tables rulesDir reconcile
             sources.*.snapshot sources.*.type=kafka
             sinks.*.lanes sinks.*.type=opensearch sinks.*.type=elasticsearch sinks.*.type=kafka
             sinks.*.type=webhook sinks.*.type=java
-            rules.*.java rules.*.index rules.*.mirror rules.*.lookups rules.*.refreshOn rules.*.maxLen
+            rules.*.index rules.*.mirror rules.*.lookups rules.*.refreshOn rules.*.maxLen
             rules.*.member rules.*.score rules.*.payload rules.*.value rules.*.columns rules.*.omit
             rules.*.jitter rules.*.tombstoneTtl
             rules.*.as=stream rules.*.as=hash rules.*.as=set rules.*.as=zset rules.*.as=invalidate

@@ -40,8 +40,12 @@ public final class Wiring {
 
     /** Each sink's rules for a retry of dead letters. No lane may be running the current ones. */
     public static Function<String, RetryRules> retryRules(Config current, Config running) {
+        // Equal settings say nothing of a check, whose code may have changed.
+        boolean same = running.rules().equals(current.rules())
+                && running.java().checks().isEmpty()
+                && current.java().checks().isEmpty();
         RuleSet copyOfRunning =
-                running.rules().equals(current.rules()) ? null : RuleSet.compile(running.rules(), problem -> {});
+                same ? null : RuleSet.compile(running.rules(), running.java().checks(), problem -> {});
         return sink -> new RetryRules(
                 current.ruleSet().forSink(sink),
                 current.rules().stream()
