@@ -28,8 +28,8 @@ public final class RedisProbe {
             servers.connect();
             requireCommands(servers, OwnKeys.lanes(pipeline));
             return keys.stream()
-                    .filter(key -> Refusal.forbidsKey(
-                            queue(servers, key, resp -> resp.command("SET", key, "")).get(0)))
+                    .filter(key -> Refusal.forbidsKey(queue(servers, key, resp -> resp.command("SET", key, ""))
+                            .get(0)))
                     .toList();
         } catch (UnavailableException e) {
             String message = String.valueOf(e.getMessage());
@@ -38,17 +38,20 @@ public final class RedisProbe {
     }
 
     private static void requireCommands(Servers servers, String key) {
-        List<Object> replies = new ArrayList<>(queue(servers, key, resp -> resp.command("GET", key)
-                .command("SET", key, "")
-                .command("MSET", key, "")
-                .command("PSETEX", key, "1", "")
-                .command("DEL", key)
-                .command("RPUSH", key, "")
-                .command("PEXPIRE", key, "1")
-                .command("TYPE", key)
-                .command("SADD", key, "")
-                .command("EVALSHA", NO_SCRIPT, "1", key)
-                .command("SCRIPT", "LOAD", "")));
+        List<Object> replies = new ArrayList<>(queue(
+                servers,
+                key,
+                resp -> resp.command("GET", key)
+                        .command("SET", key, "")
+                        .command("MSET", key, "")
+                        .command("PSETEX", key, "1", "")
+                        .command("DEL", key)
+                        .command("RPUSH", key, "")
+                        .command("PEXPIRE", key, "1")
+                        .command("TYPE", key)
+                        .command("SADD", key, "")
+                        .command("EVALSHA", NO_SCRIPT, "1", key)
+                        .command("SCRIPT", "LOAD", "")));
         replies.addAll(servers.link(Request.slotOf(key))
                 .call(resp -> resp.command("WATCH", key).command("MULTI").command("EXEC")));
         String refusals = replies.stream()

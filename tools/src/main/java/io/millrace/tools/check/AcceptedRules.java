@@ -1,18 +1,17 @@
 package io.millrace.tools.check;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.error.MillraceException;
 import io.millrace.rules.set.RuleSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
-
-import java.nio.file.StandardCopyOption;
-import java.nio.file.NoSuchFileException;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * The rules that a pipeline last started with, each as a hash of what it reads. A pipeline that restarts behind an ALTER
@@ -38,8 +37,11 @@ final class AcceptedRules {
         } catch (IOException e) {
             lines = List.of();
         }
-        if (!lines.isEmpty() && lines.get(0).matches(HEADER + "\\d+") && !lines.get(0).equals(HEADER + FORMAT)) {
-            throw new MillraceException(file + " was written by a newer Millrace. Run that version, or delete the file.");
+        if (!lines.isEmpty()
+                && lines.get(0).matches(HEADER + "\\d+")
+                && !lines.get(0).equals(HEADER + FORMAT)) {
+            throw new MillraceException(
+                    file + " was written by a newer Millrace. Run that version, or delete the file.");
         }
         return new AcceptedRules(Set.copyOf(lines));
     }
@@ -53,7 +55,8 @@ final class AcceptedRules {
         Path draft = dataDir.resolve(FILE + ".new");
         Files.write(
                 draft,
-                Stream.concat(Stream.of(HEADER + FORMAT), rules.stream().map(AcceptedRules::hash)).toList());
+                Stream.concat(Stream.of(HEADER + FORMAT), rules.stream().map(AcceptedRules::hash))
+                        .toList());
         Files.move(draft, dataDir.resolve(FILE), StandardCopyOption.ATOMIC_MOVE);
     }
 

@@ -29,7 +29,8 @@ final class GrantCheck {
     GrantCheck(MysqlConnection connection, Findings findings) throws IOException {
         this.connection = connection;
         this.findings = findings;
-        String user = String.valueOf(connection.query("SELECT CURRENT_USER()").get(0).get(0));
+        String user =
+                String.valueOf(connection.query("SELECT CURRENT_USER()").get(0).get(0));
         int at = user.lastIndexOf('@');
         account = MysqlConnection.quoteLiteral(user.substring(0, at)) + "@"
                 + MysqlConnection.quoteLiteral(user.substring(at + 1));
@@ -44,7 +45,8 @@ final class GrantCheck {
             if (grant.matches("GRANT [`'\"].*") && to > 0) {
                 return " If a role holds it, run instead: "
                         + (connection.isMariaDb()
-                                ? "SET DEFAULT ROLE %s FOR %s;".formatted(grant.substring("GRANT ".length(), to), account)
+                                ? "SET DEFAULT ROLE %s FOR %s;"
+                                        .formatted(grant.substring("GRANT ".length(), to), account)
                                 : "SET DEFAULT ROLE ALL TO %s;".formatted(account));
             }
         }
@@ -52,8 +54,8 @@ final class GrantCheck {
     }
 
     void checkSelect(WatchedTables tables) {
-        Map<String, List<TableName>> byDatabase =
-                tables.forbidden().stream().collect(Collectors.groupingBy(TableName::db, TreeMap::new, Collectors.toList()));
+        Map<String, List<TableName>> byDatabase = tables.forbidden().stream()
+                .collect(Collectors.groupingBy(TableName::db, TreeMap::new, Collectors.toList()));
         byDatabase.forEach((db, names) -> {
             String quoted = MysqlConnection.quoteIdentifier(db);
             if (names.size() > MAX_TABLES_PER_DATABASE) {

@@ -12,11 +12,10 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-
-import javax.net.ssl.SSLException;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
 
 /** Checks one host of a source. The thread that runs it owns it. */
 final class HostCheck {
@@ -65,8 +64,8 @@ final class HostCheck {
         } catch (SSLException | MillraceException e) {
             findings.error(String.valueOf(e.getMessage()));
         } catch (IOException e) {
-            findings.unreachable(Objects.requireNonNullElse(e.getMessage(), e.toString()).replaceFirst("\\.?$", ".")
-                    + " Start the server, or correct the source's host and port.");
+            findings.unreachable(Objects.requireNonNullElse(e.getMessage(), e.toString())
+                            .replaceFirst("\\.?$", ".") + " Start the server, or correct the source's host and port.");
         }
         return new Result(
                 host,
@@ -108,7 +107,8 @@ final class HostCheck {
     }
 
     private boolean isFirstRun() {
-        String[] files = Recordings.journalOf(config.dataDir(), source.name()).toFile().list();
+        String[] files =
+                Recordings.journalOf(config.dataDir(), source.name()).toFile().list();
         return files == null || Stream.of(files).noneMatch(name -> name.endsWith(".cq4"));
     }
 }

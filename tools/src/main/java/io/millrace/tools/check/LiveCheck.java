@@ -2,6 +2,7 @@ package io.millrace.tools.check;
 
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.source.SourceSettings;
 import io.millrace.sinks.redis.RedisProbe;
 import io.millrace.tools.config.Config;
@@ -16,8 +17,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-
-import io.millrace.engine.mysql.Endpoint;
 
 /** Everything that {@code check} asks of the servers. Each server is asked on a thread of its own. */
 public final class LiveCheck {
@@ -40,14 +39,21 @@ public final class LiveCheck {
         List<Finding> findings = new ArrayList<>();
         List<WatchedTables> tables = new ArrayList<>();
         hosts.forEach((source, asked) -> {
-            List<HostCheck.Result> results = asked.stream().map(CompletableFuture::join).toList();
+            List<HostCheck.Result> results =
+                    asked.stream().map(CompletableFuture::join).toList();
             results.forEach(result -> findings.addAll(result.findings()));
             findings.addAll(compareHosts(config, source, results));
-            results.stream().flatMap(result -> Stream.ofNullable(result.tables())).findFirst().ifPresent(tables::add);
+            results.stream()
+                    .flatMap(result -> Stream.ofNullable(result.tables()))
+                    .findFirst()
+                    .ifPresent(tables::add);
         });
         findings.addAll(RuleCheck.judge(config, tables, rule -> false));
         sinks.forEach(sink -> findings.addAll(sink.join()));
-        return findings.stream().distinct().sorted(Comparator.comparing(Finding::level)).toList();
+        return findings.stream()
+                .distinct()
+                .sorted(Comparator.comparing(Finding::level))
+                .toList();
     }
 
     private static List<Finding> compareHosts(Config config, SourceSettings source, List<HostCheck.Result> results) {
@@ -62,9 +68,10 @@ public final class LiveCheck {
             flavors.add(variables.mariaDb());
             Endpoint twin = byServerId.put(variables.get("server_id"), result.host());
             if (twin != null) {
-                findings.warning(("%s and %s have the same server_id. Unless they are one server, their binlogs cannot be"
-                                + " told apart: give one of them another, with SET GLOBAL server_id and in its options.")
-                        .formatted(twin, result.host()));
+                findings.warning(
+                        ("%s and %s have the same server_id. Unless they are one server, their binlogs cannot be"
+                                        + " told apart: give one of them another, with SET GLOBAL server_id and in its options.")
+                                .formatted(twin, result.host()));
             }
         }
         if (flavors.size() > 1) {

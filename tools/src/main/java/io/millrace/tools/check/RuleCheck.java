@@ -92,12 +92,17 @@ public final class RuleCheck {
             source.cascades().forEach(cascade -> findings.add(cascade(config, source.source(), cascade)));
         }
         for (RuleSpec rule : config.rules()) {
-            List<WatchedTables> own = sources.stream().filter(source -> reads(rule, source.source())).toList();
-            boolean allAnswered =
-                    own.size() == config.sources().stream().filter(source -> reads(rule, source.name())).count();
+            List<WatchedTables> own = sources.stream()
+                    .filter(source -> reads(rule, source.source()))
+                    .toList();
+            boolean allAnswered = own.size()
+                    == config.sources().stream()
+                            .filter(source -> reads(rule, source.name()))
+                            .count();
             for (String pattern : rule.tables()) {
                 List<Table> named = tables.stream()
-                        .filter(table -> rule.watches(table.source(), table.name()) && RuleSpec.matches(pattern, table.name()))
+                        .filter(table ->
+                                rule.watches(table.source(), table.name()) && RuleSpec.matches(pattern, table.name()))
                         .toList();
                 if (!named.isEmpty()) {
                     findings.addAll(columns(config, rule, named, established.test(rule)));

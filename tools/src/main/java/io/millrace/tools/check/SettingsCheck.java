@@ -89,23 +89,23 @@ final class SettingsCheck {
 
     void checkFilters(Set<String> databases) throws IOException {
         Map<String, String> row = Replicas.binlogStatus(connection);
-            String only = row.getOrDefault("Binlog_Do_DB", "");
-            List<String> ignored = List.of(row.getOrDefault("Binlog_Ignore_DB", "").split(",", -1));
-            int before = findings.list().size();
-            for (String db : databases) {
-                if (!only.isEmpty() && !List.of(only.split(",", -1)).contains(db)) {
-                    findings.error(("binlog_do_db is %s, so nothing in %s is logged."
-                                    + " Add binlog_do_db=%s to the server's options, and restart it.")
-                            .formatted(only, db, db));
-                } else if (only.isEmpty() && ignored.contains(db)) {
-                    findings.error(("binlog_ignore_db names %s, so nothing in it is logged."
-                                    + " Remove binlog_ignore_db=%s from the server's options, and restart it.")
-                            .formatted(db, db));
-                }
+        String only = row.getOrDefault("Binlog_Do_DB", "");
+        List<String> ignored = List.of(row.getOrDefault("Binlog_Ignore_DB", "").split(",", -1));
+        int before = findings.list().size();
+        for (String db : databases) {
+            if (!only.isEmpty() && !List.of(only.split(",", -1)).contains(db)) {
+                findings.error(("binlog_do_db is %s, so nothing in %s is logged."
+                                + " Add binlog_do_db=%s to the server's options, and restart it.")
+                        .formatted(only, db, db));
+            } else if (only.isEmpty() && ignored.contains(db)) {
+                findings.error(("binlog_ignore_db names %s, so nothing in it is logged."
+                                + " Remove binlog_ignore_db=%s from the server's options, and restart it.")
+                        .formatted(db, db));
             }
-            if (findings.list().size() == before && !(only + String.join("", ignored)).isEmpty()) {
-                findings.warning("binlog_do_db or binlog_ignore_db is set. It drops DDL by the client's current"
-                        + " database, even for a watched table. Remove it from the server's options, and restart it.");
-            }
+        }
+        if (findings.list().size() == before && !(only + String.join("", ignored)).isEmpty()) {
+            findings.warning("binlog_do_db or binlog_ignore_db is set. It drops DDL by the client's current"
+                    + " database, even for a watched table. Remove it from the server's options, and restart it.");
+        }
     }
 }

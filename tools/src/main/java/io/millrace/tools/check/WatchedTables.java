@@ -1,11 +1,11 @@
 package io.millrace.tools.check;
 
+import io.millrace.engine.catalog.ServerSchemas;
 import io.millrace.engine.error.MillraceException;
-import io.millrace.engine.schema.TableSchema;
-
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.sql.TableName;
 import io.millrace.rules.set.RuleSpec;
 import java.io.IOException;
@@ -16,8 +16,6 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-
-import io.millrace.engine.catalog.ServerSchemas;
 
 /**
  * What one source has of the tables that rules name.
@@ -37,8 +35,8 @@ record WatchedTables(
         Set<String> databases) {
 
     private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143);
-    private static final Pattern FOREIGN_KEY = Pattern.compile(
-            "(?m)^ {2}CONSTRAINT (.+?) FOREIGN KEY .*?\\) (?:ON DELETE (?:RESTRICT|NO ACTION) )?"
+    private static final Pattern FOREIGN_KEY =
+            Pattern.compile("(?m)^ {2}CONSTRAINT (.+?) FOREIGN KEY .*?\\) (?:ON DELETE (?:RESTRICT|NO ACTION) )?"
                     + "(ON (?:DELETE|UPDATE) (?:CASCADE|SET NULL)[A-Z ]*),?$");
 
     /** A foreign key by its quoted name, with its {@code ON DELETE} and {@code ON UPDATE}. */
@@ -83,7 +81,8 @@ record WatchedTables(
     private static Stream<TableName> spelledOut(RuleSpec rule) {
         return rule.tables().stream()
                 .filter(pattern -> !pattern.contains("*"))
-                .map(name -> new TableName(name.substring(0, name.indexOf('.')), name.substring(name.indexOf('.') + 1)));
+                .map(name ->
+                        new TableName(name.substring(0, name.indexOf('.')), name.substring(name.indexOf('.') + 1)));
     }
 
     /** From MySQL 9.6 the server cascades, and logs it, unless that is handed back to InnoDB. */
@@ -95,8 +94,8 @@ record WatchedTables(
     /** Some servers hide foreign keys in information_schema from an account that may only read. */
     private static List<Cascade> cascades(MysqlConnection connection, TableName name, String quoted)
             throws IOException {
-        String definition =
-                String.valueOf(connection.query("SHOW CREATE TABLE " + quoted).get(0).get(1));
+        String definition = String.valueOf(
+                connection.query("SHOW CREATE TABLE " + quoted).get(0).get(1));
         return FOREIGN_KEY
                 .matcher(definition)
                 .results()

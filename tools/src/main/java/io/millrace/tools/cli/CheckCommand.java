@@ -1,10 +1,9 @@
 package io.millrace.tools.cli;
 
-import io.millrace.tools.check.Finding;
-import io.millrace.tools.check.LiveCheck;
-
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.millrace.tools.check.Finding;
+import io.millrace.tools.check.LiveCheck;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigLoader;
 import java.io.IOException;

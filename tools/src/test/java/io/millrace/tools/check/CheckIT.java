@@ -1,8 +1,11 @@
 package io.millrace.tools.check;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
 import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.Ports;
 import io.millrace.tools.servers.RedisServer;
 import java.nio.file.Files;
@@ -13,9 +16,6 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.millrace.tools.servers.DatabaseServer.Flavor;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -41,7 +41,10 @@ class CheckIT {
     @EnumSource(names = {"MARIADB", "MYSQL_8_4"})
     void reportsEverythingAtOnceWithStatementsThatMendIt(Flavor flavor) {
         try (DatabaseServer database = DatabaseServer.start(
-                        flavor, "--binlog-format=MIXED", "--binlog-row-image=MINIMAL", "--binlog-expire-logs-seconds=600");
+                        flavor,
+                        "--binlog-format=MIXED",
+                        "--binlog-row-image=MINIMAL",
+                        "--binlog-expire-logs-seconds=600");
                 Rig rig = new Rig(database, redis, folder)) {
             rig.sql(
                     "CREATE TABLE DB.invoice (id INT PRIMARY KEY, balance INT)",
@@ -51,7 +54,8 @@ class CheckIT {
                     "GRANT SELECT ON DB.invoice TO reader",
                     "GRANT reader TO weak",
                     "SET DEFAULT ROLE reader " + (flavor == Flavor.MARIADB ? "FOR" : "TO") + " weak");
-            rig.source("user", "weak").otherSink("away", "{ type: redis, uri: 'redis://127.0.0.1:" + Ports.free() + "' }");
+            rig.source("user", "weak")
+                    .otherSink("away", "{ type: redis, uri: 'redis://127.0.0.1:" + Ports.free() + "' }");
             rig.rules(
                     "name: a, table: DB.invoice, when: 'row.balanse < 0', key: a",
                     "name: b, table: DB.hidden, key: b",
@@ -61,7 +65,10 @@ class CheckIT {
 
             assertThat(result.exitCode()).isEqualTo(2);
             assertThat(result.stderr())
-                    .contains("binlog_format is MIXED", "binlog_row_image is MINIMAL", "binlog_expire_logs_seconds is 600")
+                    .contains(
+                            "binlog_format is MIXED",
+                            "binlog_row_image is MINIMAL",
+                            "binlog_expire_logs_seconds is 600")
                     .contains("GRANT REPLICATION SLAVE", "GRANT REPLICATION CLIENT", "`hidden` TO 'weak'@'%'")
                     .contains("invoise* matches no table", "unreachable: sink away")
                     .containsPattern("millrace.yaml:16: error: Rule 'a', when: .* no column balanse.*balance")
@@ -72,7 +79,8 @@ class CheckIT {
                     .results()
                     .map(match -> match.group(1))
                     .toArray(String[]::new));
-            Millrace.Result mended = Rig.JAR.run("check", rig.rules("name: b, table: DB.hidden, key: b").config());
+            Millrace.Result mended = Rig.JAR.run(
+                    "check", rig.rules("name: b, table: DB.hidden, key: b").config());
 
             assertThat(mended.stderr().lines()).singleElement().asString().contains("unreachable: sink away");
             assertThat(mended.exitCode()).isEqualTo(1);
@@ -86,7 +94,10 @@ class CheckIT {
         try (DatabaseServer old = DatabaseServer.start(Flavor.MYSQL_5_7, "--gtid-mode=OFF", "--binlog-do-db=other");
                 DatabaseServer unlogged = DatabaseServer.start(Flavor.MARIADB, "--skip-log-bin");
                 Rig rig = new Rig(old, redis, folder)) {
-            rig.sql("CREATE TABLE DB.coin (id INT PRIMARY KEY)", "FLUSH BINARY LOGS", "PURGE BINARY LOGS TO 'binlog.000002'");
+            rig.sql(
+                    "CREATE TABLE DB.coin (id INT PRIMARY KEY)",
+                    "FLUSH BINARY LOGS",
+                    "PURGE BINARY LOGS TO 'binlog.000002'");
             rig.redis("ACL", "SETUSER", "narrow", "on", ">secret", "~*", "+@all", "-rpush");
             rig.source("host", null)
                     .source("port", null)
@@ -109,7 +120,9 @@ class CheckIT {
     @Test
     void runRefusesAnUnknownColumnUnlessTheRuleRanBeforeOrSuitsAnotherTable() {
         try (Rig rig = new Rig(sound, redis, folder)) {
-            rig.sql("CREATE TABLE DB.fare (id INT PRIMARY KEY, tax INT)", "CREATE TABLE DB.fare_log (id INT PRIMARY KEY)");
+            rig.sql(
+                    "CREATE TABLE DB.fare (id INT PRIMARY KEY, tax INT)",
+                    "CREATE TABLE DB.fare_log (id INT PRIMARY KEY)");
             rig.rules("name: taxed, table: 'DB.fare*', when: 'row.tax > 0', key: fares, as: list");
             Millrace.Running first = rig.run().awaitLog("does not suit 1 of its 2 tables");
             rig.awaitThat("accepted rules", () -> Files.exists(rig.dataDir().resolve("accepted-rules")));

@@ -76,7 +76,9 @@ class CliIT {
         assertThat(result.stdout()).doesNotContain("hunter2");
         assertThat(result.stderr()).isEmpty();
         assertThat(folder.resolve("data")).doesNotExist();
-        assertThat(MILLRACE.run("check", config()).stderr()).contains("unreachable").doesNotContain("hunter2");
+        assertThat(MILLRACE.run("check", config()).stderr())
+                .contains("unreachable")
+                .doesNotContain("hunter2");
     }
 
     @Test

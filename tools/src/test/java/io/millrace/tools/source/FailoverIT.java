@@ -1,17 +1,17 @@
 package io.millrace.tools.source;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
 import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.RedisServer;
 import io.millrace.tools.servers.Replication;
 import java.nio.file.Path;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.millrace.tools.servers.DatabaseServer.Flavor;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -67,8 +67,10 @@ class FailoverIT {
             running.awaitLog("has newer writes, and is refused");
             b.kill();
             running.awaitLog("It is refused; waiting for a host that has them");
-            assertThat(running.terminate().succeeded().stderr()).contains("lacks transactions that were already journalled");
-            assertThat(rig.ids("coins")).isEqualTo(IntStream.rangeClosed(1, journalled).boxed().toList());
+            assertThat(running.terminate().succeeded().stderr())
+                    .contains("lacks transactions that were already journalled");
+            assertThat(rig.ids("coins"))
+                    .isEqualTo(IntStream.rangeClosed(1, journalled).boxed().toList());
         }
     }
 

@@ -1,22 +1,22 @@
 package io.millrace.tools.source;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
 import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.RedisServer;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.millrace.tools.servers.DatabaseServer.Flavor;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.Set;
 import java.util.zip.CRC32;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class PositionsIT {
     /** Annotate rows, table map, write rows and XID. */
@@ -46,16 +46,22 @@ class PositionsIT {
             rig.awaitLength("reeds", 4);
 
             assertThat(rig.ids("reeds")).containsExactly(1, 2, 3, 4);
-            assertThat(rig.payloads("reeds").stream().map(change -> change.get("version").longValue()).toList())
+            assertThat(rig.payloads("reeds").stream()
+                            .map(change -> change.get("version").longValue())
+                            .toList())
                     .isSorted()
                     .doesNotHaveDuplicates();
             assertThat(Rig.JAR.run("tail", binlog).succeeded().json().stream()
                             .filter(change -> change.get("op").asText().equals("insert"))
                             .map(change -> change.get("position")))
-                    .containsExactlyElementsOf(rig.payloads("reeds").stream().map(change -> change.get("position")).toList());
+                    .containsExactlyElementsOf(rig.payloads("reeds").stream()
+                            .map(change -> change.get("position"))
+                            .toList());
             String outlivedSilenceLimit =
                     "SELECT 1 FROM information_schema.PROCESSLIST WHERE COMMAND = 'Binlog Dump' AND TIME >= 7";
-            rig.awaitThat("an old connection", () -> !database.query(outlivedSilenceLimit).isEmpty());
+            rig.awaitThat(
+                    "an old connection",
+                    () -> !database.query(outlivedSilenceLimit).isEmpty());
             assertThat(second.log()).containsOnlyOnce("source shop reads").doesNotContain("unavailable");
         }
     }

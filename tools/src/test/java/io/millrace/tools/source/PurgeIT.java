@@ -1,17 +1,17 @@
 package io.millrace.tools.source;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
 import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.RedisServer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.millrace.tools.servers.DatabaseServer.Flavor;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -35,7 +35,8 @@ class PurgeIT {
             rig.awaitThat("the purge", () -> {
                 database.execute("FLUSH BINARY LOGS");
                 List<List<String>> files = database.query("SHOW BINARY LOGS");
-                database.execute("PURGE BINARY LOGS TO '" + files.get(files.size() - 1).get(0) + "'");
+                database.execute(
+                        "PURGE BINARY LOGS TO '" + files.get(files.size() - 1).get(0) + "'");
                 return database.query("SHOW BINARY LOGS").size() == 1;
             });
 
@@ -49,7 +50,8 @@ class PurgeIT {
             rig.sql("INSERT INTO DB.coin VALUES (3, 8)");
             rig.awaitLength("coins", 2);
             assertThat(rig.ids("coins")).containsExactly(1, 3);
-            assertThat(rig.payloads("coins").get(1).at("/after/worth").intValue()).isEqualTo(8);
+            assertThat(rig.payloads("coins").get(1).at("/after/worth").intValue())
+                    .isEqualTo(8);
         }
     }
 }

@@ -1,18 +1,18 @@
 package io.millrace.tools.source;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
 import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.RedisServer;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.millrace.tools.servers.DatabaseServer.Flavor;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import com.fasterxml.jackson.databind.JsonNode;
 
 /** Each series of server, with its default settings apart from row format, through one pipeline. */
 class ServerMatrixIT {
@@ -40,7 +40,8 @@ class ServerMatrixIT {
             rig.rules("name: all, table: DB.*, key: '${table}', as: list");
             boolean logsCascades = flavor == Flavor.MYSQL_9;
             String cascade = "jar can lose or change rows unseen";
-            assertThat(Rig.JAR.run("check", rig.config()).succeeded().stderr().contains(cascade)).isEqualTo(!logsCascades);
+            assertThat(Rig.JAR.run("check", rig.config()).succeeded().stderr().contains(cascade))
+                    .isEqualTo(!logsCascades);
             Millrace.Running running = rig.run();
 
             values();
@@ -91,12 +92,14 @@ class ServerMatrixIT {
                 "INSERT INTO DB.meter VALUES (x'C0FFEE110000', 201, 18000000000000000000)",
                 "INSERT INTO DB.label VALUES (1, '€9 – œuf', '水车', 'Ωmega', 'mill 🌊')");
         assertThat(after("label", 1).toString())
-                .isEqualTo("{\"id\":1,\"west\":\"€9 – œuf\",\"east\":\"水车\",\"wide\":\"Ωmega\",\"modern\":\"mill 🌊\"}");
+                .isEqualTo(
+                        "{\"id\":1,\"west\":\"€9 – œuf\",\"east\":\"水车\",\"wide\":\"Ωmega\",\"modern\":\"mill 🌊\"}");
         assertThat(after("shift", 1).get("drift").asText()).isEqualTo("-00:00:00.250");
         assertThat(after("shift", 1).get("seen").asText()).startsWith("0000-00-00");
         assertThat(after("shift", 2).get("drift").asText()).isEqualTo("-700:15:09.125");
         assertThat(after("shift", 2).get("due").asText()).matches("0042-03-04.05:06:07.890");
-        assertThat(after("meter", 1).toString()).isEqualTo("{\"tag\":\"wP/uEQAA\",\"small\":201,\"big\":18000000000000000000}");
+        assertThat(after("meter", 1).toString())
+                .isEqualTo("{\"tag\":\"wP/uEQAA\",\"small\":201,\"big\":18000000000000000000}");
     }
 
     private void formats(Flavor flavor) {
@@ -109,7 +112,9 @@ class ServerMatrixIT {
             return;
         }
         rig.sql(
-                flavor == Flavor.MARIADB ? "SET GLOBAL log_bin_compress = ON" : "SET binlog_transaction_compression = ON",
+                flavor == Flavor.MARIADB
+                        ? "SET GLOBAL log_bin_compress = ON"
+                        : "SET binlog_transaction_compression = ON",
                 "INSERT INTO DB.crate VALUES (x'FFFE80C3', REPEAT('oat ', 500))");
         assertThat(after("crate", 1).get("id").asText()).isEqualTo("//6Aww==");
         assertThat(after("crate", 1).get("note").asText()).isEqualTo("oat ".repeat(500));
@@ -127,7 +132,12 @@ class ServerMatrixIT {
     private void transactions(Flavor flavor) {
         boolean gtids = flavor == Flavor.MYSQL_9;
         rig.sql("INSERT INTO DB.shelf VALUES (1)", "INSERT INTO DB.jar VALUES (10, 1)", "DELETE FROM DB.shelf");
-        rig.sql("XA START 'p1'", "INSERT INTO DB.step VALUES (9)", "XA END 'p1'", "XA PREPARE 'p1'", "XA ROLLBACK 'p1'");
+        rig.sql(
+                "XA START 'p1'",
+                "INSERT INTO DB.step VALUES (9)",
+                "XA END 'p1'",
+                "XA PREPARE 'p1'",
+                "XA ROLLBACK 'p1'");
         rig.sql(
                 gtids ? "SET gtid_next = 'AUTOMATIC:nightly'" : "DO 0",
                 "BEGIN",
@@ -140,7 +150,8 @@ class ServerMatrixIT {
                 "COMMIT");
         assertThat(after("step", 2).get("id").intValue()).isEqualTo(3);
         assertThat(rig.length("trace")).isEqualTo(gtids ? 0 : 1);
-        assertThat(rig.payloads("step").get(0).path("gtid").asText().contains(":nightly:")).isEqualTo(gtids);
+        assertThat(rig.payloads("step").get(0).path("gtid").asText().contains(":nightly:"))
+                .isEqualTo(gtids);
     }
 
     private static void assertOnlyRead(DatabaseServer database) {
@@ -152,9 +163,11 @@ class ServerMatrixIT {
                 .toList();
         assertThat(statements)
                 .contains("SHOW BINARY LOGS")
-                .allSatisfy(sql -> assertThat(sql)
-                        .matches("(?s)(SELECT|SHOW|SET) .*")
-                        .doesNotContainPattern("(?i)^SET (GLOBAL|PERSIST|@@global)|FOR (UPDATE|SHARE)|\\bLOCK\\b|GET_LOCK|\\bINTO\\b"));
+                .allSatisfy(
+                        sql -> assertThat(sql)
+                                .matches("(?s)(SELECT|SHOW|SET) .*")
+                                .doesNotContainPattern(
+                                        "(?i)^SET (GLOBAL|PERSIST|@@global)|FOR (UPDATE|SHARE)|\\bLOCK\\b|GET_LOCK|\\bINTO\\b"));
     }
 
     /** The row after a table's nth change. */

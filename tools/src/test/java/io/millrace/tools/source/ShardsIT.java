@@ -1,8 +1,12 @@
 package io.millrace.tools.source;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
 import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.RedisAdmin;
 import io.millrace.tools.servers.RedisServer;
 import java.io.IOException;
@@ -12,10 +16,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-
-import io.millrace.tools.servers.DatabaseServer.Flavor;
 
 class ShardsIT {
     private static final int SHARDS = 32;
@@ -35,7 +35,8 @@ class ShardsIT {
             yaml.append("sinks: { cache: { type: redis, uri: '" + redis.uri() + "' } }\n");
             yaml.append("rules: [{ name: all, table: shop.orders, sink: cache, key: '${source}', as: list }]\n");
             Stream.of(even, odd, sick)
-                    .forEach(server -> server.execute("CREATE DATABASE shop", "CREATE TABLE shop.orders (id INT PRIMARY KEY)"));
+                    .forEach(server ->
+                            server.execute("CREATE DATABASE shop", "CREATE TABLE shop.orders (id INT PRIMARY KEY)"));
             sick.freeze();
 
             try (RedisAdmin admin = new RedisAdmin();
@@ -65,8 +66,10 @@ class ShardsIT {
     }
 
     private static void awaitLengths(RedisAdmin admin, RedisServer redis, int firstShard, long length) {
-        await().atMost(Rig.PATIENCE).untilAsserted(() -> assertThat(IntStream.range(firstShard, SHARDS)
-                        .mapToObj(shard -> admin.call(redis, "LLEN", "s" + shard).get(0)))
-                .containsOnly(length));
+        await().atMost(Rig.PATIENCE)
+                .untilAsserted(() -> assertThat(IntStream.range(firstShard, SHARDS)
+                                .mapToObj(shard ->
+                                        admin.call(redis, "LLEN", "s" + shard).get(0)))
+                        .containsOnly(length));
     }
 }

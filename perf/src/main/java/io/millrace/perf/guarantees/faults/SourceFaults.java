@@ -1,13 +1,11 @@
 package io.millrace.perf.guarantees.faults;
 
-import io.millrace.perf.guarantees.rig.Topology;
-import java.util.Set;
-
 import static io.millrace.perf.guarantees.faults.Fault.ANYWHERE;
 import static io.millrace.perf.guarantees.faults.Fault.Reach.INDIFFERENT;
 
 import io.millrace.perf.guarantees.rig.Host;
 import io.millrace.perf.guarantees.rig.Rig;
+import io.millrace.perf.guarantees.rig.Topology;
 import io.millrace.perf.guarantees.rig.Workload;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.TcpProxy;
@@ -22,6 +20,7 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 
 /** Faults of the database, and of the way to it. */
 final class SourceFaults {

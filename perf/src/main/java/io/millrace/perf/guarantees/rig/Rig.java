@@ -79,8 +79,7 @@ public final class Rig implements AutoCloseable {
 
     /** Another instance with the same configuration and a dataDir of its own. It is not started. */
     public Instance newInstance() throws IOException {
-        String settings =
-                SETTINGS.formatted(servers.hosts(), redis().settings(), Table.LISTED_IDS, Table.LISTS);
+        String settings = SETTINGS.formatted(servers.hosts(), redis().settings(), Table.LISTED_IDS, Table.LISTS);
         Instance instance = new Instance(jar, folder.resolve("instance-" + instances.size()), settings);
         instances.add(instance);
         return instance;

@@ -1,13 +1,12 @@
 package io.millrace.perf.guarantees.rig;
 
+import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.Replication;
+import io.millrace.tools.servers.TcpProxy;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-
-import io.millrace.tools.servers.DatabaseServer;
-import io.millrace.tools.servers.DatabaseServer.Flavor;
-import io.millrace.tools.servers.TcpProxy;
 import org.agrona.CloseHelper;
 
 /**
@@ -50,7 +49,10 @@ public final class Servers implements AutoCloseable {
 
     /** The source's {@code hosts}, as YAML. */
     String hosts() {
-        return proxies.stream().map(proxy -> "'127.0.0.1:" + proxy.port() + "'").toList().toString();
+        return proxies.stream()
+                .map(proxy -> "'127.0.0.1:" + proxy.port() + "'")
+                .toList()
+                .toString();
     }
 
     /** Between these calls the standby falls behind, so Millrace must refuse it whenever it loses the primary. */
