@@ -69,7 +69,7 @@ final class ServerLabels {
         return column.withLabels(labels);
     }
 
-    /** Stores the number in something of the column's type. MySQL 5.7 has no such thing, so there a row must have it. */
+    /** Stores the number in something of the column's type. MySQL has no such thing, so there a row must have it. */
     private static @Nullable String ask(MysqlConnection connection, TableName table, Column column, long value)
             throws IOException {
         String from = quoteIdentifier(table.db()) + "." + quoteIdentifier(table.table());
@@ -77,7 +77,7 @@ final class ServerLabels {
         String number = Long.toUnsignedString(value);
         boolean isSet = column.type() == ColumnType.SET;
         String sql;
-        if (connection.serverVersion().startsWith("5.")) {
+        if (!connection.isMariaDb()) {
             String element = "SUBSTRING_INDEX(SUBSTRING_INDEX(%1$s, ',', BIT_COUNT(%1$s & %2$s) + 1), ',', -1)"
                     .formatted(name, Long.toUnsignedString(value - 1));
             sql = "SELECT /*+ MAX_EXECUTION_TIME(2000) */ %s FROM %s WHERE %s %s %s LIMIT 1"

@@ -108,7 +108,7 @@ public final class ChangeCursor {
         // Changes past a transaction's count belong to a prepared one.
         boolean committed = version < lastVersion;
         switch (type) {
-            case Frames.CHECKPOINT, Frames.POSITION, Frames.TRANSACTION -> begin(type);
+            case Frames.CHECKPOINT, Frames.POSITION, Frames.TRANSACTION, Frames.SNAPSHOT -> begin(type);
             case Frames.TABLE -> readTable();
             case Frames.STATEMENT -> statement = body.remaining() == 0 ? null : body.utf8(body.remaining());
             case Frames.ROWS -> {

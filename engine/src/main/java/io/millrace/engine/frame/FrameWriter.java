@@ -34,6 +34,8 @@ public final class FrameWriter implements AutoCloseable {
     private final Map<String, TransactionBuffer> prepared = new LinkedHashMap<>();
     private final Notes notes = new Notes();
     private long preparedBytes;
+    private SnapshotMark snapshot = SnapshotMark.NONE;
+    private @Nullable CommitWatcher watcher;
 
     /** Stays set if writing fails half-way, so that the half is never marked as committed. */
     private boolean writing;
@@ -65,6 +67,10 @@ public final class FrameWriter implements AutoCloseable {
         transactions
                 .values()
                 .forEach(buffer -> buffer.tables().forEach(table -> lastTableId = Math.max(lastTableId, table.id())));
+    }
+
+    void adopt(SnapshotMark mark) {
+        snapshot = mark;
     }
 
     public TableRef newTable(RowLayout layout) {
@@ -102,6 +108,37 @@ public final class FrameWriter implements AutoCloseable {
         putTransaction(commit, changes);
         end(changes.bytes());
         changes.close();
+    }
+
+    /** Writes a page of a snapshot where the stream stands, and empties the buffer. */
+    public void snapshot(TransactionBuffer rows, long leastVersion, long nowMicros, SnapshotMark mark) {
+        begin(rows.bytes());
+        snapshot = mark;
+        putTables(rows);
+        putSnapshot(rows.changes() == 0 ? lastVersion + 1 : Math.max(lastVersion + 1, Math.max(leastVersion, nowMicros)), rows.changes(), nowMicros);
+        rows.copyTo(cutter);
+        end(rows.bytes());
+        rows.close();
+    }
+
+    private void putSnapshot(long firstVersion, long count, long micros) {
+        int body = Frames.begin(frame.clear(), Frames.SNAPSHOT);
+        snapshot.write(frame.putLong(firstVersion).putLong(count).putLong(micros));
+        send(body);
+        lastVersion = firstVersion + count - 1;
+    }
+
+    public SnapshotMark snapshotMark() {
+        return snapshot;
+    }
+
+    public long lastVersion() {
+        return lastVersion;
+    }
+
+    /** Shows what it commits from now on to that watcher, or to none. */
+    public void watch(@Nullable CommitWatcher next) {
+        watcher = next;
     }
 
     /** Keeps an XA transaction until it is resolved. The buffer now belongs to this writer. */
@@ -212,6 +249,9 @@ public final class FrameWriter implements AutoCloseable {
         new Checkpoint(origin.source(), origin.journalId(), ++segment, lastVersion, position(), origin.continued())
                 .write(frame);
         send(body);
+        if (snapshot.place().length > 0) {
+            putSnapshot(lastVersion + 1, 0, 0);
+        }
         notes.writeAll(cutter);
         prepared.forEach(this::putPrepared);
         writing = false;
@@ -275,6 +315,9 @@ public final class FrameWriter implements AutoCloseable {
         send(body);
         if (changes != null && count > 0) {
             changes.copyTo(cutter);
+            if (watcher != null) {
+                changes.showTo(watcher);
+            }
         }
         lastVersion = firstVersion + count - 1;
         offset = commit.endOffset();

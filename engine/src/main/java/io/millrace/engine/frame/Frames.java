@@ -34,6 +34,9 @@ final class Frames {
     /** A prepared transaction has been committed or rolled back. */
     static final int RESOLVED = 10;
 
+    /** Starts a page of a snapshot, which may be empty, and says how far that has come. Its rows follow. */
+    static final int SNAPSHOT = 16;
+
     /** Sets or removes one of the puller's {@link Notes}. */
     static final int NOTE = 20;
 

@@ -1,5 +1,7 @@
 package io.millrace.engine.frame;
 
+import io.millrace.engine.position.SnapshotPhase;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -12,20 +14,23 @@ import io.millrace.engine.position.Transaction;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Where a reader of frames stands: what the checkpoint, position and transaction frames have said so far. */
+/** Where a reader of frames stands: what the checkpoint, position, transaction and snapshot frames have said so far. */
 final class StreamState {
     private @Nullable Checkpoint checkpoint;
     private @Nullable Transaction transaction;
     private GtidTrail gtids = GtidTrail.of(GtidSet.EMPTY);
     private byte[] originBytes = {};
     private String origin = "";
+    private SnapshotMark snapshot = SnapshotMark.NONE;
 
-    /** Takes in a frame of one of those three types. The first two count as transactions without changes. */
+    /** Takes in a frame of one of those types. A checkpoint or a position counts as a transaction without changes. */
     Transaction apply(int type, ByteReader body) {
         Transaction next;
         if (type == Frames.TRANSACTION) {
             next = readTransaction(body, transaction());
             gtids = gtids.plus(next.gtid());
+        } else if (type == Frames.SNAPSHOT) {
+            next = readPage(body, transaction());
         } else if (type == Frames.POSITION) {
             next = emptyAt(Frames.position(body), transaction().lastVersion());
         } else {
@@ -64,7 +69,7 @@ final class StreamState {
                 position.offset(),
                 position.offset(),
                 null,
-                gtids);
+                gtids, phase());
     }
 
     private Transaction readTransaction(ByteReader in, Transaction previous) {
@@ -80,7 +85,24 @@ final class StreamState {
                 in.i64(),
                 in.i64(),
                 readGtid(in),
-                gtids);
+                gtids, phase());
+    }
+
+    private Transaction readPage(ByteReader in, Transaction previous) {
+        long firstVersion = in.i64();
+        long count = in.i64();
+        long micros = in.i64();
+        snapshot = SnapshotMark.read(in);
+        return new Transaction(previous.source(), previous.journalId(), firstVersion, count, micros, micros, previous.serverId(), previous.file(),
+                previous.endOffset(), previous.endOffset(), null, gtids, count > 0 ? SnapshotPhase.PAGE : phase());
+    }
+
+    private SnapshotPhase phase() {
+        return snapshot.isUnderWay() ? SnapshotPhase.UNDER_WAY : SnapshotPhase.NONE;
+    }
+
+    SnapshotMark snapshotMark() {
+        return snapshot;
     }
 
     private @Nullable Gtid readGtid(ByteReader in) {

@@ -1,5 +1,7 @@
 package io.millrace.engine.frame;
 
+import io.millrace.engine.bytes.ByteReader;
+
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.row.RowsKind;
 import java.nio.file.Path;
@@ -24,6 +26,7 @@ public final class TransactionBuffer implements AutoCloseable {
     private final List<TableRef> tables = new ArrayList<>();
     private @Nullable Spool spool;
     private long changes;
+    private boolean changesTables;
 
     public TransactionBuffer(Path spoolDirectory) {
         this(spoolDirectory, () -> false);
@@ -71,6 +74,7 @@ public final class TransactionBuffer implements AutoCloseable {
         ByteWriter body = new ByteWriter(64).putString(db).putString(text);
         addFrame(type, body.array(), 0, body.size());
         changes++;
+        changesTables = true;
     }
 
     private void addFrame(int type, byte[] body, int offset, int length) {
@@ -118,6 +122,31 @@ public final class TransactionBuffer implements AutoCloseable {
         return tables;
     }
 
+    void showTo(CommitWatcher watcher) {
+        if (changesTables) {
+            watcher.missed();
+        }
+        for (TableRef table : tables) {
+            boolean watched = watcher.watches(table.layout().schema());
+            if (watched && spool != null) {
+                watcher.missed();
+            } else if (watched) {
+                showRows(table, watcher);
+            }
+        }
+    }
+
+    private void showRows(TableRef table, CommitWatcher watcher) {
+        byte[] bytes = memory.array();
+        ByteReader body = new ByteReader();
+        for (int at = 0; at < memory.size(); at = body.limit()) {
+            body.wrap(bytes, at + Frames.HEADER_BYTES, at + Frames.lengthAt(bytes, at));
+            if (bytes[at] == Frames.ROWS && body.i32() == table.id()) {
+                watcher.rows(table.layout(), RowsKind.of(body.u8()), body.i32(), bytes, body.position(), body.limit());
+            }
+        }
+    }
+
     void copyTo(BlockCutter out) {
         if (spool != null) {
             byte[] piece = new byte[Blocks.MAX_BYTES];
@@ -140,5 +169,6 @@ public final class TransactionBuffer implements AutoCloseable {
         memory.clear();
         tables.clear();
         changes = 0;
+        changesTables = false;
     }
 }

@@ -37,7 +37,7 @@ public final class WriterRecovery {
 
     private void readFrame(int type) {
         switch (type) {
-            case Frames.CHECKPOINT, Frames.POSITION, Frames.TRANSACTION -> {
+            case Frames.CHECKPOINT, Frames.POSITION, Frames.TRANSACTION, Frames.SNAPSHOT -> {
                 state.apply(type, body);
                 filling = null;
             }
@@ -72,6 +72,7 @@ public final class WriterRecovery {
     public FrameWriter newWriter(Blocks blocks) {
         FrameWriter writer = new FrameWriter(state.checkpoint(), blocks);
         writer.adopt(prepared);
+        writer.adopt(state.snapshotMark());
         writer.notes().adopt(notes);
         return writer;
     }

@@ -1,5 +1,7 @@
 package io.millrace.engine.lane;
 
+import io.millrace.engine.position.SourceProgress;
+
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.deadletter.Turn;
 import io.millrace.engine.journal.Journal;
@@ -62,6 +64,12 @@ public final class Lane implements AutoCloseable {
     /** Lends its dead letters and its sink, between two commits. */
     public Turn.Source turns() {
         return stage.turns();
+    }
+
+    /** The source's version up to which its sink has every write. */
+    public long deliveredVersion(String source) {
+        SourceProgress passed = stage.passed().of(source);
+        return passed == null ? 0 : passed.version();
     }
 
     /** Completes when all that the journals hold is delivered, or nothing more can be. */

@@ -70,6 +70,7 @@ final class SinkStage implements Agent {
     private long upToDateNs = retryAtNs;
     private long sentNs;
     private volatile long repliedNs;
+    private volatile Progress passed = Progress.NONE;
 
     SinkStage(LaneContext lane, Lane.Parts parts, Bookmark bookmark) {
         this.lane = lane;
@@ -91,6 +92,10 @@ final class SinkStage implements Agent {
     /** Where the lane goes on from, as far as that is known after the first attempt to reach the sink. */
     CompletableFuture<Progress> firstContact() {
         return firstContact;
+    }
+
+    Progress passed() {
+        return passed;
     }
 
     /** Completes when all that the journals hold is delivered, or nothing more can be. Any thread may call it. */
@@ -189,6 +194,7 @@ final class SinkStage implements Agent {
                 new Batcher(ring, lane.settings()),
                 new Batch(ring, lane.sources().size(), from));
         stored = found;
+        passed = from;
         sealed = false;
         upToDateNs = System.nanoTime();
         firstContact.complete(from);
@@ -213,6 +219,7 @@ final class SinkStage implements Agent {
             sealed = !batch.writes().isEmpty() || !batch.letters().isEmpty();
             if (!sealed) {
                 batch.finish(latency, counters, nowNs, nowNs);
+ passed = batch.progress();
             }
         }
         boolean atEnd = draining && current.ring().isDrained();
@@ -276,6 +283,7 @@ final class SinkStage implements Agent {
     private void committed(Batch batch) {
         outage.end();
         stored = batch.progress();
+        passed = stored;
         sealed = false;
         upToDateNs = repliedNs;
         noteResumePoint();

@@ -123,6 +123,12 @@ public final class BinlogStream {
         return wire.hasPending();
     }
 
+    /** Waits that long at most for the next event to begin. The last one is no longer valid afterwards. */
+    public boolean await(int waitMs) throws IOException {
+        bytes = wire.buffer();
+        return wire.await(waitMs);
+    }
+
     public byte[] bytes() {
         return bytes;
     }

@@ -36,6 +36,7 @@ final class Wire implements Closeable {
     private final Endpoint endpoint;
     private final Socket socket;
     private int timeoutMs;
+    private int silentMs;
     private final InputStream socketIn;
     private final ByteReader message = new ByteReader();
     private InputStream in;
@@ -281,6 +282,26 @@ final class Wire implements Closeable {
         } catch (IOException e) {
             throw lost(e);
         }
+    }
+
+    /** Waits that long at most for a byte. Waits that bring none add up to the connection's timeout. */
+    boolean await(int waitMs) throws IOException {
+        if (limit == position) {
+            socket.setSoTimeout(waitMs);
+            try {
+                fill(1);
+            } catch (SocketTimeoutException e) {
+                silentMs += waitMs;
+                if (silentMs >= timeoutMs) {
+                    throw e;
+                }
+                return false;
+            } finally {
+                socket.setSoTimeout(timeoutMs);
+            }
+        }
+        silentMs = 0;
+        return true;
     }
 
     private IOException lost(IOException cause) {

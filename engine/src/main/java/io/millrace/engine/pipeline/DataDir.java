@@ -194,6 +194,10 @@ final class DataDir implements AutoCloseable {
         return root.resolve(JOURNALS).resolve(source);
     }
 
+    static Path snapshots(Path root, String source) {
+        return root.resolve("snapshots").resolve(source + ".queue");
+    }
+
     static Path deadLetters(Path root, PipelineSettings.LanePlan lane) {
         return root.resolve(LANES).resolve(lane.sink()).resolve(lane.name() + ".dead-letters");
     }

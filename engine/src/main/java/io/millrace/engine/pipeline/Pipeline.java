@@ -1,6 +1,7 @@
 package io.millrace.engine.pipeline;
 
 import io.millrace.engine.journal.DiskFaultException;
+import io.millrace.engine.snapshot.Snapshots;
 
 import io.millrace.engine.control.ControlCommand;
 import io.millrace.engine.control.ControlServer;
@@ -50,6 +51,7 @@ public final class Pipeline implements AutoCloseable {
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private volatile @Nullable Mailroom mailroom;
+    private volatile List<Snapshots> snapshots = List.of();
     private volatile boolean closing;
 
     private Pipeline(PipelineSettings settings) {
@@ -136,6 +138,7 @@ public final class Pipeline implements AutoCloseable {
                 signal.raise();
             });
             mailroom = stages.mailroom();
+            snapshots = stages.snapshots();
             started.complete(null);
             CompletableFuture<?> unused = stages.streaming().thenRun(() -> {
                 LOG.info("pipeline {} ready", settings.name());
@@ -175,6 +178,12 @@ public final class Pipeline implements AutoCloseable {
         } catch (CompletionException e) {
             throw unchecked(Objects.requireNonNullElse(e.getCause(), e));
         }
+    }
+
+    /** Each source's snapshots, once its lanes have started; none if they could not. */
+    public List<Snapshots> snapshots() {
+        started.join();
+        return snapshots;
     }
 
     /** Its dead letters, once its lanes have started. */

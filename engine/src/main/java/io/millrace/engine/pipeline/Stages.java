@@ -1,6 +1,8 @@
 package io.millrace.engine.pipeline;
 
 import io.millrace.engine.journal.DiskFaultException;
+import io.millrace.engine.position.SourceProgress;
+import io.millrace.engine.snapshot.Snapshots;
 
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.journal.Journal;
@@ -30,6 +32,7 @@ final class Stages implements AutoCloseable {
 
     private final List<Journal> journals = new ArrayList<>();
     private final List<Lane> lanes = new ArrayList<>();
+    private final List<Snapshots> snapshots = new ArrayList<>();
     private final List<AgentThread> pullers = new ArrayList<>();
     private final List<CompletableFuture<Void>> streaming = new ArrayList<>();
     private final Mailroom mailroom = new Mailroom();
@@ -63,7 +66,10 @@ final class Stages implements AutoCloseable {
             Predicate<TableName> watched = table -> settings.lanes().stream()
                     .anyMatch(plan -> plan.rules().watches(source.name(), table.db(), table.table()));
             Journal journal = journals.get(pullers.size());
-            Puller puller = new Puller(source, journal, watched, origin(source.name()));
+            Snapshots own = new Snapshots(source.snapshot(), journal, DataDir.snapshots(settings.dataDir(), source.name()),
+                    new SnapshotLanes(source.name(), settings.lanes(), List.copyOf(lanes)), onFailure);
+            snapshots.add(own);
+            Puller puller = new Puller(source, journal, watched, origin(own, onFailure), own.handover());
             streaming.add(puller.streaming());
             pullers.add(new AgentThread(puller, Thread::onSpinWait, puller::stop, failure -> {
                 // The JVM reports a fault on a mapped file late, wherever the thread then is.
@@ -75,13 +81,23 @@ final class Stages implements AutoCloseable {
         }
     }
 
-    private CompletableFuture<Optional<Origin>> origin(String source) {
+    /** A first run's snapshot is noted before its journal begins, since after that it is no first run. */
+    private CompletableFuture<Optional<Origin>> origin(Snapshots source, Consumer<Throwable> onFailure) {
         List<CompletableFuture<Progress>> contacts =
                 lanes.stream().map(Lane::firstContact).toList();
-        return allOf(contacts)
-                .thenApply(unused -> Origin.of(contacts.stream()
-                        .flatMap(contact -> Stream.ofNullable(contact.join().of(source)))
-                        .toList()));
+        CompletableFuture<Optional<Origin>> origin = new CompletableFuture<>();
+        CompletableFuture<?> unused = allOf(contacts).thenRun(() -> {
+            List<SourceProgress> progress = contacts.stream()
+                    .flatMap(contact -> Stream.ofNullable(contact.join().of(source.source())))
+                    .toList();
+            try {
+                source.begin(progress);
+                origin.complete(Origin.of(progress));
+            } catch (RuntimeException e) {
+                onFailure.accept(e);
+            }
+        });
+        return origin;
     }
 
     private static CompletableFuture<Void> allOf(List<? extends CompletableFuture<?>> futures) {
@@ -97,7 +113,12 @@ final class Stages implements AutoCloseable {
         return mailroom;
     }
 
+    List<Snapshots> snapshots() {
+        return List.copyOf(snapshots);
+    }
+
     void tidy() {
+        snapshots.forEach(Snapshots::tidy);
         journals.forEach(Journal::tidy);
     }
 
@@ -112,6 +133,7 @@ final class Stages implements AutoCloseable {
 
     private boolean stopPullers() {
         pullers.forEach(AgentThread::stop);
+        snapshots.forEach(Snapshots::close);
         return pullers.stream().allMatch(puller -> puller.join(PULLER_STOP_LIMIT));
     }
 

@@ -73,6 +73,9 @@ public record Progress(Map<String, SourceProgress> sources) {
         json.writeStringField("gtids", position.gtids().toString());
         json.writeStringField("partial", Objects.toString(progress.partial(), ""));
         json.writeNumberField("rows", progress.rowsTaken());
+        if (progress.inSnapshot()) {
+            json.writeBooleanField("snapshot", true);
+        }
         json.writeEndObject();
     }
 
@@ -119,7 +122,7 @@ public record Progress(Map<String, SourceProgress> sources) {
                         Long.parseLong(field(fields, "offset")),
                         GtidSet.parse(field(fields, "gtids"))),
                 partial.isEmpty() ? null : Gtid.parse(partial),
-                Long.parseLong(field(fields, "rows")));
+                Long.parseLong(field(fields, "rows")), fields.containsKey("snapshot"));
     }
 
     private static String field(Map<String, String> fields, String name) {

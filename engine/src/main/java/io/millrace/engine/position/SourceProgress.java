@@ -8,16 +8,25 @@ import org.jspecify.annotations.Nullable;
  *
  * @param version that change's version; it means nothing in a journal with another id
  * @param partial the id of the partly taken transaction, where there is one and it has an id
+ * @param inSnapshot whether a snapshot had more rows to come
  */
 public record SourceProgress(
         String journalId,
         long version,
         SourcePosition position,
         @Nullable Gtid partial,
-        long rowsTaken) {
+        long rowsTaken,
+        boolean inSnapshot) {
+    public SourceProgress(String journalId, long version, SourcePosition position, @Nullable Gtid partial, long rowsTaken) {
+        this(journalId, version, position, partial, rowsTaken, false);
+    }
+
 
     /** How many of the transaction's first changes are taken. It goes by position, so it holds for any journal. */
     public long taken(Transaction transaction) {
+        if (transaction.isSnapshot()) {
+            return takenOfPage(transaction);
+        }
         if (position.includes(transaction)) {
             return transaction.changes();
         }
@@ -28,9 +37,24 @@ public record SourceProgress(
         return isPartial ? rowsTaken : 0;
     }
 
+    /** Many pages may share a position, and there only versions tell them apart. Another journal's pages are new. */
+    private long takenOfPage(Transaction page) {
+        SourcePosition at = page.start();
+        if (!position.includes(at)) {
+            return 0;
+        }
+        if (rowsTaken > 0 || !at.includes(position)) {
+            return page.changes();
+        }
+        long passed = journalId.equals(page.journalId()) ? version - page.firstVersion() + 1 : 0;
+        return Math.max(0, Math.min(page.changes(), passed));
+    }
+
     /** Whether every change that the other has taken is taken here too. */
     public boolean includes(SourceProgress other) {
-        return position.includes(other.position)
-                && (rowsTaken >= other.rowsTaken || !other.position.includes(position));
+        boolean notBehind = rowsTaken == 0 && other.rowsTaken == 0
+                ? version >= other.version || !journalId.equals(other.journalId)
+                : rowsTaken >= other.rowsTaken;
+        return position.includes(other.position) && (notBehind || !other.position.includes(position));
     }
 }

@@ -22,7 +22,19 @@ public record Transaction(
         long startOffset,
         long endOffset,
         @Nullable Gtid gtid,
-        GtidTrail gtidsBefore) {
+        GtidTrail gtidsBefore,
+        SnapshotPhase phase) {
+    /** One that has nothing to do with a snapshot. */
+    public Transaction(String source, String journalId, long firstVersion, long changes, long commitMicros, long receivedMicros,
+            long serverId, String file, long startOffset, long endOffset, @Nullable Gtid gtid, GtidTrail gtidsBefore) {
+        this(source, journalId, firstVersion, changes, commitMicros, receivedMicros, serverId, file, startOffset, endOffset, gtid, gtidsBefore, SnapshotPhase.NONE);
+    }
+
+    /** Whether it is a page of a snapshot. */
+    public boolean isSnapshot() {
+        return phase == SnapshotPhase.PAGE;
+    }
+
 
     public long lastVersion() {
         return firstVersion + changes - 1;
@@ -39,8 +51,9 @@ public record Transaction(
 
     /** The progress of a lane that has taken this transaction's changes up to that version. */
     public SourceProgress progressAt(long version) {
-        return version >= lastVersion()
-                ? new SourceProgress(journalId, lastVersion(), end(), null, 0)
-                : new SourceProgress(journalId, version, start(), gtid, version - firstVersion + 1);
+        boolean inSnapshot = phase != SnapshotPhase.NONE;
+        return version >= lastVersion() || isSnapshot()
+                ? new SourceProgress(journalId, Math.min(version, lastVersion()), end(), null, 0, inSnapshot)
+                : new SourceProgress(journalId, version, start(), gtid, version - firstVersion + 1, inSnapshot);
     }
 }

@@ -110,7 +110,7 @@ final class BinaryJson {
             case UINT32 -> out.putDigits(number(0, 4));
             case INT64 -> out.putDigits(number(0, 8));
             case UINT64 -> Numbers.writeUnsigned(number(0, 8), out);
-            case DOUBLE -> out.putUtf8(Numbers.floating(bytes, locate(0, 8), 8));
+            case DOUBLE -> out.putUtf8(SelectedJson.number(Numbers.floating(bytes, locate(0, 8), 8)));
             case STRING -> {
                 ByteReader text = sized(0);
                 JsonText.write(bytes, text.position(), text.limit(), out);

@@ -1,5 +1,8 @@
 package io.millrace.engine.row;
 
+import io.millrace.engine.schema.Column;
+import java.util.UUID;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.bytes.ByteWriter;
@@ -56,7 +59,11 @@ final class Values {
             case JSON -> {
                 int start = field.contentStart(at);
                 int end = field.end(bytes, at);
+                if (field.column.is(Column.Flag.JSON_TEXT)) {
+                    out.put(bytes, start, end - start);
+                } else {
                 BinaryJson.document(bytes, start, end).write(0, BinaryJson.outputLimit(end - start, out), out);
+                }
             }
             default -> writeText(field, bytes, at, out);
         }

@@ -31,6 +31,8 @@ public record Column(
         HIDDEN(4),
         /** MariaDB's COMPRESSED. */
         COMPRESSED(8),
+        /** A JSON column whose values are compact text, as a snapshot stores them. */
+        JSON_TEXT(256),
         /** Something that its values depend on is not known, so a pipeline must not read them. */
         UNKNOWN(16);
 

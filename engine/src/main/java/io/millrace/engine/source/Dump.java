@@ -97,6 +97,11 @@ final class Dump {
         return 0;
     }
 
+    boolean await(int waitMs) throws IOException {
+        event.release();
+        return stream.await(waitMs);
+    }
+
     boolean hasPending() throws IOException {
         return stream.hasPending();
     }

@@ -5,6 +5,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 import static java.util.Objects.requireNonNull;
+import io.millrace.engine.snapshot.Handover;
+import io.millrace.engine.snapshot.Upstream;
 
 import io.millrace.engine.binlog.CorruptEventException;
 import io.millrace.engine.error.MillraceException;
@@ -51,6 +53,7 @@ public final class Puller implements Agent {
     private final SourceSettings settings;
     private final Journal journal;
     private final Policy policy;
+    private final Handover snapshots;
     private final CompletableFuture<Optional<Origin>> origin;
     private final Outage outage;
     private final Scout scout;
@@ -77,7 +80,9 @@ public final class Puller implements Agent {
             SourceSettings settings,
             Journal journal,
             Predicate<TableName> watched,
-            CompletableFuture<Optional<Origin>> origin) {
+            CompletableFuture<Optional<Origin>> origin,
+ Handover snapshots) {
+        this.snapshots = snapshots;
         this.settings = settings;
         this.journal = journal;
         this.origin = origin;
@@ -115,7 +120,9 @@ public final class Puller implements Agent {
     }
 
     private void pull(Session open) throws IOException {
-        open.pull();
+        if (!open.pull()) {
+ return;
+}
         outage.end();
         streaming.complete(null);
         if (searching && open.hasFoundPosition()) {
@@ -166,7 +173,8 @@ public final class Puller implements Agent {
         }
         searching = true;
         Dump dump = resumption.open(opened, replicaId(writer.journalId()));
-        session = new Session(settings.name(), server.id(), dump, writer, policy, journal, surveyor);
+        session = new Session(settings.name(), server.id(), dump, writer, policy, journal, surveyor, snapshots);
+        snapshots.connected(new Upstream(endpoint, server.id(), server.identity()), writer);
         LOG.info("source {} reads {} ({}) from {}", settings.name(), endpoint, opened.serverVersion(), position);
     }
 
@@ -282,7 +290,8 @@ public final class Puller implements Agent {
     }
 
     private String afreshRemedy() {
-        return "To start afresh without the changes in between, give the pipeline a new name and an empty dataDir.";
+        return "To start afresh without the changes in between, give the pipeline a new name and an empty dataDir,"
+ + " and the source snapshot: true to send the rows that exist.";
     }
 
     /** The network may have damaged it, so it is read again before the binlog is blamed. */

@@ -89,6 +89,11 @@ record Server(
         return Objects.requireNonNullElse(row.get(column), "");
     }
 
+    /** What another connection can ask for, to see that it has reached the same server. */
+    String identity() {
+        return variables.getOrDefault("server_uuid", Long.toString(id));
+    }
+
     boolean hasGtids() {
         return mariaDb || "ON".equals(variables.get("gtid_mode"));
     }

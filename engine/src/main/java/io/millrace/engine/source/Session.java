@@ -1,5 +1,7 @@
 package io.millrace.engine.source;
 
+import io.millrace.engine.snapshot.Handover;
+
 import io.millrace.engine.binlog.Event;
 import io.millrace.engine.binlog.OversizedEventException;
 import io.millrace.engine.error.MillraceException;
@@ -19,8 +21,10 @@ final class Session implements AutoCloseable {
     private final Assembler assembler;
     private boolean found;
     private boolean idle;
+    private final Handover snapshots;
 
-    Session(String source, long serverId, Dump dump, FrameWriter writer, Policy policy, Journal journal, Surveyor surveyor) {
+    Session(String source, long serverId, Dump dump, FrameWriter writer, Policy policy, Journal journal, Surveyor surveyor, Handover snapshots) {
+        this.snapshots = snapshots;
         this.source = source;
         this.serverId = serverId;
         this.dump = dump;
@@ -29,8 +33,19 @@ final class Session implements AutoCloseable {
         assembler.enter(serverId, dump.file());
     }
 
-    /** Waits for an event, takes up to a block's worth of those that have arrived, and lets the lanes see them. */
-    void pull() throws IOException {
+    /** Waits a moment for events, lets the lanes see them and any page of a snapshot, and tells whether any came. */
+    boolean pull() throws IOException {
+        boolean heard = dump.await(snapshots.patienceMs());
+        if (heard) {
+            acceptPending();
+        }
+        snapshots.serve(dump.file(), dump.end(), this::idle);
+        writer.flush();
+        return heard;
+    }
+
+    /** Takes up to a block's worth of the events that have arrived. */
+    private void acceptPending() throws IOException {
         try {
             long bytes = 0;
             do {
@@ -41,7 +56,6 @@ final class Session implements AutoCloseable {
         } catch (UnreadableException | OversizedEventException e) {
             throw unreadable(e);
         }
-        writer.flush();
     }
 
     /** Whether the server has found the position, and sent a transaction or a heartbeat from there. */

@@ -7,6 +7,11 @@ public interface Rules {
     /** Whether any rule names the table. Other tables are never decoded. */
     boolean watches(String source, String db, String table);
 
+    /** Whether a rule that names the table takes its snapshot. */
+    default boolean takesSnapshot(String source, String db, String table) {
+        return watches(source, db, table);
+    }
+
     /** An evaluator for one thread. */
     Evaluator newEvaluator();
 

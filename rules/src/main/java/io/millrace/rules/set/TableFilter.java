@@ -4,7 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The tables that a rule names. In a pattern, {@code *} stands for any characters. */
-record TableFilter(@Nullable String source, List<String> tables, List<String> excludeTables) {
+public record TableFilter(@Nullable String source, List<String> tables, List<String> excludeTables) {
     boolean accepts(String sourceName, String qualifiedName) {
         return (source == null || source.equals(sourceName))
                 && anyMatches(tables, qualifiedName)
@@ -20,7 +20,8 @@ record TableFilter(@Nullable String source, List<String> tables, List<String> ex
         return false;
     }
 
-    static boolean matches(String pattern, String name) {
+    /** Whether a pattern covers a {@code db.table}. */
+    public static boolean matches(String pattern, String name) {
         int star = pattern.indexOf('*');
         if (star < 0) {
             return pattern.equals(name);

@@ -20,6 +20,7 @@ final class Controls {
         commands.put(
                 LetterJob.COMMAND,
                 (arguments, reply) -> LetterJob.of(arguments).run(pipeline.mailroom(), config, reply));
+        commands.put("snapshot", new SnapshotControl(pipeline));
         commands.replaceAll((name, command) -> reportingProblems(command));
         return commands;
     }

@@ -34,6 +34,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             TailCommand.class,
             ReplayCommand.class,
             GetCommand.class,
+            SnapshotCommand.class,
             DeadLettersCommand.class,
             DemoCommand.class,
         })

@@ -1,5 +1,7 @@
 package io.millrace.tools.config;
 
+import io.millrace.engine.snapshot.SnapshotSettings;
+
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.TlsSettings;
 import io.millrace.engine.position.Gtid;
@@ -52,11 +54,14 @@ final class SourceReader {
         TlsSettings tls = tls(source.section("tls"));
         List<String> skip = source.list("skip", Type.of(SourceReader::transaction), List.of());
         String acceptGapAfter = source.optional("acceptGapAfter", Type.TEXT);
+        SnapshotSettings snapshot = new SnapshotSettings(
+                source.get("snapshot", Type.BOOLEAN, false),
+                Objects.requireNonNullElse(source.optional("snapshotRate", Type.integer(1, 100_000_000)), 0L));
         List<Endpoint> hosts = addresses.stream()
                 .map(address -> new Endpoint(
                         address.host(), (int) (address.port() == 0 ? port : address.port()), user, password, tls))
                 .toList();
-        return Optional.of(new SourceSettings(name, hosts, start, serverId, Set.copyOf(skip), acceptGapAfter));
+        return Optional.of(new SourceSettings(name, hosts, start, serverId, Set.copyOf(skip), acceptGapAfter, snapshot));
     }
 
     private static List<Address> addresses(Section source) {

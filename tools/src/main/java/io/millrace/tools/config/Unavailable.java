@@ -8,7 +8,7 @@ final class Unavailable {
     // A setting, or setting=value. A star stands for a name or a place in a list.
     private static final Set<String> RESERVED = Set.of("""
             ruleTimeout standby http tables rulesDir reconcile
-            sources.*.snapshot sources.*.type=kafka
+            sources.*.type=kafka
             sinks.*.lanes sinks.*.type=opensearch sinks.*.type=elasticsearch sinks.*.type=kafka
             sinks.*.type=webhook sinks.*.type=java
             rules.*.index rules.*.mirror rules.*.lookups rules.*.refreshOn rules.*.maxLen

@@ -1,0 +1,37 @@
+package io.millrace.engine.pipeline;
+
+import io.millrace.engine.lane.Lane;
+import io.millrace.engine.snapshot.SnapshotTargets;
+import io.millrace.engine.sql.TableName;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The lanes that one source's snapshots wait for. Any thread may call it. */
+final class SnapshotLanes implements SnapshotTargets {
+    private final String source;
+    private final List<PipelineSettings.LanePlan> plans;
+    private final List<Lane> lanes;
+
+    SnapshotLanes(String source, List<PipelineSettings.LanePlan> plans, List<Lane> lanes) {
+        this.source = source;
+        this.plans = plans;
+        this.lanes = lanes;
+    }
+
+    private Stream<Lane> taking(TableName table) {
+        return IntStream.range(0, lanes.size())
+                .filter(i -> plans.get(i).rules().takesSnapshot(source, table.db(), table.table()))
+                .mapToObj(lanes::get);
+    }
+
+    @Override
+    public boolean take(TableName table) {
+        return taking(table).findAny().isPresent();
+    }
+
+    @Override
+    public long deliveredVersion(TableName table) {
+        return taking(table).mapToLong(lane -> lane.deliveredVersion(source)).min().orElse(Long.MAX_VALUE);
+    }
+}

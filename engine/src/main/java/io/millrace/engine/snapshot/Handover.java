@@ -1,0 +1,143 @@
+package io.millrace.engine.snapshot;
+
+import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.journal.Journal;
+import io.millrace.engine.position.SourcePosition;
+import io.millrace.engine.sql.TableName;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.agrona.concurrent.AgentTerminationException;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Where a snapshot's reader meets the puller, whose thread alone writes the journal. The reader makes one request at a
+ * time, and waits; the puller serves it between two reads of its connection.
+ */
+public final class Handover {
+    private static final int BUSY_WAIT_MS = 1;
+    private static final int IDLE_WAIT_MS = 200;
+
+    /**
+     * The journal at the moment when a watch began.
+     *
+     * @param epoch stays the same while no DDL can have passed since the last view
+     */
+    record View(Upstream upstream, long epoch, SourcePosition position, long lastVersion, Place place) {}
+
+    /** A page that may be written once the stream has passed that position. */
+    record Offer(View view, Page page, Place from, boolean last, SourcePosition after, long leastVersion) {}
+
+    private record Request(TableName table, @Nullable Offer offer, CompletableFuture<View> reply) {}
+
+    private final Journal journal;
+    private final AtomicReference<@Nullable Request> request = new AtomicReference<>();
+    private volatile boolean active;
+    private volatile boolean stopped;
+    private volatile boolean endDue;
+    private volatile @Nullable Upstream upstream;
+
+    // The puller's own.
+    private @Nullable FrameWriter writer;
+    private @Nullable PageWriter pages;
+    private @Nullable Watch watch;
+    private long epoch;
+
+    Handover(Journal journal) {
+        this.journal = journal;
+    }
+
+    /** The puller has a new connection. */
+    public void connected(Upstream server, FrameWriter journalWriter) {
+        writer = journalWriter;
+        pages = new PageWriter(journalWriter, journal);
+        setWatch(null);
+        upstream = server;
+    }
+
+    /** How long the puller may wait for its server before it calls {@link #serve} again. */
+    public int patienceMs() {
+        return active ? BUSY_WAIT_MS : IDLE_WAIT_MS;
+    }
+
+    /**
+     * Does what the reader asks, if the stream has come far enough. The puller calls it.
+     *
+     * @param file with the offset, how far the puller has read
+     * @param beforePage brings the journal's position up to there
+     */
+    public void serve(String file, long offset, Runnable beforePage) {
+        Request asked = request.get();
+        if (asked == null) {
+            if (!active && watch != null) {
+                setWatch(null);
+            }
+            if (endDue && requireNonNull(writer).snapshotMark().isUnderWay()) {
+                requireNonNull(pages).end();
+            }
+            return;
+        }
+        Offer offer = asked.offer();
+        Upstream server = requireNonNull(upstream);
+        if (watch == null || watch.isBroken() || !watch.table().equals(asked.table())) {
+            epoch++;
+        } else if (offer != null && offer.view().epoch() == epoch) {
+            if (!server.at(file, offset).includes(offer.after())) {
+                return;
+            }
+            if (watch.agreesWith(offer.page().encoder.layout())) {
+                beforePage.run();
+                requireNonNull(pages).write(offer.page(), watch, offer.from(), offer.last(), offer.leastVersion());
+            }
+        }
+        setWatch(new Watch(asked.table()));
+        FrameWriter out = requireNonNull(writer);
+        request.set(null);
+        asked.reply()
+                .complete(new View(
+                        server, epoch, out.position(), out.lastVersion(), Place.read(out.snapshotMark().place())));
+    }
+
+    private void setWatch(@Nullable Watch next) {
+        watch = next;
+        requireNonNull(writer).watch(next);
+    }
+
+    /** The server that the puller last connected to. Any thread may ask. */
+    @Nullable
+    Upstream upstream() {
+        return upstream;
+    }
+
+    /** Has the page written as far as it can be, if there is one, and a new watch begun. The view tells how far. */
+    View exchange(TableName table, @Nullable Offer offer) {
+        CompletableFuture<View> reply = new CompletableFuture<>();
+        endDue = false;
+        active = true;
+        request.set(new Request(table, offer, reply));
+        if (stopped) {
+            stop();
+        }
+        try {
+            return reply.join();
+        } catch (CompletionException e) {
+            throw new AgentTerminationException(e);
+        }
+    }
+
+    /** Ends the watch, which frees the puller. */
+    void rest(boolean allRead) {
+        active = false;
+        endDue = allRead;
+    }
+
+    /** Ends the reader's wait. Any thread may call it. */
+    void stop() {
+        stopped = true;
+        Request asked = request.get();
+        if (asked != null) {
+            asked.reply().completeExceptionally(new AgentTerminationException());
+        }
+    }
+}

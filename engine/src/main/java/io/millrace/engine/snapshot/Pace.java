@@ -1,0 +1,67 @@
+package io.millrace.engine.snapshot;
+
+import io.millrace.engine.sql.TableName;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.TimeUnit;
+
+/** Keeps a snapshot to its rate, and only a little ahead of the lanes. The reader's thread owns it. */
+final class Pace {
+    private static final int FIRST_PAGE_ROWS = 32;
+    private static final int MAX_PAGE_ROWS = 4096;
+    private static final int PAGES_PER_SECOND = 10;
+
+    /** A live change waits behind these, and one page more, at most. */
+    private static final int MAX_AHEAD_ROWS = 8192;
+
+    private static final int MAX_AHEAD_BYTES = 4 << 20;
+
+    private record Sent(TableName table, long lastVersion, long rows, long bytes) {}
+
+    private final long rowsPerSecond;
+    private final SnapshotTargets lanes;
+    private final Deque<Sent> ahead = new ArrayDeque<>();
+    private long aheadRows;
+    private long aheadBytes;
+    private long dueNs = System.nanoTime();
+    private long pageRows = FIRST_PAGE_ROWS;
+
+    Pace(long rowsPerSecond, SnapshotTargets lanes) {
+        this.rowsPerSecond = rowsPerSecond;
+        this.lanes = lanes;
+    }
+
+    /** The next table's rows may be far wider. */
+    void startTable() {
+        pageRows = FIRST_PAGE_ROWS;
+    }
+
+    int pageRows() {
+        return (int) Math.max(1, rowsPerSecond == 0 ? pageRows : Math.min(pageRows, rowsPerSecond / PAGES_PER_SECOND));
+    }
+
+    boolean allowsPage(long nowNs) {
+        while (!ahead.isEmpty()
+                && lanes.deliveredVersion(ahead.getFirst().table()) >= ahead.getFirst().lastVersion()) {
+            Sent delivered = ahead.removeFirst();
+            aheadRows -= delivered.rows();
+            aheadBytes -= delivered.bytes();
+        }
+        return nowNs - dueNs >= 0 && aheadRows <= MAX_AHEAD_ROWS && aheadBytes <= MAX_AHEAD_BYTES;
+    }
+
+    /** Notes a page whose reading began then, of which that many rows were written. */
+    void sent(TableName table, Page page, long startNs, long writtenRows, long lastVersion) {
+        if (rowsPerSecond > 0) {
+            dueNs = startNs + page.rows() * TimeUnit.SECONDS.toNanos(1) / rowsPerSecond;
+        }
+        long fitting = (long) Page.MAX_BYTES * page.rows() / Math.max(1, page.images.size());
+        // A page that was cut short is followed by a small one, which gives its rows less time to change.
+        pageRows = Math.min(Math.min(MAX_PAGE_ROWS, fitting), Math.max(1, 4 * writtenRows));
+        if (writtenRows > 0) {
+            ahead.add(new Sent(table, lastVersion, writtenRows, page.images.size()));
+            aheadRows += writtenRows;
+            aheadBytes += page.images.size();
+        }
+    }
+}

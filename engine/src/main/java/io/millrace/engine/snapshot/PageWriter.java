@@ -1,0 +1,88 @@
+package io.millrace.engine.snapshot;
+
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.frame.SnapshotMark;
+import io.millrace.engine.frame.TableRef;
+import io.millrace.engine.frame.TransactionBuffer;
+import io.millrace.engine.journal.Journal;
+import io.millrace.engine.journal.SourceClock;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.row.RowsKind;
+import io.millrace.engine.schema.TableSchema;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Writes a page to the journal as its rows stand at that point of the stream. The puller's thread owns it. */
+final class PageWriter {
+    /** Bodies that fit in a block are read in place. */
+    private static final int BODY_BYTES = 32 << 10;
+
+    private static final int MAX_KNOWN_TABLES = 16;
+
+    private final FrameWriter writer;
+    private final TransactionBuffer buffer;
+    private final SourceClock clock;
+    private final Map<TableSchema, TableRef> tables = new HashMap<>();
+    private final ByteWriter body = new ByteWriter(0);
+
+    PageWriter(FrameWriter writer, Journal journal) {
+        this.writer = writer;
+        buffer = writer.newBuffer(journal.directory());
+        clock = journal.sourceClock();
+    }
+
+    /**
+     * Writes the rows up to the first whose present value is not known, and returns how many it passed.
+     *
+     * @param leastVersion above what any lane has delivered, even from a tail of the journal that was lost
+     */
+    int write(Page page, Watch watch, Place from, boolean last, long leastVersion) {
+        int runStart = 0;
+        int row = 0;
+        long written = 0;
+        for (; row < page.rows(); row++) {
+            Watch.Latest latest = watch.of(page, row);
+            if (latest instanceof Watch.Unknown || (latest == null && page.doubtful.get(row))) {
+                break;
+            }
+            if (latest != null || page.start(row + 1) - page.start(runStart) > BODY_BYTES) {
+                addRun(page, runStart, row);
+                runStart = latest == null ? row : row + 1;
+            }
+            if (latest instanceof Watch.Logged logged) {
+                buffer.addRows(table(logged.layout()), RowsKind.SNAPSHOT, 1, logged.body(), 0, logged.body().length);
+            }
+            written += latest instanceof Watch.Gone ? 0 : 1;
+        }
+        addRun(page, runStart, row);
+        boolean ended = last && row == page.rows();
+        if (row > 0 || ended) {
+            byte[] key = ended ? new byte[0] : page.key(row - 1);
+            byte[] place = new Place(from.job(), ended, from.rows() + written, from.order(), key).toBytes();
+            writer.snapshot(buffer, leastVersion, clock.nowMicros(), new SnapshotMark(true, place));
+        }
+        body.clear(2 * BODY_BYTES);
+        return row;
+    }
+
+    /** Records that nothing more is to be read. */
+    void end() {
+        writer.snapshot(buffer, 0, clock.nowMicros(), new SnapshotMark(false, writer.snapshotMark().place()));
+    }
+
+    private void addRun(Page page, int from, int to) {
+        if (to > from) {
+            body.clear().put(page.encoder.bitmap());
+            body.put(page.images.array(), page.start(from), page.start(to) - page.start(from));
+            buffer.addRows(table(page.encoder.layout()), RowsKind.SNAPSHOT, to - from, body.array(), 0, body.size());
+        }
+    }
+
+    private TableRef table(RowLayout layout) {
+        if (tables.size() > MAX_KNOWN_TABLES) {
+            tables.clear();
+        }
+        return tables.computeIfAbsent(layout.schema(), schema -> writer.newTable(layout));
+    }
+}

@@ -1,0 +1,248 @@
+package io.millrace.engine.snapshot;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.error.Outage;
+import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.mysql.ServerError;
+import io.millrace.engine.sql.TableName;
+import io.millrace.engine.thread.Signal;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.agrona.CloseHelper;
+import org.agrona.concurrent.Agent;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Works through one source's jobs, a page in each duty cycle. Its own thread owns it, apart from {@link #stop}. */
+final class SnapshotReader implements Agent {
+    private static final Logger LOG = LoggerFactory.getLogger(SnapshotReader.class);
+
+    /** No such database or table, and no grant on it. */
+    private static final Set<Integer> LASTING_ERRORS = Set.of(1044, 1049, 1142, 1143, 1146);
+
+    private static final long MIN_WAIT_NS = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long MAX_WAIT_NS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    /** A watch that has stood unused this long only gathers changes that the next page shows anyway. */
+    private static final long WATCH_LIMIT_NS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private final String source;
+    private final Jobs jobs;
+    private final Handover handover;
+    private final SnapshotTargets lanes;
+    private final Pace pace;
+    private final Outage outage;
+    private final Signal signal = new Signal();
+    private final CompletableFuture<Long> leastVersion;
+    private volatile @Nullable SourceLink link;
+    private Handover.@Nullable View view;
+    private @Nullable TableReader table;
+    private @Nullable SnapshotJob current;
+    private long tableEpoch;
+    private long workedNs = System.nanoTime();
+    private long retryAtNs = workedNs;
+
+    SnapshotReader(
+            String source,
+            Jobs jobs,
+            Handover handover,
+            SnapshotTargets lanes,
+            Pace pace,
+            CompletableFuture<Long> leastVersion) {
+        this.source = source;
+        this.jobs = jobs;
+        this.handover = handover;
+        this.lanes = lanes;
+        this.pace = pace;
+        this.leastVersion = leastVersion;
+        outage = new Outage(LOG, "the snapshot of source " + source);
+    }
+
+    @Override
+    public String roleName() {
+        return "snapshot-" + source;
+    }
+
+    @Override
+    public int doWork() {
+        long nowNs = System.nanoTime();
+        Upstream upstream = handover.upstream();
+        if (upstream == null || !leastVersion.isDone() || nowNs - retryAtNs < 0) {
+            return 0;
+        }
+        endDelivered();
+        if (nowNs - workedNs > WATCH_LIMIT_NS) {
+            view = null;
+            handover.rest(false);
+        }
+        SnapshotJob job = jobs.firstUnread();
+        try {
+            if (jobs.isEveryTableDue()) {
+                queueEveryTable(upstream);
+            } else if (job == null) {
+                disconnect();
+                handover.rest(true);
+                return 0;
+            } else if (!pace.allowsPage(nowNs) || !advance(job)) {
+                return 0;
+            }
+            outage.end();
+            return 1;
+        } catch (IOException | UnavailableException e) {
+            disconnect();
+            handover.rest(false);
+            retryAtNs = nowNs + outage.failed(String.valueOf(e.getMessage())).toNanos();
+            return 0;
+        }
+    }
+
+    private void endDelivered() {
+        for (SnapshotJob job : jobs.all()) {
+            if (job.endVersion == SnapshotJob.UNREAD) {
+                break;
+            }
+            if (lanes.deliveredVersion(job.table()) >= job.endVersion) {
+                jobs.end(job, null);
+                LOG.info("source {} finished the snapshot of {}", source, job.table());
+            }
+        }
+    }
+
+    private void queueEveryTable(Upstream upstream) throws IOException {
+        List<TableName> tables = Snapshots.tables(upstream, lanes);
+        if (tables.isEmpty()) {
+            LOG.warn(
+                    "source {} shows no table that a rule takes a snapshot of. If it has one, grant SELECT on it,"
+                            + " and run millrace snapshot.",
+                    source);
+        }
+        jobs.addEveryTable(tables);
+    }
+
+    /** Tells whether it got anywhere. */
+    private boolean advance(SnapshotJob job) throws IOException {
+        job.started = true;
+        if (view == null || !job.equals(current)) {
+            view = handover.exchange(job.table(), null);
+            workedNs = System.nanoTime();
+        }
+        Handover.View seen = view;
+        Place stands = seen.place();
+        if (stands.job() == job.id) {
+            job.rows = stands.rows();
+        }
+        if (stands.job() > job.id || (stands.job() == job.id && stands.ended())) {
+            job.endVersion = seen.lastVersion();
+            view = null;
+            return true;
+        }
+        if (!job.equals(current)) {
+            current = job;
+            table = null;
+            pace.startTable();
+            LOG.info("source {} takes a snapshot of {}, from row {}", source, job.table(), job.rows + 1);
+        }
+        SourceLink server = connect(seen.upstream());
+        try {
+            return (!server.knowsWhatIsVisible() || server.shows(seen.position())) && readPage(job, seen, server);
+        } catch (ServerError e) {
+            if (!LASTING_ERRORS.contains(e.code())) {
+                throw e;
+            }
+            giveUp(job, "The server said: " + e.getMessage() + ".");
+        } catch (UnavailableException e) {
+            throw e;
+        } catch (MillraceException e) {
+            giveUp(job, String.valueOf(e.getMessage()));
+        }
+        return true;
+    }
+
+    private boolean readPage(SnapshotJob job, Handover.View seen, SourceLink server) throws IOException {
+        if (table == null || tableEpoch != seen.epoch()) {
+            table = new TableReader(server.connection, job.table());
+            tableEpoch = seen.epoch();
+        }
+        Place from = seen.place();
+        if (from.job() != job.id || !from.order().equals(table.order())) {
+            if (from.job() == job.id) {
+                LOG.warn("The key of {} has changed, so its snapshot starts again", job.table());
+            }
+            from = new Place(job.id, false, 0, table.order(), new byte[0]);
+        }
+        long startNs = System.nanoTime();
+        boolean last = server.knowsWhatIsVisible()
+                ? table.read(from.key(), pace.pageRows())
+                : table.readTwice(from.key(), pace.pageRows());
+        Handover.View next = handover.exchange(
+                job.table(), new Handover.Offer(seen, table.page(), from, last, server.end(), leastVersion.join()));
+        view = next;
+        boolean moved = !Arrays.equals(next.place().toBytes(), seen.place().toBytes());
+        pace.sent(job.table(), table.page(), startNs, moved ? next.place().rows() - from.rows() : 0, next.lastVersion());
+        workedNs = System.nanoTime();
+        if (!moved) {
+            retryAtNs = workedNs + 10 * MIN_WAIT_NS;
+        }
+        return moved;
+    }
+
+    private void giveUp(SnapshotJob job, String why) {
+        String problem = "source %s gave up the snapshot of %s after %d rows. %s Then run millrace snapshot for it."
+                .formatted(source, job.table(), job.rows, why);
+        LOG.error("{}", problem);
+        jobs.end(job, problem);
+        disconnect();
+    }
+
+    private SourceLink connect(Upstream upstream) throws IOException {
+        SourceLink open = link;
+        if (open == null || !open.upstream.equals(upstream)) {
+            closeLink();
+            open = new SourceLink(upstream);
+            link = open;
+            open.prepare();
+        }
+        return open;
+    }
+
+    private void closeLink() {
+        CloseHelper.close(link);
+        link = null;
+        table = null;
+    }
+
+    private void disconnect() {
+        closeLink();
+        view = null;
+    }
+
+    /** Waits an eighth of the time for which there has been nothing to do. */
+    void idle() {
+        signal.await(Math.max(MIN_WAIT_NS, Math.min(MAX_WAIT_NS, (System.nanoTime() - workedNs) / 8)));
+    }
+
+    /** Ends a query to a server that the puller no longer follows, which may never answer. Any thread may call it. */
+    void leaveOtherServers() {
+        SourceLink open = link;
+        if (open != null && !open.upstream.equals(handover.upstream())) {
+            open.close();
+        }
+    }
+
+    /** Ends whatever it is waiting for. Any thread may call it. */
+    void stop() {
+        handover.stop();
+        CloseHelper.close(link);
+        signal.raise();
+    }
+
+    @Override
+    public void onClose() {
+        disconnect();
+    }
+}

@@ -1,0 +1,12 @@
+package io.millrace.engine.snapshot;
+
+import io.millrace.engine.sql.TableName;
+
+/** The lanes, as one source's snapshots see them. Any thread may call it. */
+public interface SnapshotTargets {
+    /** Whether a rule that takes {@code snapshot} names the table. */
+    boolean take(TableName table);
+
+    /** The version up to which every lane that takes the table has delivered. */
+    long deliveredVersion(TableName table);
+}

@@ -1,0 +1,126 @@
+package io.millrace.engine.snapshot;
+
+import io.millrace.engine.catalog.ServerSchemas;
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.journal.Journal;
+import io.millrace.engine.mysql.MysqlConnection;
+import io.millrace.engine.position.SourceProgress;
+import io.millrace.engine.sql.TableName;
+import io.millrace.engine.thread.AgentThread;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The snapshots of one source, which a thread of their own reads. Any thread may call it. */
+public final class Snapshots implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Snapshots.class);
+    private static final Duration LISTING_TIMEOUT = Duration.ofSeconds(30);
+
+    private final String source;
+    private final SnapshotSettings settings;
+    private final SnapshotTargets lanes;
+    private final boolean newJournal;
+    private final Jobs jobs;
+    private final Handover handover;
+    private final CompletableFuture<Long> leastVersion = new CompletableFuture<>();
+    private final SnapshotReader reader;
+    private final AgentThread thread;
+    private volatile boolean closed;
+
+    /**
+     * Starts the thread, which reads nothing before {@link #begin}.
+     *
+     * @param file keeps the snapshots that are not finished
+     */
+    public Snapshots(
+            SnapshotSettings settings, Journal journal, Path file, SnapshotTargets lanes, Consumer<Throwable> onFailure) {
+        this.settings = settings;
+        this.lanes = lanes;
+        source = journal.source();
+        newJournal = journal.isEmpty();
+        jobs = new Jobs(file);
+        handover = new Handover(journal);
+        reader = new SnapshotReader(
+                source, jobs, handover, lanes, new Pace(settings.rowsPerSecond(), lanes), leastVersion);
+        thread = new AgentThread(reader, reader::idle, reader::stop, onFailure);
+    }
+
+    /** Takes in where the lanes stand. It must return before an empty journal begins. */
+    public void begin(List<SourceProgress> progress) {
+        boolean unfinished = progress.stream().anyMatch(SourceProgress::inSnapshot);
+        if (newJournal && !progress.isEmpty() && !jobs.isEmpty()) {
+            LOG.warn("source {} lost its journal in a snapshot. Its unfinished tables are read again.", source);
+        } else if (newJournal && unfinished && settings.onFirstRun()) {
+            LOG.warn("source {} lost its dataDir in a snapshot. Every table is read again.", source);
+            jobs.wantEveryTable();
+        } else if (newJournal && unfinished) {
+            LOG.error(
+                    "source {} lost its dataDir in a snapshot, so rows of that snapshot are missing."
+                            + " Run millrace snapshot for its tables again.",
+                    source);
+        } else if (newJournal && progress.isEmpty() && settings.onFirstRun()) {
+            jobs.wantEveryTable();
+        }
+        leastVersion.complete(
+                progress.stream().mapToLong(SourceProgress::version).max().orElse(0) + 1);
+    }
+
+    public String source() {
+        return source;
+    }
+
+    /** The puller's side. */
+    public Handover handover() {
+        return handover;
+    }
+
+    /** Asks the server for the tables that a rule takes a snapshot of. */
+    public List<TableName> tables() {
+        Upstream upstream = handover.upstream();
+        try {
+            if (upstream == null) {
+                throw new IOException("it has not connected yet");
+            }
+            return tables(upstream, lanes);
+        } catch (IOException e) {
+            throw new MillraceException(
+                    "source %s cannot list its tables: %s. Try again when it is up.".formatted(source, e.getMessage()),
+                    e);
+        }
+    }
+
+    static List<TableName> tables(Upstream upstream, SnapshotTargets lanes) throws IOException {
+        try (MysqlConnection connection = MysqlConnection.open(upstream.endpoint(), LISTING_TIMEOUT)) {
+            return ServerSchemas.tables(connection).stream()
+                    .filter(lanes::take)
+                    .toList();
+        }
+    }
+
+    /** Queues those tables durably, and returns their jobs. Each reads its whole table after this call. */
+    public List<SnapshotJob> request(List<TableName> tables) {
+        return jobs.add(tables);
+    }
+
+    /** To be called now and then. */
+    public void tidy() {
+        reader.leaveOtherServers();
+    }
+
+    /** Whether it has stopped. Its jobs then go on in the next that opens the file. */
+    public boolean isClosed() {
+        return closed;
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        thread.stop();
+        thread.join(Duration.ofSeconds(1));
+    }
+}

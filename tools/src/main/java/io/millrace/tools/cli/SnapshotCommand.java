@@ -1,0 +1,36 @@
+package io.millrace.tools.cli;
+
+import io.millrace.tools.config.ConfigLoader;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import java.util.concurrent.Callable;
+
+/** {@code millrace snapshot}. */
+@Command(name = "snapshot", description = "Has the running pipeline send the rows that tables hold through the rules.")
+final class SnapshotCommand implements Callable<Integer> {
+    @Parameters(index = "0", paramLabel = "CONFIG", description = "The configuration file.")
+    private Path file = Path.of("");
+
+    @Parameters(
+            index = "1..*",
+            arity = "1..*",
+            paramLabel = "TABLE",
+            description = "A table as db.table, where * stands for any characters.")
+    private List<String> tables = new ArrayList<>();
+
+    @Option(names = "--source", paramLabel = "NAME", description = "Only this source. By default, every source.")
+    private String source = "";
+
+    @Override
+    @SuppressWarnings("SystemConsoleNull") // Java 17 has no other way to ask.
+    public Integer call() {
+        List<String> arguments = new ArrayList<>(List.of(String.valueOf(System.console() != null), source));
+        arguments.addAll(tables);
+        return Controls.call(ConfigLoader.load(file), "snapshot", arguments);
+    }
+}

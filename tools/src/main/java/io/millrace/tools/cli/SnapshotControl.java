@@ -1,0 +1,114 @@
+package io.millrace.tools.cli;
+
+import io.millrace.engine.control.ControlCommand;
+import io.millrace.engine.control.Reply;
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.pipeline.Pipeline;
+import io.millrace.engine.snapshot.SnapshotJob;
+import io.millrace.engine.snapshot.Snapshots;
+import io.millrace.engine.sql.TableName;
+import io.millrace.rules.set.TableFilter;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The running pipeline's side of {@link SnapshotCommand}. Each request has a thread of its own. */
+final class SnapshotControl implements ControlCommand {
+    private static final int POLL_MS = 20;
+    private static final int POLLS_PER_REPORT = 100;
+
+    private record Queued(Snapshots source, SnapshotJob job) {
+        String name() {
+            return job.table() + " of source " + source.source();
+        }
+    }
+
+    private final Pipeline pipeline;
+
+    SnapshotControl(Pipeline pipeline) {
+        this.pipeline = pipeline;
+    }
+
+    /** The arguments are whether to show progress, the source or nothing, and the patterns. */
+    @Override
+    public int run(List<String> arguments, Reply reply) throws InterruptedException {
+        String only = arguments.get(1);
+        List<String> patterns = arguments.subList(2, arguments.size());
+        List<Snapshots> sources = pipeline.snapshots();
+        if (sources.isEmpty()) {
+            throw new MillraceException("The pipeline could not start, and its log says why.");
+        }
+        Map<Snapshots, List<TableName>> wanted = new LinkedHashMap<>();
+        Set<String> unmatched = new LinkedHashSet<>(patterns);
+        for (Snapshots source : sources) {
+            if (only.isEmpty() || only.equals(source.source())) {
+                wanted.put(source, matching(source.tables(), patterns, unmatched));
+            }
+        }
+        if (wanted.isEmpty()) {
+            reply.err("The pipeline has no source %s. It has %s."
+                    .formatted(only, sources.stream().map(Snapshots::source).collect(Collectors.joining(", "))));
+            return Failures.WRONG_INPUT;
+        }
+        for (String pattern : unmatched) {
+            reply.err(pattern + " matches no table that a rule takes a snapshot of, so nothing is queued."
+                    + " Check the name (db.table), the rules' table and ops, and the SELECT grant.");
+        }
+        return unmatched.isEmpty()
+                ? await(queue(wanted, reply), Boolean.parseBoolean(arguments.get(0)), reply)
+                : Failures.WRONG_INPUT;
+    }
+
+    private static List<TableName> matching(List<TableName> tables, List<String> patterns, Set<String> unmatched) {
+        List<TableName> found = new ArrayList<>();
+        for (TableName table : tables) {
+            List<String> hits = patterns.stream()
+                    .filter(pattern -> TableFilter.matches(pattern, table.toString()))
+                    .toList();
+            hits.forEach(unmatched::remove);
+            if (!hits.isEmpty()) {
+                found.add(table);
+            }
+        }
+        return found;
+    }
+
+    /** All are queued before any is named, since a reader that has left ends this thread. */
+    private static List<Queued> queue(Map<Snapshots, List<TableName>> wanted, Reply reply) {
+        List<Queued> queued = new ArrayList<>();
+        wanted.forEach((source, tables) -> source.request(tables).forEach(job -> queued.add(new Queued(source, job))));
+        queued.forEach(one -> reply.out("queued " + one.name()));
+        return queued;
+    }
+
+    private static int await(List<Queued> queued, boolean showsProgress, Reply reply) throws InterruptedException {
+        int exitCode = 0;
+        int polls = 0;
+        for (Queued one : queued) {
+            SnapshotJob job = one.job();
+            while (!job.isEnded()) {
+                if (one.source().isClosed()) {
+                    throw new MillraceException("The pipeline stopped in the snapshot of " + one.name()
+                            + ". The snapshot goes on when the pipeline does.");
+                }
+                if (showsProgress && ++polls % POLLS_PER_REPORT == 0) {
+                    reply.err(one.name() + ": " + job.rows() + " rows so far");
+                }
+                Thread.sleep(POLL_MS);
+            }
+            String problem = job.problem();
+            if (problem == null) {
+                reply.out("sent " + job.rows() + " rows of " + one.name());
+            } else {
+                reply.err(problem);
+                exitCode = Failures.FAILED;
+            }
+        }
+        return exitCode;
+    }
+}
