@@ -52,6 +52,16 @@ public final class Orders {
         statements.accept(MARKER);
     }
 
+    /** Gives the statements that insert exactly that many orders, each a transaction. */
+    public static void inserts(int count, long seed, Consumer<String> statements) {
+        Shop shop = new Shop(seed);
+        for (int room = count; room > 0; ) {
+            Statement insert = shop.newOrders(room);
+            statements.accept(insert.sql());
+            room -= insert.rows();
+        }
+    }
+
     private static String resource(String name) {
         try (InputStream in = requireNonNull(Orders.class.getResourceAsStream(name))) {
             return new String(in.readAllBytes(), UTF_8);

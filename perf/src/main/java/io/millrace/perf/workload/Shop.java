@@ -71,6 +71,12 @@ final class Shop {
         return advance(step, orders);
     }
 
+    /** An insert of at least one and at most {@code room} orders, which go no further. */
+    Statement newOrders(int room) {
+        rows.tick();
+        return insert("orders", times(Math.min(drawSize(), room), () -> rows.order().values()));
+    }
+
     private int drawSize() {
         return switch (dice.weighted(820, 165, 14, 1)) {
             case 0 -> 1;

@@ -42,14 +42,19 @@ public final class Instance implements AutoCloseable {
 
     /** Starts the process with these further lines of configuration, and does not wait for it. */
     public void start(String... moreSettings) throws IOException {
-        Path config = Files.writeString(folder.resolve("millrace.yaml"), settings + String.join("\n", moreSettings));
+        Files.writeString(folder.resolve("millrace.yaml"), settings + String.join("\n", moreSettings));
+        process = command("run", "--debug");
+    }
+
+    /** Starts a command with the configuration and that argument. Its output goes to the log. */
+    public Process command(String name, String argument) throws IOException {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(JVM_OPTIONS);
         // A killed process leaves its unpacked native libraries behind.
         command.add("-Djava.io.tmpdir=" + folder);
-        command.addAll(List.of("-jar", jar.toString(), "run", "--debug", config.toString()));
-        process = new ProcessBuilder(command)
+        command.addAll(List.of("-jar", jar.toString(), name, folder.resolve("millrace.yaml").toString(), argument));
+        return new ProcessBuilder(command)
                 .directory(folder.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log().toFile()))

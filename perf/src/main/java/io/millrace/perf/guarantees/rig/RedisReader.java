@@ -66,9 +66,12 @@ final class RedisReader implements AutoCloseable {
 
     /** The entries that the list has now. */
     List<Delivery> list(int list) {
-        String key = listKey(list);
+        return list(listKey(list));
+    }
+
+    List<Delivery> list(String key) {
         List<Delivery> entries = new ArrayList<>();
-        long length = length(list);
+        long length = serverOf(key).llen(key);
         for (long from = 0; from < length; from += PAGE) {
             serverOf(key).lrange(key, from, from + PAGE - 1).forEach(payload -> entries.add(parse(payload)));
         }

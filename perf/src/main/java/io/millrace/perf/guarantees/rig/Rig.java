@@ -21,11 +21,12 @@ public final class Rig implements AutoCloseable {
             name: kit
             workers: 2
             sources:
-              db: { type: mysql, hosts: %s, user: millrace, password: millrace }
+              db: { type: mysql, hosts: %s, user: millrace, password: millrace, snapshotRate: 500 }
             sinks:
               cache: { type: redis, compression: none, %s }
             rules:
-              - { name: log, table: kit.items, sink: cache, when: "row.id < %d", key: "log:${row.id %% %d}", as: list }
+              - { name: log, table: kit.items, sink: cache, when: "row.id < %d", key: "log:${row.id %% %d}", as: list, ops: [insert, update, delete] }
+              - { name: snapshot, table: kit.items, sink: cache, key: "log:snapshot", as: list, ops: [snapshot] }
               - { name: item, table: kit.items, sink: cache, key: "item:${row.id}" }
             """;
 
@@ -92,6 +93,16 @@ public final class Rig implements AutoCloseable {
     /** The key of a list. Breaking its server shows in what is delivered. */
     public String anyList(Random random) {
         return RedisReader.listKey(random.nextInt(Table.LISTS));
+    }
+
+    /** The ids that snapshots have sent, in order. */
+    public List<Integer> snapshotIds() {
+        return reader.list("log:snapshot").stream().map(entry -> entry.change().newId()).toList();
+    }
+
+    /** The ids of the rows that are never deleted or moved. */
+    public static List<Integer> lastingIds() {
+        return IntStream.range(0, Table.HOT_IDS).boxed().toList();
     }
 
     /** The value key of a hot row. */
