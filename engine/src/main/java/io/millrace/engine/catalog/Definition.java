@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * A table as its DDL describes it: what reads its rows, and what a later ALTER builds on.
  *
  * @param charset the default for new columns; null if it is not known
+ * @param columns unlike in a schema, an ENUM or SET has the character set that its labels are stored in
  * @param keys in the server's order
  * @param rowEnd the column that ends a row's period if MariaDB versions the table; else empty
  */
@@ -62,6 +63,7 @@ record Definition(@Nullable CharacterSet charset, List<Column> columns, List<Key
     /** As a table map with full metadata gives it. */
     TableSchema toSchema(TableName name, boolean mariaDb) {
         List<Column> logged = loggedColumns();
+        logged.replaceAll(column -> column.labels().isEmpty() ? column : column.withCharset(CharacterSet.BINARY));
         long hashes = keys.stream().filter(key -> mariaDb && key.hashed()).count();
         for (int n = 1; n <= hashes; n++) {
             logged.add(Column.of("DB_ROW_HASH_" + n, ColumnType.BIGINT)

@@ -104,7 +104,8 @@ public final class MapCheck {
         if (!map.fullMetadata()) {
             column = column.withName(defined.name()).withLabels(defined.labels());
             column = defined.is(Flag.UNSIGNED) ? column.with(Flag.UNSIGNED) : column;
-            column = map.hasCharsets() || defined.is(Flag.UNKNOWN) ? column : column.withCharset(defined.charset());
+            boolean keepsCharset = map.hasCharsets() || defined.is(Flag.UNKNOWN) || !defined.labels().isEmpty();
+            column = keepsCharset ? column : column.withCharset(defined.charset());
         }
         if (ADDRESSES.contains(defined.type())) {
             return column.withType(defined.type(), defined.length(), 0).withCharset(CharacterSet.BINARY);

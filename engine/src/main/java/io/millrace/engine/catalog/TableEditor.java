@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * statement, apart from AFTER, and the table's options count for all of its clauses.
  */
 final class TableEditor {
+    private static final Set<CharacterSet> WIDE =
+            EnumSet.of(CharacterSet.UCS2, CharacterSet.UTF16, CharacterSet.UTF16LE, CharacterSet.UTF32);
+
     /** A column's new definition, with its old name; that is null for a new column. */
     private record Edit(@Nullable String oldName, ColumnClause clause) {}
 
@@ -218,6 +221,9 @@ final class TableEditor {
     }
 
     private Column convert(Column column) {
+        if (converted != null && !column.labels().isEmpty() && !labelsSurvive(column, converted)) {
+            throw new NotUnderstoodException("converting it may garble the labels of the column " + column.name());
+        }
         if (converted == null || (column.charset() == CharacterSet.BINARY && !column.is(Column.Flag.UNKNOWN))) {
             return column;
         }
@@ -228,6 +234,17 @@ final class TableEditor {
         int header = column.is(Column.Flag.COMPRESSED) ? 1 : 0;
         int characters = (column.length() - header) / column.charset().maxBytes();
         return known.withType(column.type(), characters * converted.maxBytes() + header, 0);
+    }
+
+    /** A server does not convert labels: it reads their old bytes in the new character set. */
+    private static boolean labelsSurvive(Column column, CharacterSet to) {
+        CharacterSet from = column.charset();
+        if (from == to || (from.isUtf8() && to == CharacterSet.UTF8MB4)) {
+            return true;
+        }
+        return !WIDE.contains(from)
+                && !WIDE.contains(to)
+                && column.labels().stream().flatMapToInt(String::chars).allMatch(c -> c < 0x80);
     }
 
     private static int indexOf(List<Column> columns, String name) {

@@ -6,7 +6,8 @@ import java.util.Random;
 
 /** Makes random DDL for the table {@code t}. The server refuses some of it, which is then not logged. */
 final class RandomDdl {
-    private static final List<String> CHARSETS = List.of("latin1", "utf8mb4", "utf8", "gbk", "utf16", "cp1251");
+    /** Without UTF-16, since converting a table to it garbles its labels on the server. */
+    private static final List<String> CHARSETS = List.of("latin1", "utf8mb4", "utf8", "gbk", "cp1251");
     private static final List<String> TEXTS = List.of(
             "CHAR(6)",
             "VARCHAR(70)",
@@ -36,7 +37,7 @@ final class RandomDdl {
             "BLOB",
             "NCHAR(4)",
             "VARCHAR(9) COLLATE latin1_bin",
-            "CHAR(5) ASCII");
+            "VARCHAR(7) CHARSET utf16", "CHAR(5) ASCII");
     private static final List<String> MARIADB =
             List.of("UUID DEFAULT uuid()", "INET6", "INET4", "VARCHAR(80) COMPRESSED", "TEXT COMPRESSED", "TEXT UNIQUE");
 

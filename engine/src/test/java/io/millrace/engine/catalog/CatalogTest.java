@@ -1,0 +1,52 @@
+package io.millrace.engine.catalog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.engine.binlog.QueryEvent;
+import io.millrace.engine.frame.Notes;
+import io.millrace.engine.schema.TableSchema;
+import io.millrace.engine.sql.TableName;
+import java.util.stream.Collectors;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Corners of DDL that neither the corpus nor the random migrations reach. */
+class CatalogTest {
+    private static final int LATIN1 = 8;
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            ALTER TABLE t ADD b INT NOT NULL REFERENCES p (id) ON DELETE SET NULL FIRST | b:INT a:INT e:ENUM [1]
+            ALTER TABLE t ADD b INT DEFAULT NEXT VALUE FOR s CHECK (b > 0) AFTER a | a:INT b:INT e:ENUM [0]
+            ALTER TABLE t ADD b POINT NOT NULL SRID 4326 COLUMN_FORMAT FIXED, ORDER BY a, e | a:INT e:ENUM b:GEOMETRY [0]
+            ALTER TABLE t ADD b GEOMCOLLECTION, ADD rank FLOAT(30, 2) | a:INT e:ENUM b:GEOMETRY rank:FLOAT [0]
+            ALTER TABLE t DROP PARTITION a, e | a:INT e:ENUM [0]
+            ALTER TABLE t DROP PRIMARY KEY, ADD UNIQUE (e), ADD CONSTRAINT u UNIQUE (a); DROP INDEX u ON t | a:INT e:ENUM []
+            ALTER TABLE t DROP PRIMARY KEY, ADD UNIQUE (e), ADD UNIQUE (a) | a:INT e:ENUM [0]
+            ALTER TABLE t ADD SYSTEM VERSIONING | a:INT e:ENUM row_start:TIMESTAMP row_end:TIMESTAMP [0, 3]
+            CREATE TEMPORARY TABLE t (x INT); DROP TEMPORARY TABLE t | a:INT e:ENUM [0]
+            CREATE DATABASE o; RENAME TABLE t WAIT 1 TO o.t; DROP DATABASE d; CREATE DATABASE d; ALTER TABLE o.t RENAME AS d.t | a:INT e:ENUM [0]
+            ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4 | unknown
+            ALTER TABLE t ADD b XMLTYPE; CREATE TABLE IF NOT EXISTS t (x INT) | unknown
+            ALTER TABLE t DROP missing | unknown
+            CREATE OR REPLACE TABLE t (x INT) SELECT 1 AS y | unknown
+            """)
+    void follows(String statements, String expected) {
+        Notes notes = new Notes();
+        Catalog catalog = new Catalog(notes, true, true, true);
+        for (String sql : ("CREATE DATABASE d; CREATE TABLE T (a INT KEY, e ENUM('é')); " + statements).split(";", -1)) {
+            catalog.apply(new QueryEvent("d", sql, 0, LATIN1, false, false));
+        }
+
+        TableName name = new TableName("d", "t");
+        Definition definition = new Entries(notes, true).table(name);
+        assertThat(definition == null ? "unknown" : describe(definition.toSchema(name, true)))
+                .isEqualTo(expected);
+    }
+
+    private static String describe(TableSchema schema) {
+        return schema.columns().stream()
+                .map(column -> column.name() + ":" + column.type())
+                .collect(Collectors.joining(" ", "", " " + schema.primaryKey()));
+    }
+}
