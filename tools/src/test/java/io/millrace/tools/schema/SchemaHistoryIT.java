@@ -219,7 +219,7 @@ class SchemaHistoryIT {
         List<String> names = flavor == Flavor.MARIADB ? List.of("wide", "maria") : List.of("wide");
         if (flavor != Flavor.MYSQL_5_7) {
             rig.sql("SET GLOBAL binlog_row_metadata = FULL");
-            names.forEach(name -> sql("DELETE FROM " + name));
+            names.forEach(name -> sql(name.equals("wide") ? "UPDATE wide SET n = 1" : "DELETE FROM maria"));
             rig.sql("SET GLOBAL binlog_row_metadata = " + (flavor == Flavor.MARIADB ? "NO_LOG" : "MINIMAL"));
         }
         Recordings.read(List.of(database.dataDir().resolve(file)), "shop", change -> {
