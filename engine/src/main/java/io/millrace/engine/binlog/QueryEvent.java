@@ -15,7 +15,8 @@ import java.util.Arrays;
  * @param usesTemporaryTable whether a name in it may mean a temporary table
  * @param tentative whether it is the start or the rollback of an ALTER that MariaDB logs in two phases
  */
-public record QueryEvent(String db, String sql, long sqlMode, int serverCollation, boolean usesTemporaryTable, boolean tentative) {
+public record QueryEvent(
+        String db, String sql, long sqlMode, int serverCollation, boolean usesTemporaryTable, boolean tentative) {
     private static final int FIXED_BYTES = 13;
     private static final int VARIABLES_LENGTH_OFFSET = 11;
     private static final int DB_LENGTH_OFFSET = 8;

@@ -21,7 +21,12 @@ public final class TableMaps {
      *     and where the map does not say, takes numbers for signed and strings for UTF-8
      * @param logged the part that is never assumed, for each column
      */
-    public record Parsed(TableSchema schema, boolean fullMetadata, boolean hasSignedness, boolean hasCharsets, List<LoggedColumn> logged) {}
+    public record Parsed(
+            TableSchema schema,
+            boolean fullMetadata,
+            boolean hasSignedness,
+            boolean hasCharsets,
+            List<LoggedColumn> logged) {}
 
     /** Reads an event from its database name (after the table id and flags) to its end, without the checksum. */
     public static Parsed parse(ByteReader in, boolean mariaDb) {

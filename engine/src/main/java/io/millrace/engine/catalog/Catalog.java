@@ -95,7 +95,9 @@ public final class Catalog {
             if (change instanceof SchemaChange.CreateTable create) {
                 if (creates(create.table(), create.ifNotExists())) {
                     Definition empty = new Definition(charsetOf(create.table().db()), List.of(), List.of(), "");
-                    define(create.table(), () -> editor(empty, create.table(), query).create(create.body()));
+                    define(
+                            create.table(),
+                            () -> editor(empty, create.table(), query).create(create.body()));
                 }
             } else if (change instanceof SchemaChange.CopyTable copy) {
                 if (creates(copy.table(), copy.ifNotExists())) {

@@ -23,6 +23,7 @@ final class ColumnClause {
     final String name;
     final ColumnGrammar.Parsed parsed;
     boolean first;
+
     @Nullable
     String after;
 

@@ -63,7 +63,8 @@ final class ColumnGrammar {
             if (attribute.nullLiteral() != null) {
                 notNull = attribute.NOT_SYMBOL() != null;
             } else if (attribute.collate() != null && charset == null) {
-                charset = Charsets.ofCollation(unquoted(attribute.collate().collationName().getText()));
+                charset = Charsets.ofCollation(
+                        unquoted(attribute.collate().collationName().getText()));
             }
             notNull |= attribute.AUTO_INCREMENT_SYMBOL() != null || attribute.SERIAL_SYMBOL() != null;
             unique |= attribute.UNIQUE_SYMBOL() != null || attribute.SERIAL_SYMBOL() != null;

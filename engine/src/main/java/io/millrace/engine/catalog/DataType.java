@@ -56,10 +56,13 @@ record DataType(String name, long size, int scale, boolean unsigned, List<String
                         ? string(column, ColumnType.VARCHAR, bytes * Float.BYTES, charset)
                         : Column.of(column, ColumnType.VECTOR, 4, 0);
             case "enum" ->
-                Column.of(column, ColumnType.ENUM, labels.size() > 255 ? 2 : 1, 0).withLabels(labels).withCharset(textCharset);
+                Column.of(column, ColumnType.ENUM, labels.size() > 255 ? 2 : 1, 0)
+                        .withLabels(labels)
+                        .withCharset(textCharset);
             case "set" ->
                 Column.of(column, ColumnType.SET, labels.size() > 32 ? 8 : (labels.size() + 7) / 8, 0)
-                        .withLabels(labels).withCharset(textCharset);
+                        .withLabels(labels)
+                        .withCharset(textCharset);
             case "uuid" -> Column.of(column, ColumnType.UUID, 16, 0);
             case "inet4" -> Column.of(column, ColumnType.INET4, 4, 0);
             case "inet6" -> Column.of(column, ColumnType.INET6, 16, 0);

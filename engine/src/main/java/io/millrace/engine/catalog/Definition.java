@@ -38,7 +38,9 @@ record Definition(@Nullable CharacterSet charset, List<Column> columns, List<Key
     /** How many hidden columns a table map may have after those. */
     long maxHiddenColumns(boolean mariaDb) {
         return mariaDb
-                ? keys.stream().filter(key -> isHashed(key, MAX_PLAIN_KEY_BYTES)).count()
+                ? keys.stream()
+                        .filter(key -> isHashed(key, MAX_PLAIN_KEY_BYTES))
+                        .count()
                 : keys.stream()
                         .flatMap(key -> key.parts().stream())
                         .filter(part -> part.column().isEmpty())

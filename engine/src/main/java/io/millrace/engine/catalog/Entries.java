@@ -25,7 +25,8 @@ final class Entries {
      *
      * @param listed whether each of its tables has an entry
      */
-    record Database(boolean exists, boolean listed, @Nullable CharacterSet charset) {}
+    record Database(
+            boolean exists, boolean listed, @Nullable CharacterSet charset) {}
 
     private final Notes notes;
     private final boolean ignoresCase;

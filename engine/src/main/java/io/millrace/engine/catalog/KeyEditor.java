@@ -39,7 +39,8 @@ final class KeyEditor {
         ifNotExists |= in.accept("IF NOT EXISTS");
         name = in.at("(", "USING") ? name : in.take();
         boolean hashed = usesHash(in.takeUntil("("));
-        List<Key.Part> parts = in.takeBracket().takeList().stream().map(KeyEditor::part).toList();
+        List<Key.Part> parts =
+                in.takeBracket().takeList().stream().map(KeyEditor::part).toList();
         Key key = new Key(primary ? Key.PRIMARY : name, unique, !primary && (hashed || usesHash(in)), parts);
         String taken = key.name().isEmpty() ? parts.get(0).column() : key.name();
         if (!ifNotExists || !has(before, taken) || !has(kept, taken)) {

@@ -25,7 +25,8 @@ public final class MapCheck {
 
     /** Whether the map says all that reading its rows needs. */
     public static boolean suffices(TableMaps.Parsed map, boolean mariaDb) {
-        return map.fullMetadata() && !(mariaDb && map.schema().columns().stream().anyMatch(MapCheck::isAmbiguous));
+        return map.fullMetadata()
+                && !(mariaDb && map.schema().columns().stream().anyMatch(MapCheck::isAmbiguous));
     }
 
     /** Whether, on MariaDB, only the table's definition tells how to read the column. */
@@ -104,7 +105,9 @@ public final class MapCheck {
         if (!map.fullMetadata()) {
             column = column.withName(defined.name()).withLabels(defined.labels());
             column = defined.is(Flag.UNSIGNED) ? column.with(Flag.UNSIGNED) : column;
-            boolean keepsCharset = map.hasCharsets() || defined.is(Flag.UNKNOWN) || !defined.labels().isEmpty();
+            boolean keepsCharset = map.hasCharsets()
+                    || defined.is(Flag.UNKNOWN)
+                    || !defined.labels().isEmpty();
             column = keepsCharset ? column : column.withCharset(defined.charset());
         }
         if (ADDRESSES.contains(defined.type())) {

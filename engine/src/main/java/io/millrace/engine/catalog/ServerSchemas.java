@@ -157,8 +157,8 @@ public final class ServerSchemas {
                 .collect(Collectors.toSet());
         List<Key> keys = keys(keyRows, connection.isMariaDb());
         // MySQL 8 lists keys in no order, but marks the columns of the one that stands in for the primary key.
-        keys.sort(Comparator.comparing(key -> !primary.equals(
-                key.parts().stream().map(Key.Part::column).collect(Collectors.toSet()))));
+        keys.sort(Comparator.comparing(key ->
+                !primary.equals(key.parts().stream().map(Key.Part::column).collect(Collectors.toSet()))));
         return new Definition(Charsets.ofCollation(table.text(3)), columns, keys, rowEnd);
     }
 
@@ -190,11 +190,15 @@ public final class ServerSchemas {
 
     private static List<Key> keys(List<Row> rows, boolean mariaDb) {
         Map<String, List<Row>> byName = new LinkedHashMap<>();
-        rows.forEach(row -> byName.computeIfAbsent(row.text(3), name -> new ArrayList<>()).add(row));
+        rows.forEach(row ->
+                byName.computeIfAbsent(row.text(3), name -> new ArrayList<>()).add(row));
         List<Key> keys = new ArrayList<>();
         byName.forEach((name, parts) -> {
             boolean unique = parts.get(0).number(4) == 0;
-            boolean hashed = mariaDb && unique && !name.equals(Key.PRIMARY) && parts.get(0).text(7).equals("HASH");
+            boolean hashed = mariaDb
+                    && unique
+                    && !name.equals(Key.PRIMARY)
+                    && parts.get(0).text(7).equals("HASH");
             keys.add(new Key(
                     name,
                     unique,

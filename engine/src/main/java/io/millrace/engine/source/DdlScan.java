@@ -94,7 +94,8 @@ final class DdlScan {
                 note(create.table(), position);
             } else if (change instanceof SchemaChange.CopyTable copy && !copy.ifNotExists()) {
                 note(copy.table(), position);
-            } else if (change instanceof SchemaChange.AlterTable alter && !alter.clauses().isEmpty()) {
+            } else if (change instanceof SchemaChange.AlterTable alter
+                    && !alter.clauses().isEmpty()) {
                 note(alter.table(), position);
             } else if (change instanceof SchemaChange.RenameTable rename) {
                 note(rename.from(), position);

@@ -108,7 +108,8 @@ final class Surveyor implements AutoCloseable {
                 survey.read(opened, name);
                 ahead.extend(Server.inspect(server().endpoint(), opened), opened);
             } catch (IOException e) {
-                throw new UnavailableException("The definition of %s cannot be read: %s".formatted(name, e.getMessage()));
+                throw new UnavailableException(
+                        "The definition of %s cannot be read: %s".formatted(name, e.getMessage()));
             }
             readAll = true;
             survey.forget(each -> ahead.lastChange(each, at) != null);

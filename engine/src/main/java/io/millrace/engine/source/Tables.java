@@ -37,6 +37,7 @@ final class Tables {
     private static final int MAX_KNOWN = 16_384;
 
     /** Where it is not {@code known}, the table was not watched, and its rows are journalled as unreadable. */
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared or hashed.
     record Mapped(byte[] map, TableName name, TableRef table, boolean known) {}
 
     private final FrameWriter writer;

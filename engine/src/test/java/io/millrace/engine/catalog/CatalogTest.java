@@ -34,7 +34,8 @@ class CatalogTest {
     void follows(String statements, String expected) {
         Notes notes = new Notes();
         Catalog catalog = new Catalog(notes, true, true, true);
-        for (String sql : ("CREATE DATABASE d; CREATE TABLE T (a INT KEY, e ENUM('é')); " + statements).split(";", -1)) {
+        for (String sql :
+                ("CREATE DATABASE d; CREATE TABLE T (a INT KEY, e ENUM('é')); " + statements).split(";", -1)) {
             catalog.apply(new QueryEvent("d", sql, 0, LATIN1, false, false));
         }
 

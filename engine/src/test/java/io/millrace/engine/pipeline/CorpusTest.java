@@ -29,7 +29,9 @@ class CorpusTest {
             new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
     static List<String> cases() throws IOException {
-        return names(CORPUS).stream().filter(name -> Files.isDirectory(CORPUS.resolve(name))).toList();
+        return names(CORPUS).stream()
+                .filter(name -> Files.isDirectory(CORPUS.resolve(name)))
+                .toList();
     }
 
     @ParameterizedTest

@@ -8,6 +8,7 @@ import java.util.Random;
 final class RandomDdl {
     /** Without UTF-16, since converting a table to it garbles its labels on the server. */
     private static final List<String> CHARSETS = List.of("latin1", "utf8mb4", "utf8", "gbk", "cp1251");
+
     private static final List<String> TEXTS = List.of(
             "CHAR(6)",
             "VARCHAR(70)",
@@ -37,9 +38,10 @@ final class RandomDdl {
             "BLOB",
             "NCHAR(4)",
             "VARCHAR(9) COLLATE latin1_bin",
-            "VARCHAR(7) CHARSET utf16", "CHAR(5) ASCII");
-    private static final List<String> MARIADB =
-            List.of("UUID DEFAULT uuid()", "INET6", "INET4", "VARCHAR(80) COMPRESSED", "TEXT COMPRESSED", "TEXT UNIQUE");
+            "VARCHAR(7) CHARSET utf16",
+            "CHAR(5) ASCII");
+    private static final List<String> MARIADB = List.of(
+            "UUID DEFAULT uuid()", "INET6", "INET4", "VARCHAR(80) COMPRESSED", "TEXT COMPRESSED", "TEXT UNIQUE");
 
     private final Random random;
     private final boolean mariaDb;

@@ -235,7 +235,8 @@ class SchemaHistoryIT {
                         .isEqualTo(schema);
             }
             assertThat(ServerSchemas.tables(reader)).contains(new TableName(rig.db(), "wide"));
-            assertThat(ServerSchemas.read(reader, new TableName(rig.db(), "absent"))).isNull();
+            assertThat(ServerSchemas.read(reader, new TableName(rig.db(), "absent")))
+                    .isNull();
         }
     }
 }

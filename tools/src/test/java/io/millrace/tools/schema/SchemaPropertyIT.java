@@ -98,7 +98,8 @@ class SchemaPropertyIT {
         for (int i = 0; i < columns.size(); i++) {
             values.add(columns.get(i).name() + "=" + row.get(i));
         }
-        expected.add(columns.stream().filter(Described::isKey).map(Described::name).toList() + " " + values);
+        expected.add(
+                columns.stream().filter(Described::isKey).map(Described::name).toList() + " " + values);
     }
 
     private static String describe(JsonNode change) {
@@ -112,7 +113,9 @@ class SchemaPropertyIT {
     private static List<Described> columns(MysqlConnection root) throws IOException {
         return root.query("SHOW COLUMNS FROM t").stream()
                 .map(row -> new Described(
-                        String.valueOf(row.get(0)), String.valueOf(row.get(1)).split("[( ]", -1)[0], "PRI".equals(row.get(3))))
+                        String.valueOf(row.get(0)),
+                        String.valueOf(row.get(1)).split("[( ]", -1)[0],
+                        "PRI".equals(row.get(3))))
                 .toList();
     }
 
