@@ -115,7 +115,10 @@ public final class FrameWriter implements AutoCloseable {
         begin(rows.bytes());
         snapshot = mark;
         putTables(rows);
-        putSnapshot(rows.changes() == 0 ? lastVersion + 1 : Math.max(lastVersion + 1, Math.max(leastVersion, nowMicros)), rows.changes(), nowMicros);
+        putSnapshot(
+                rows.changes() == 0 ? lastVersion + 1 : Math.max(lastVersion + 1, Math.max(leastVersion, nowMicros)),
+                rows.changes(),
+                nowMicros);
         rows.copyTo(cutter);
         end(rows.bytes());
         rows.close();
@@ -229,7 +232,8 @@ public final class FrameWriter implements AutoCloseable {
             flush();
         }
         while (cutter.size() == 0
-                && blocks.prepare(Math.max(bytes, Blocks.MAX_BYTES), preparedBytes + notes.writtenBytes() + Blocks.MAX_BYTES)) {
+                && blocks.prepare(
+                        Math.max(bytes, Blocks.MAX_BYTES), preparedBytes + notes.writtenBytes() + Blocks.MAX_BYTES)) {
             putCheckpoint();
         }
         writing = true;

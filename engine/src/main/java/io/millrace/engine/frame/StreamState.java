@@ -1,7 +1,5 @@
 package io.millrace.engine.frame;
 
-import io.millrace.engine.position.SnapshotPhase;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -9,6 +7,7 @@ import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.position.Gtid;
 import io.millrace.engine.position.GtidSet;
 import io.millrace.engine.position.GtidTrail;
+import io.millrace.engine.position.SnapshotPhase;
 import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.position.Transaction;
 import java.util.Arrays;
@@ -69,7 +68,8 @@ final class StreamState {
                 position.offset(),
                 position.offset(),
                 null,
-                gtids, phase());
+                gtids,
+                phase());
     }
 
     private Transaction readTransaction(ByteReader in, Transaction previous) {
@@ -85,7 +85,8 @@ final class StreamState {
                 in.i64(),
                 in.i64(),
                 readGtid(in),
-                gtids, phase());
+                gtids,
+                phase());
     }
 
     private Transaction readPage(ByteReader in, Transaction previous) {
@@ -93,8 +94,20 @@ final class StreamState {
         long count = in.i64();
         long micros = in.i64();
         snapshot = SnapshotMark.read(in);
-        return new Transaction(previous.source(), previous.journalId(), firstVersion, count, micros, micros, previous.serverId(), previous.file(),
-                previous.endOffset(), previous.endOffset(), null, gtids, count > 0 ? SnapshotPhase.PAGE : phase());
+        return new Transaction(
+                previous.source(),
+                previous.journalId(),
+                firstVersion,
+                count,
+                micros,
+                micros,
+                previous.serverId(),
+                previous.file(),
+                previous.endOffset(),
+                previous.endOffset(),
+                null,
+                gtids,
+                count > 0 ? SnapshotPhase.PAGE : phase());
     }
 
     private SnapshotPhase phase() {

@@ -1,7 +1,6 @@
 package io.millrace.engine.frame;
 
 import io.millrace.engine.bytes.ByteReader;
-
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.row.RowsKind;
 import java.nio.file.Path;

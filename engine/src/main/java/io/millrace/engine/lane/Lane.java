@@ -1,11 +1,10 @@
 package io.millrace.engine.lane;
 
-import io.millrace.engine.position.SourceProgress;
-
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.deadletter.Turn;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.thread.AgentThread;
 import io.millrace.engine.thread.Signal;
 import io.millrace.engine.write.LaneSink;

@@ -219,7 +219,7 @@ final class SinkStage implements Agent {
             sealed = !batch.writes().isEmpty() || !batch.letters().isEmpty();
             if (!sealed) {
                 batch.finish(latency, counters, nowNs, nowNs);
- passed = batch.progress();
+                passed = batch.progress();
             }
         }
         boolean atEnd = draining && current.ring().isDrained();

@@ -1,15 +1,14 @@
 package io.millrace.engine.pipeline;
 
-import io.millrace.engine.journal.DiskFaultException;
-import io.millrace.engine.snapshot.Snapshots;
-
 import io.millrace.engine.control.ControlCommand;
 import io.millrace.engine.control.ControlServer;
 import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.journal.DiskFaultException;
 import io.millrace.engine.journal.UnusableJournalException;
 import io.millrace.engine.lane.LaneCounters;
 import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.latency.Stage;
+import io.millrace.engine.snapshot.Snapshots;
 import io.millrace.engine.thread.Signal;
 import java.io.IOException;
 import java.nio.file.Path;

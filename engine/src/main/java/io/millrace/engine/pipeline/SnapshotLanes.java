@@ -32,6 +32,9 @@ final class SnapshotLanes implements SnapshotTargets {
 
     @Override
     public long deliveredVersion(TableName table) {
-        return taking(table).mapToLong(lane -> lane.deliveredVersion(source)).min().orElse(Long.MAX_VALUE);
+        return taking(table)
+                .mapToLong(lane -> lane.deliveredVersion(source))
+                .min()
+                .orElse(Long.MAX_VALUE);
     }
 }

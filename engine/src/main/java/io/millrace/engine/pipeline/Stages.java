@@ -1,14 +1,13 @@
 package io.millrace.engine.pipeline;
 
-import io.millrace.engine.journal.DiskFaultException;
-import io.millrace.engine.position.SourceProgress;
-import io.millrace.engine.snapshot.Snapshots;
-
 import io.millrace.engine.deadletter.DeadLetters;
+import io.millrace.engine.journal.DiskFaultException;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.lane.Lane;
 import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.SourceProgress;
+import io.millrace.engine.snapshot.Snapshots;
 import io.millrace.engine.source.Origin;
 import io.millrace.engine.source.Puller;
 import io.millrace.engine.source.SourceSettings;
@@ -66,8 +65,12 @@ final class Stages implements AutoCloseable {
             Predicate<TableName> watched = table -> settings.lanes().stream()
                     .anyMatch(plan -> plan.rules().watches(source.name(), table.db(), table.table()));
             Journal journal = journals.get(pullers.size());
-            Snapshots own = new Snapshots(source.snapshot(), journal, DataDir.snapshots(settings.dataDir(), source.name()),
-                    new SnapshotLanes(source.name(), settings.lanes(), List.copyOf(lanes)), onFailure);
+            Snapshots own = new Snapshots(
+                    source.snapshot(),
+                    journal,
+                    DataDir.snapshots(settings.dataDir(), source.name()),
+                    new SnapshotLanes(source.name(), settings.lanes(), List.copyOf(lanes)),
+                    onFailure);
             snapshots.add(own);
             Puller puller = new Puller(source, journal, watched, origin(own, onFailure), own.handover());
             streaming.add(puller.streaming());

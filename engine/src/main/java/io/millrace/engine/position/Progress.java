@@ -122,7 +122,8 @@ public record Progress(Map<String, SourceProgress> sources) {
                         Long.parseLong(field(fields, "offset")),
                         GtidSet.parse(field(fields, "gtids"))),
                 partial.isEmpty() ? null : Gtid.parse(partial),
-                Long.parseLong(field(fields, "rows")), fields.containsKey("snapshot"));
+                Long.parseLong(field(fields, "rows")),
+                fields.containsKey("snapshot"));
     }
 
     private static String field(Map<String, String> fields, String name) {

@@ -17,10 +17,10 @@ public record SourceProgress(
         @Nullable Gtid partial,
         long rowsTaken,
         boolean inSnapshot) {
-    public SourceProgress(String journalId, long version, SourcePosition position, @Nullable Gtid partial, long rowsTaken) {
+    public SourceProgress(
+            String journalId, long version, SourcePosition position, @Nullable Gtid partial, long rowsTaken) {
         this(journalId, version, position, partial, rowsTaken, false);
     }
-
 
     /** How many of the transaction's first changes are taken. It goes by position, so it holds for any journal. */
     public long taken(Transaction transaction) {

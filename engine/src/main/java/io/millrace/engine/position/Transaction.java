@@ -25,16 +25,39 @@ public record Transaction(
         GtidTrail gtidsBefore,
         SnapshotPhase phase) {
     /** One that has nothing to do with a snapshot. */
-    public Transaction(String source, String journalId, long firstVersion, long changes, long commitMicros, long receivedMicros,
-            long serverId, String file, long startOffset, long endOffset, @Nullable Gtid gtid, GtidTrail gtidsBefore) {
-        this(source, journalId, firstVersion, changes, commitMicros, receivedMicros, serverId, file, startOffset, endOffset, gtid, gtidsBefore, SnapshotPhase.NONE);
+    public Transaction(
+            String source,
+            String journalId,
+            long firstVersion,
+            long changes,
+            long commitMicros,
+            long receivedMicros,
+            long serverId,
+            String file,
+            long startOffset,
+            long endOffset,
+            @Nullable Gtid gtid,
+            GtidTrail gtidsBefore) {
+        this(
+                source,
+                journalId,
+                firstVersion,
+                changes,
+                commitMicros,
+                receivedMicros,
+                serverId,
+                file,
+                startOffset,
+                endOffset,
+                gtid,
+                gtidsBefore,
+                SnapshotPhase.NONE);
     }
 
     /** Whether it is a page of a snapshot. */
     public boolean isSnapshot() {
         return phase == SnapshotPhase.PAGE;
     }
-
 
     public long lastVersion() {
         return firstVersion + changes - 1;

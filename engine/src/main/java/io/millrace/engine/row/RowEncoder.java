@@ -1,5 +1,8 @@
 package io.millrace.engine.row;
 
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.schema.Column;
@@ -13,8 +16,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
-import static java.nio.ByteOrder.LITTLE_ENDIAN;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 
 /** Writes the rows that a SELECT returns as images, which read just as the logged ones do. One thread owns it. */
 public final class RowEncoder {
@@ -29,11 +30,18 @@ public final class RowEncoder {
     public RowEncoder(TableSchema table) {
         List<Column> columns = new ArrayList<>();
         List<String> names = new ArrayList<>();
-        defined = table.columns().stream().filter(column -> !column.is(Column.Flag.HIDDEN)).toList();
+        defined = table.columns().stream()
+                .filter(column -> !column.is(Column.Flag.HIDDEN))
+                .toList();
         for (Column column : table.columns()) {
             if (!column.is(Column.Flag.HIDDEN)) {
-                columns.add(hasDoubtfulLabel(column) && !table.primaryKey().contains(table.columns().indexOf(column))
- ? Column.of(column.name(), ColumnType.BLOB, Integer.BYTES, 0).withCharset(CharacterSet.UTF8MB4) : asSelected(column));
+                columns.add(
+                        hasDoubtfulLabel(column)
+                                        && !table.primaryKey()
+                                                .contains(table.columns().indexOf(column))
+                                ? Column.of(column.name(), ColumnType.BLOB, Integer.BYTES, 0)
+                                        .withCharset(CharacterSet.UTF8MB4)
+                                : asSelected(column));
                 names.add(column.name());
             }
         }
@@ -63,7 +71,8 @@ public final class RowEncoder {
         };
         return switch (type) {
             case UUID, INET4, INET6 ->
-                Column.of(column.name(), ColumnType.VARCHAR, MAX_ADDRESS_BYTES, 0).withCharset(CharacterSet.UTF8MB4);
+                Column.of(column.name(), ColumnType.VARCHAR, MAX_ADDRESS_BYTES, 0)
+                        .withCharset(CharacterSet.UTF8MB4);
             case JSON -> Column.of(column.name(), type, Integer.BYTES, 0).with(Column.Flag.JSON_TEXT);
             default ->
                 new Column(

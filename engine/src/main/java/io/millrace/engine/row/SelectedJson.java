@@ -1,10 +1,10 @@
 package io.millrace.engine.row;
 
-import io.millrace.engine.bytes.ByteWriter;
-import java.math.BigDecimal;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
+import io.millrace.engine.bytes.ByteWriter;
+import java.math.BigDecimal;
 
 /**
  * Rewrites a document as MySQL prints it into the text that {@link BinaryJson} gives. A JSON parser would refuse it: the

@@ -2,7 +2,6 @@ package io.millrace.engine.row;
 
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.schema.ColumnType;
-
 import java.time.LocalDate;
 
 /** Packs the text of decimals, dates and times as {@link Decimals} and {@link Temporals} read them. */

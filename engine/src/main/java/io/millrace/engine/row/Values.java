@@ -1,16 +1,15 @@
 package io.millrace.engine.row;
 
-import io.millrace.engine.schema.Column;
-import java.util.UUID;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -62,7 +61,7 @@ final class Values {
                 if (field.column.is(Column.Flag.JSON_TEXT)) {
                     out.put(bytes, start, end - start);
                 } else {
-                BinaryJson.document(bytes, start, end).write(0, BinaryJson.outputLimit(end - start, out), out);
+                    BinaryJson.document(bytes, start, end).write(0, BinaryJson.outputLimit(end - start, out), out);
                 }
             }
             default -> writeText(field, bytes, at, out);

@@ -1,5 +1,7 @@
 package io.millrace.engine.snapshot;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.position.SourcePosition;
@@ -9,7 +11,6 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.agrona.concurrent.AgentTerminationException;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Where a snapshot's reader meets the puller, whose thread alone writes the journal. The reader makes one request at a
@@ -96,7 +97,11 @@ public final class Handover {
         request.set(null);
         asked.reply()
                 .complete(new View(
-                        server, epoch, out.position(), out.lastVersion(), Place.read(out.snapshotMark().place())));
+                        server,
+                        epoch,
+                        out.position(),
+                        out.lastVersion(),
+                        Place.read(out.snapshotMark().place())));
     }
 
     private void setWatch(@Nullable Watch next) {

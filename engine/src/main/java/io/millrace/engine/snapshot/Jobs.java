@@ -1,8 +1,13 @@
 package io.millrace.engine.snapshot;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.sql.TableName;
 import java.io.IOException;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,11 +17,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
-import java.net.URLDecoder;
-import java.net.URLEncoder;
 
 /**
  * The snapshots of one source that have not reached every lane, in the order of their ids. They are kept in a file
@@ -56,8 +56,8 @@ final class Jobs {
             } else {
                 TableName table = new TableName(URLDecoder.decode(words[1], UTF_8), URLDecoder.decode(words[2], UTF_8));
                 SnapshotJob job = new SnapshotJob(Long.parseLong(words[0]), table);
- job.started = true;
- jobs.add(job);
+                job.started = true;
+                jobs.add(job);
             }
         }
     }
@@ -118,7 +118,8 @@ final class Jobs {
     }
 
     private void save() {
-        StringBuilder text = new StringBuilder(FORMAT + "\n" + lastId + "\n" + (everyTableDue ? EVERY_TABLE + "\n" : ""));
+        StringBuilder text =
+                new StringBuilder(FORMAT + "\n" + lastId + "\n" + (everyTableDue ? EVERY_TABLE + "\n" : ""));
         for (SnapshotJob job : jobs) {
             text.append(job.id + " " + URLEncoder.encode(job.table().db(), UTF_8) + " ");
             text.append(URLEncoder.encode(job.table().table(), UTF_8) + "\n");

@@ -42,7 +42,8 @@ final class Pace {
 
     boolean allowsPage(long nowNs) {
         while (!ahead.isEmpty()
-                && lanes.deliveredVersion(ahead.getFirst().table()) >= ahead.getFirst().lastVersion()) {
+                && lanes.deliveredVersion(ahead.getFirst().table())
+                        >= ahead.getFirst().lastVersion()) {
             Sent delivered = ahead.removeFirst();
             aheadRows -= delivered.rows();
             aheadBytes -= delivered.bytes();

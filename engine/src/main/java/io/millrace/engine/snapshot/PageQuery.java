@@ -1,5 +1,7 @@
 package io.millrace.engine.snapshot;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.row.RowEncoder;
@@ -14,7 +16,6 @@ import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 
 /** The SELECT for a table's next page. The server alone compares keys, so every collation pages as it sorts. */
 final class PageQuery {
@@ -26,7 +27,8 @@ final class PageQuery {
         TableSchema table = encoder.layout().schema();
         key = table.primaryKey().stream().map(table.columns()::get).toList();
         select = IntStream.range(0, table.columns().size())
-                .mapToObj(column -> encoder.expression(column, name(table.columns().get(column))))
+                .mapToObj(column ->
+                        encoder.expression(column, name(table.columns().get(column))))
                 .collect(Collectors.joining(
                         ", ",
                         hasQueryCache ? "SELECT SQL_NO_CACHE " : "SELECT ",
@@ -51,8 +53,7 @@ final class PageQuery {
             Column column = key.get(i);
             String value = literal(column, values.bytes(values.i32()));
             // A SET is compared as a double, which has too few bits.
-            String name =
-                    column.type() == ColumnType.SET ? "CAST(" + name(column) + " AS UNSIGNED)" : name(column);
+            String name = column.type() == ColumnType.SET ? "CAST(" + name(column) + " AS UNSIGNED)" : name(column);
             where.add("(" + equalSoFar + greater(column, name, value) + ")");
             equalSoFar.append(name + " = " + value + " AND ");
         }

@@ -68,7 +68,11 @@ final class PageWriter {
 
     /** Records that nothing more is to be read. */
     void end() {
-        writer.snapshot(buffer, 0, clock.nowMicros(), new SnapshotMark(false, writer.snapshotMark().place()));
+        writer.snapshot(
+                buffer,
+                0,
+                clock.nowMicros(),
+                new SnapshotMark(false, writer.snapshotMark().place()));
     }
 
     private void addRun(Page page, int from, int to) {

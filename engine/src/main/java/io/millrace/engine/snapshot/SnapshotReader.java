@@ -183,7 +183,8 @@ final class SnapshotReader implements Agent {
                 job.table(), new Handover.Offer(seen, table.page(), from, last, server.end(), leastVersion.join()));
         view = next;
         boolean moved = !Arrays.equals(next.place().toBytes(), seen.place().toBytes());
-        pace.sent(job.table(), table.page(), startNs, moved ? next.place().rows() - from.rows() : 0, next.lastVersion());
+        pace.sent(
+                job.table(), table.page(), startNs, moved ? next.place().rows() - from.rows() : 0, next.lastVersion());
         workedNs = System.nanoTime();
         if (!moved) {
             retryAtNs = workedNs + 10 * MIN_WAIT_NS;

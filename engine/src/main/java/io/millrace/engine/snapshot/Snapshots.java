@@ -38,7 +38,11 @@ public final class Snapshots implements AutoCloseable {
      * @param file keeps the snapshots that are not finished
      */
     public Snapshots(
-            SnapshotSettings settings, Journal journal, Path file, SnapshotTargets lanes, Consumer<Throwable> onFailure) {
+            SnapshotSettings settings,
+            Journal journal,
+            Path file,
+            SnapshotTargets lanes,
+            Consumer<Throwable> onFailure) {
         this.settings = settings;
         this.lanes = lanes;
         source = journal.source();
@@ -96,9 +100,7 @@ public final class Snapshots implements AutoCloseable {
 
     static List<TableName> tables(Upstream upstream, SnapshotTargets lanes) throws IOException {
         try (MysqlConnection connection = MysqlConnection.open(upstream.endpoint(), LISTING_TIMEOUT)) {
-            return ServerSchemas.tables(connection).stream()
-                    .filter(lanes::take)
-                    .toList();
+            return ServerSchemas.tables(connection).stream().filter(lanes::take).toList();
         }
     }
 

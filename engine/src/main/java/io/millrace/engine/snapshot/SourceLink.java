@@ -1,5 +1,7 @@
 package io.millrace.engine.snapshot;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.position.GtidSet;
@@ -8,7 +10,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /** The reader's connection, and what its server says of its binlog. The reader's thread owns it; any may close it. */
 final class SourceLink implements AutoCloseable {

@@ -1,8 +1,9 @@
 package io.millrace.engine.snapshot;
 
-import io.millrace.engine.error.MillraceException;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.frame.CommitWatcher;
 import io.millrace.engine.row.RowChange;
 import io.millrace.engine.row.RowEncoder;
@@ -19,7 +20,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 /** What the journal has said of one table's rows since some moment before a page was read. The puller's thread owns it. */
 final class Watch implements CommitWatcher {
@@ -76,7 +76,9 @@ final class Watch implements CommitWatcher {
     @Override
     public boolean watches(TableSchema schema) {
         // A server may log a name in another case than it lists it.
-        return !broken && schema.table().equalsIgnoreCase(table.table()) && schema.db().equalsIgnoreCase(table.db());
+        return !broken
+                && schema.table().equalsIgnoreCase(table.table())
+                && schema.db().equalsIgnoreCase(table.db());
     }
 
     @Override

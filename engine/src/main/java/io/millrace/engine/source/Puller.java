@@ -1,12 +1,6 @@
 package io.millrace.engine.source;
 
-
-import java.util.HashMap;
-import java.util.Map;
-
 import static java.util.Objects.requireNonNull;
-import io.millrace.engine.snapshot.Handover;
-import io.millrace.engine.snapshot.Upstream;
 
 import io.millrace.engine.binlog.CorruptEventException;
 import io.millrace.engine.error.MillraceException;
@@ -19,9 +13,13 @@ import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.position.SourcePosition;
+import io.millrace.engine.snapshot.Handover;
+import io.millrace.engine.snapshot.Upstream;
 import io.millrace.engine.sql.TableName;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -81,7 +79,7 @@ public final class Puller implements Agent {
             Journal journal,
             Predicate<TableName> watched,
             CompletableFuture<Optional<Origin>> origin,
- Handover snapshots) {
+            Handover snapshots) {
         this.snapshots = snapshots;
         this.settings = settings;
         this.journal = journal;
@@ -121,8 +119,8 @@ public final class Puller implements Agent {
 
     private void pull(Session open) throws IOException {
         if (!open.pull()) {
- return;
-}
+            return;
+        }
         outage.end();
         streaming.complete(null);
         if (searching && open.hasFoundPosition()) {
@@ -132,7 +130,11 @@ public final class Puller implements Agent {
         if (open.isIdle()) {
             Endpoint current = settings.hosts().get(host);
             scout.betterHost(current, requireNonNull(writer).position().gtids()).ifPresent(better -> {
-                LOG.warn("source {} moves from {}, which is idle, to {}, which has newer writes", settings.name(), current, better);
+                LOG.warn(
+                        "source {} moves from {}, which is idle, to {}, which has newer writes",
+                        settings.name(),
+                        current,
+                        better);
                 disconnect();
                 host = settings.hosts().indexOf(better);
             });
@@ -189,10 +191,16 @@ public final class Puller implements Agent {
             throw several ? new UnavailableException(String.valueOf(e.getMessage()), e) : e;
         }
         if (writer != null && server.hidesChanges()) {
-            LOG.warn("source {} misses what {} replicates. Restart that with --log-slave-updates.", settings.name(), endpoint);
+            LOG.warn(
+                    "source {} misses what {} replicates. Restart that with --log-slave-updates.",
+                    settings.name(),
+                    endpoint);
         }
         if (writer != null && several && !server.hasGtids() && !streaming.isDone()) {
-            LOG.warn("source {} cannot follow a failover, since {} has GTIDs off. Set gtid_mode = ON.", settings.name(), endpoint);
+            LOG.warn(
+                    "source {} cannot follow a failover, since {} has GTIDs off. Set gtid_mode = ON.",
+                    settings.name(),
+                    endpoint);
         }
         return server;
     }
@@ -275,7 +283,8 @@ public final class Puller implements Agent {
         if (!settings.hosts().stream().allMatch(other -> position.equals(purgedAfter.get(other)))) {
             return;
         }
-        String name = position.file().isEmpty() ? position.gtids().toString() : position.file() + ":" + position.offset();
+        String name =
+                position.file().isEmpty() ? position.gtids().toString() : position.file() + ":" + position.offset();
         jumping = name.equals(settings.acceptGapAfter());
         if (!jumping) {
             throw new MillraceException(
@@ -291,7 +300,7 @@ public final class Puller implements Agent {
 
     private String afreshRemedy() {
         return "To start afresh without the changes in between, give the pipeline a new name and an empty dataDir,"
- + " and the source snapshot: true to send the rows that exist.";
+                + " and the source snapshot: true to send the rows that exist.";
     }
 
     /** The network may have damaged it, so it is read again before the binlog is blamed. */

@@ -1,22 +1,21 @@
 package io.millrace.engine.source;
 
-import io.millrace.engine.position.Gtid;
-import io.millrace.engine.position.SourcePosition;
-import java.time.Duration;
-import java.util.Collections;
-import java.util.stream.Stream;
-
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
+import io.millrace.engine.position.Gtid;
 import io.millrace.engine.position.GtidSet;
+import io.millrace.engine.position.SourcePosition;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,7 +64,10 @@ record Server(
                 uuid == null ? Long.parseLong(variables.getOrDefault("server_id", "0")) : idOf(UUID.fromString(uuid)),
                 variables,
                 executed,
-                Stream.of(state.split(",")).filter(gtid -> !gtid.isEmpty()).map(Gtid::parse).toList(),
+                Stream.of(state.split(","))
+                        .filter(gtid -> !gtid.isEmpty())
+                        .map(Gtid::parse)
+                        .toList(),
                 Replicas.isReplicating(connection),
                 logs.stream().map(row -> text(row, 0)).toList(),
                 logs.stream().map(row -> Long.parseLong(text(row, 1))).toList());
@@ -73,7 +75,8 @@ record Server(
 
     static GtidSet executed(MysqlConnection connection) throws IOException {
         return GtidSet.parse(value(
-                connection, connection.isMariaDb() ? "SELECT @@global.gtid_binlog_pos" : "SELECT @@global.gtid_executed"));
+                connection,
+                connection.isMariaDb() ? "SELECT @@global.gtid_binlog_pos" : "SELECT @@global.gtid_executed"));
     }
 
     /** Below 2^53, since progress is JSON. */
@@ -125,7 +128,8 @@ record Server(
 
     /** Whether it applies another server's changes without logging them. */
     boolean hidesChanges() {
-        return replicating && !"ON".equals(variables.getOrDefault("log_replica_updates", variables.get("log_slave_updates")));
+        return replicating
+                && !"ON".equals(variables.getOrDefault("log_replica_updates", variables.get("log_slave_updates")));
     }
 
     /** How long it may be silent while it searches a file for a GTID. */

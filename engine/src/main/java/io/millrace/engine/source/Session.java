@@ -1,7 +1,5 @@
 package io.millrace.engine.source;
 
-import io.millrace.engine.snapshot.Handover;
-
 import io.millrace.engine.binlog.Event;
 import io.millrace.engine.binlog.OversizedEventException;
 import io.millrace.engine.error.MillraceException;
@@ -10,6 +8,7 @@ import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.mysql.EventTooLargeException;
 import io.millrace.engine.position.SourcePosition;
+import io.millrace.engine.snapshot.Handover;
 import java.io.IOException;
 
 /** Moves the events of one connection into the journal. The puller's thread owns it. */
@@ -23,7 +22,15 @@ final class Session implements AutoCloseable {
     private boolean idle;
     private final Handover snapshots;
 
-    Session(String source, long serverId, Dump dump, FrameWriter writer, Policy policy, Journal journal, Surveyor surveyor, Handover snapshots) {
+    Session(
+            String source,
+            long serverId,
+            Dump dump,
+            FrameWriter writer,
+            Policy policy,
+            Journal journal,
+            Surveyor surveyor,
+            Handover snapshots) {
         this.snapshots = snapshots;
         this.source = source;
         this.serverId = serverId;

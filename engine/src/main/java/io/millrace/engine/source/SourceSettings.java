@@ -1,11 +1,10 @@
 package io.millrace.engine.source;
 
-import org.jspecify.annotations.Nullable;
-import io.millrace.engine.snapshot.SnapshotSettings;
-
 import io.millrace.engine.mysql.Endpoint;
+import io.millrace.engine.snapshot.SnapshotSettings;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One MySQL or MariaDB source.
@@ -15,9 +14,22 @@ import java.util.Set;
  * @param skip transactions to leave out, each a GTID or the {@code FILE:POS} of its start
  * @param acceptGapAfter a purged position from which the source may jump to the end of the binlog
  */
-public record SourceSettings(String name, List<Endpoint> hosts, Start start, long serverId, Set<String> skip, @Nullable String acceptGapAfter, SnapshotSettings snapshot) {
+public record SourceSettings(
+        String name,
+        List<Endpoint> hosts,
+        Start start,
+        long serverId,
+        Set<String> skip,
+        @Nullable String acceptGapAfter,
+        SnapshotSettings snapshot) {
     /** One that takes snapshots only on request. */
-    public SourceSettings(String name, List<Endpoint> hosts, Start start, long serverId, Set<String> skip, @Nullable String acceptGapAfter) {
+    public SourceSettings(
+            String name,
+            List<Endpoint> hosts,
+            Start start,
+            long serverId,
+            Set<String> skip,
+            @Nullable String acceptGapAfter) {
         this(name, hosts, start, serverId, skip, acceptGapAfter, SnapshotSettings.DEFAULT);
     }
 }

@@ -1,5 +1,7 @@
 package io.millrace.perf.snapshot;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.perf.workload.Orders;
@@ -14,8 +16,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BooleanSupplier;
-import static java.util.Objects.requireNonNull;
-
 import org.agrona.IoUtil;
 
 /** {@code perf/run snapshot}: the same orders through the same rule, from the binlog and from the table in turn. */
@@ -37,7 +37,10 @@ public final class SnapshotSpeed {
     /** The only argument is the number of orders. */
     public static void main(String[] arguments) throws IOException, InterruptedException {
         int orders = arguments.length == 0 ? 1_000_000 : Integer.parseInt(arguments[0]);
-        try (DatabaseServer database = DatabaseServer.start(DatabaseServer.Flavor.MARIADB, "--innodb-buffer-pool-size=1500M", "--innodb-log-file-size=512M");
+        try (DatabaseServer database = DatabaseServer.start(
+                        DatabaseServer.Flavor.MARIADB,
+                        "--innodb-buffer-pool-size=1500M",
+                        "--innodb-log-file-size=512M");
                 RedisServer redis = RedisServer.start();
                 RedisAdmin admin = new RedisAdmin()) {
             long matches = load(database, orders);
@@ -79,7 +82,8 @@ public final class SnapshotSpeed {
         Path log = folder.resolve("millrace.log");
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         long startNs = System.nanoTime();
-        Process pipeline = new ProcessBuilder(java, "-jar", System.getProperty("millrace.jar"), "run", config.toString())
+        Process pipeline = new ProcessBuilder(
+                        java, "-jar", System.getProperty("millrace.jar"), "run", config.toString())
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile())
                 .start();

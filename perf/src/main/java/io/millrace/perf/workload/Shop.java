@@ -74,7 +74,8 @@ final class Shop {
     /** An insert of at least one and at most {@code room} orders, which go no further. */
     Statement newOrders(int room) {
         rows.tick();
-        return insert("orders", times(Math.min(drawSize(), room), () -> rows.order().values()));
+        return insert(
+                "orders", times(Math.min(drawSize(), room), () -> rows.order().values()));
     }
 
     private int drawSize() {

@@ -34,7 +34,8 @@ final class SinkRules implements Rules {
 
     @Override
     public boolean takesSnapshot(String source, String db, String table) {
-        return naming(source, db + "." + table).stream().anyMatch(rule -> rule.spec.ops().contains(Op.SNAPSHOT));
+        return naming(source, db + "." + table).stream()
+                .anyMatch(rule -> rule.spec.ops().contains(Op.SNAPSHOT));
     }
 
     @Override

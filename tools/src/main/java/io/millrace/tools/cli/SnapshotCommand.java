@@ -4,11 +4,10 @@ import io.millrace.tools.config.ConfigLoader;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-
+import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import java.util.concurrent.Callable;
 
 /** {@code millrace snapshot}. */
 @Command(name = "snapshot", description = "Has the running pipeline send the rows that tables hold through the rules.")

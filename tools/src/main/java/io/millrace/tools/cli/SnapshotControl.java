@@ -9,7 +9,6 @@ import io.millrace.engine.snapshot.Snapshots;
 import io.millrace.engine.sql.TableName;
 import io.millrace.rules.set.TableFilter;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,11 +1,10 @@
 package io.millrace.tools.config;
 
-import io.millrace.engine.snapshot.SnapshotSettings;
-
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.TlsSettings;
 import io.millrace.engine.position.Gtid;
 import io.millrace.engine.position.GtidSet;
+import io.millrace.engine.snapshot.SnapshotSettings;
 import io.millrace.engine.source.SourceSettings;
 import io.millrace.engine.source.Start;
 import java.util.List;
@@ -61,7 +60,8 @@ final class SourceReader {
                 .map(address -> new Endpoint(
                         address.host(), (int) (address.port() == 0 ? port : address.port()), user, password, tls))
                 .toList();
-        return Optional.of(new SourceSettings(name, hosts, start, serverId, Set.copyOf(skip), acceptGapAfter, snapshot));
+        return Optional.of(
+                new SourceSettings(name, hosts, start, serverId, Set.copyOf(skip), acceptGapAfter, snapshot));
     }
 
     private static List<Address> addresses(Section source) {

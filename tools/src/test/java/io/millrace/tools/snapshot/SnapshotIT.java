@@ -1,9 +1,13 @@
 package io.millrace.tools.snapshot;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.tools.harness.Millrace;
+import io.millrace.tools.harness.Rig;
 import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.RedisServer;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -15,6 +19,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.agrona.CloseHelper;
+import org.agrona.IoUtil;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -22,11 +27,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.millrace.tools.harness.Rig;
-import io.millrace.tools.servers.DatabaseServer.Flavor;
-import org.agrona.IoUtil;
 
 class SnapshotIT {
     private static final String LOG_RULE = "name: log, table: 'DB.*', key: log, as: list";
@@ -176,8 +176,10 @@ class SnapshotIT {
             }
             rig.rules(LOG_RULE).run();
             Rig.JAR.run("snapshot", rig.config(), rig.db() + ".k*").succeeded();
-            assertThat(rig.payloads("log").stream().map(change -> change.at("/after/n").asInt()))
-                    .containsExactlyInAnyOrderElementsOf(IntStream.rangeClosed(1, rows).boxed().toList());
+            assertThat(rig.payloads("log").stream()
+                            .map(change -> change.at("/after/n").asInt()))
+                    .containsExactlyInAnyOrderElementsOf(
+                            IntStream.rangeClosed(1, rows).boxed().toList());
         }
     }
 

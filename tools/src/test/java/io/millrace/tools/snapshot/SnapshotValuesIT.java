@@ -1,10 +1,15 @@
 package io.millrace.tools.snapshot;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.engine.compress.Payloads;
 import io.millrace.sinks.redis.RedisSettings;
 import io.millrace.sinks.redis.RedisSinks;
 import io.millrace.tools.harness.Millrace;
+import io.millrace.tools.harness.Rig;
 import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.RedisServer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,15 +20,10 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.millrace.tools.harness.Rig;
-import io.millrace.tools.servers.DatabaseServer.Flavor;
-import org.assertj.core.api.SoftAssertions;
 
 /** Runs the corpus's scripts on a live server, and compares each row's snapshot with its last logged image. */
 class SnapshotValuesIT {
@@ -49,7 +49,8 @@ class SnapshotValuesIT {
     @ParameterizedTest
     @CsvSource({
         "MARIADB, mariadb1011-full-charsets mariadb1011-full-compressed mariadb1011-full-enum-set"
-                + " mariadb1011-full-generated mariadb1011-full-numeric mariadb1011-full-temporal",
+                + " mariadb1011-full-generated mariadb1011-full-numeric mariadb1011-full-temporal"
+                + " mariadb1011-full-uuid-inet",
         "MYSQL_8_4, mysql84-full-charsets mysql84-full-decimal mysql84-full-enum-set mysql84-full-generated mysql84-full-json"
                 + " mysql84-full-json-large mysql84-full-keys mysql84-full-numeric mysql84-full-temporal"
                 + " mysql96-full-blobs-geometry mysql96-full-wide"
@@ -62,13 +63,19 @@ class SnapshotValuesIT {
             for (String name : cases.split(" ", -1)) {
                 String script = Files.readString(CORPUS.resolve(name).resolve("case.sql"));
                 // A later ALTER changes rows without logging them.
-                scripts.add(script.split("ALTER TABLE person", -1)[0].replaceAll("\\b(\\w+_db)\\b", "$1" + scripts.size()));
+                scripts.add(
+                        script.split("ALTER TABLE person", -1)[0].replaceAll("\\b(\\w+_db)\\b", "$1" + scripts.size()));
             }
             for (String script : scripts) {
-                database.execute(script.lines().filter(line -> !line.startsWith("--")).collect(Collectors.joining("\n"))
-                        .strip().split(";\\s*\n|; (?=USE|SET sql)"));
+                database.execute(script.lines()
+                        .filter(line -> !line.startsWith("--"))
+                        .collect(Collectors.joining("\n"))
+                        .strip()
+                        .split(";\\s*\n|; (?=USE|SET sql)"));
             }
-            rig.source("start", "earliest").rules("name: all, table: '*.*', excludeTables: 'mysql.*', key: log, as: list").run();
+            rig.source("start", "earliest")
+                    .rules("name: all, table: '*.*', excludeTables: 'mysql.*', key: log, as: list")
+                    .run();
             Millrace.Result result = Rig.JAR.run("snapshot", rig.config(), "*");
             assertThat(result.stderr().lines()).allMatch(line -> line.contains("no primary key"));
             compare(redis);
@@ -89,7 +96,9 @@ class SnapshotValuesIT {
                 rows.add(change.group(4));
             }
         });
-        logged.entrySet().removeIf(table -> table.getKey().endsWith("[]") || table.getValue().isEmpty());
+        logged.entrySet()
+                .removeIf(table ->
+                        table.getKey().endsWith("[]") || table.getValue().isEmpty());
         assertThat(selected.keySet()).hasSizeGreaterThan(8).isEqualTo(logged.keySet());
         SoftAssertions.assertSoftly(softly -> selected.forEach((table, rows) ->
                 softly.assertThat(rows).as(table).containsExactlyInAnyOrderElementsOf(logged.get(table))));

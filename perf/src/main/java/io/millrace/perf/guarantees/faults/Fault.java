@@ -34,7 +34,13 @@ public record Fault(String name, int weight, Reach reach, Set<Topology> topologi
 
     /** Every kind that needs no privileges. */
     public static List<Fault> unprivileged() {
-        return Stream.of(ProcessFaults.ALL, SourceFaults.ALL, RedisFaults.ALL, FailoverFaults.ALL, DiskFaults.ALL, SnapshotFaults.ALL)
+        return Stream.of(
+                        ProcessFaults.ALL,
+                        SourceFaults.ALL,
+                        RedisFaults.ALL,
+                        FailoverFaults.ALL,
+                        DiskFaults.ALL,
+                        SnapshotFaults.ALL)
                 .flatMap(List::stream)
                 .toList();
     }

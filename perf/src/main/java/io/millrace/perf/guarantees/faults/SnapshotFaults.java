@@ -1,18 +1,19 @@
 package io.millrace.perf.guarantees.faults;
 
+import static io.millrace.perf.guarantees.faults.Fault.ANYWHERE;
+import static io.millrace.perf.guarantees.faults.Fault.Reach.INDIFFERENT;
+
 import io.millrace.perf.guarantees.rig.Instance;
-import io.millrace.perf.guarantees.rig.Verdict;
 import io.millrace.perf.guarantees.rig.Rig;
+import io.millrace.perf.guarantees.rig.Verdict;
 import java.io.IOException;
 import java.util.List;
 import java.util.Random;
 
-import static io.millrace.perf.guarantees.faults.Fault.ANYWHERE;
-import static io.millrace.perf.guarantees.faults.Fault.Reach.INDIFFERENT;
-
 /** A snapshot under the workload. The round's checkers see whether it took a value key back, or revived one. */
 final class SnapshotFaults {
-    static final List<Fault> ALL = List.of(new Fault("snapshot, killed", 2, INDIFFERENT, ANYWHERE, SnapshotFaults::snapshot));
+    static final List<Fault> ALL =
+            List.of(new Fault("snapshot, killed", 2, INDIFFERENT, ANYWHERE, SnapshotFaults::snapshot));
 
     private SnapshotFaults() {}
 

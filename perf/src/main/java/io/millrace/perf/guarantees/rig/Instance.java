@@ -53,7 +53,8 @@ public final class Instance implements AutoCloseable {
         command.addAll(JVM_OPTIONS);
         // A killed process leaves its unpacked native libraries behind.
         command.add("-Djava.io.tmpdir=" + folder);
-        command.addAll(List.of("-jar", jar.toString(), name, folder.resolve("millrace.yaml").toString(), argument));
+        command.addAll(List.of(
+                "-jar", jar.toString(), name, folder.resolve("millrace.yaml").toString(), argument));
         return new ProcessBuilder(command)
                 .directory(folder.toFile())
                 .redirectErrorStream(true)

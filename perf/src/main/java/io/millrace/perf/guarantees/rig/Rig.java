@@ -97,7 +97,9 @@ public final class Rig implements AutoCloseable {
 
     /** The ids that snapshots have sent, in order. */
     public List<Integer> snapshotIds() {
-        return reader.list("log:snapshot").stream().map(entry -> entry.change().newId()).toList();
+        return reader.list("log:snapshot").stream()
+                .map(entry -> entry.change().newId())
+                .toList();
     }
 
     /** The ids of the rows that are never deleted or moved. */
