@@ -52,7 +52,7 @@ public record SourceProgress(
 
     /** Whether every change that the other has taken is taken here too. */
     public boolean includes(SourceProgress other) {
-        boolean notBehind = rowsTaken == 0 && other.rowsTaken == 0
+        boolean notBehind = (rowsTaken == 0 && other.rowsTaken == 0)
                 ? version >= other.version || !journalId.equals(other.journalId)
                 : rowsTaken >= other.rowsTaken;
         return position.includes(other.position) && (notBehind || !other.position.includes(position));
