@@ -4,34 +4,41 @@ import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeJson;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.row.JsonText;
+import io.millrace.engine.row.RowLayout;
 import java.util.BitSet;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Writes dead letters as JSON. One for each thread. */
 public final class LetterJson {
     private final ChangeJson changes = new ChangeJson();
 
-    /** Appends the letter. Columns that cannot be decoded, which may be why it is one, are named instead of shown. */
-    public void write(DeadLetter letter, String sink, ByteWriter out) {
+    /**
+     * Appends the letter. Columns that cannot be decoded, which may be why it is one, are named instead of shown.
+     *
+     * @param selection gives the columns of a table that may be shown, or null for all
+     */
+    public void write(DeadLetter letter, String sink, Function<RowLayout, @Nullable BitSet> selection, ByteWriter out) {
         JsonText.write(letter.rule(), out.putUtf8("{\"rule\":"));
         JsonText.write(sink, out.putUtf8(",\"sink\":"));
         JsonText.write(letter.at().toString(), out.putUtf8(",\"time\":"));
         JsonText.write(letter.reason(), out.putUtf8(",\"reason\":"));
         ChangeView change = letter.change();
-        if (!tryToWrite(change, null, out)) {
-            writeReadable(change, out);
+        BitSet shown = change.hasRows() ? selection.apply(change.rows().layout()) : null;
+        if (!tryToWrite(change, shown, out)) {
+            writeReadable(change, shown, out);
         }
         out.putByte('}');
     }
 
-    private void writeReadable(ChangeView change, ByteWriter out) {
+    private void writeReadable(ChangeView change, @Nullable BitSet shown, ByteWriter out) {
         BitSet readable = new BitSet();
         int start = out.putUtf8(",\"unreadable\":[").size();
         for (int column = 0; column < change.rows().layout().columnCount(); column++) {
             BitSet alone = new BitSet();
-            alone.set(column);
+            alone.set(column, shown == null || shown.get(column));
             if (tryToWrite(change, alone, new ByteWriter(0))) {
-                readable.set(column);
+                readable.or(alone);
             } else {
                 String name =
                         change.rows().layout().schema().columns().get(column).name();

@@ -4,6 +4,7 @@ import io.millrace.engine.deadletter.DeadLetter;
 import io.millrace.engine.latency.LaneLatency;
 import io.millrace.engine.latency.Stage;
 import io.millrace.engine.position.Progress;
+import io.millrace.engine.write.Handovers;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.Writes;
@@ -27,6 +28,7 @@ final class Batch {
     private final Set<Write> failed = new HashSet<>();
     private final BiConsumer<Write, String> onFailure = this::fail;
     private final Compactor compactor = new Compactor();
+    private final Handovers handovers = new Handovers();
     private final List<DeadLetter> letters = new ArrayList<>();
     private final long[] lastOfSource;
     private long lastSequence = -1;
@@ -47,7 +49,9 @@ final class Batch {
             lastOfSource[entry.sourceIndex] = sequence;
             changes += entry.passedChanges;
             for (int i = 0; i < entry.writeCount; i++) {
-                writes.add(entry.writes.get(i));
+                if (handovers.admits(entry.writes.get(i))) {
+                    writes.add(entry.writes.get(i));
+                }
             }
             for (int i = 0; i < entry.failureCount; i++) {
                 Writes.Failure failure = entry.writes.failures().get(i);

@@ -6,12 +6,11 @@ import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.position.Transaction;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Write;
-import io.millrace.engine.write.WriteKind;
 import io.millrace.engine.write.Writes;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +54,7 @@ final class Attempt {
 
     /** Whether a write would replace what its key holds. An append takes nothing away, so it may come late. */
     static boolean replaces(Write write) {
-        return write.kind() != WriteKind.APPEND;
+        return !write.kind().appends();
     }
 
     boolean needsHistory() {
@@ -70,9 +69,10 @@ final class Attempt {
                 : other.version() > change.version();
     }
 
-    void leaveAlone(ByteBuffer key) {
+    /** Gives up the writes that something later has overtaken. */
+    void leaveAlone(Predicate<Write> overtaken) {
         // Also if it was kept for a doubt, which this settles.
-        if (writes.removeIf(write -> replaces(write) && write.copyOfKey().equals(key)) && writes.isEmpty()) {
+        if (writes.removeIf(write -> replaces(write) && overtaken.test(write)) && writes.isEmpty()) {
             result = Retried.Result.SUPERSEDED;
             reason = "";
         }

@@ -21,6 +21,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds out which letters' keys have been written since, by running what the lane has passed through the rules again.
@@ -32,11 +33,20 @@ final class LaterWrites implements AutoCloseable {
     /** Rules with their evaluator, and whether they are those of the retry. */
     private record Judge(Rules rules, Rules.Evaluator evaluator, boolean current) {}
 
+    /** A key, or one member of it. */
+    private record Target(ByteBuffer key, @Nullable ByteBuffer member) {
+        static Target of(Write write) {
+            return new Target(
+                    write.copyOfKey(), write.kind().isOnMember() ? ByteBuffer.wrap(write.copyOfValue()) : null);
+        }
+    }
+
     private final List<Attempt> attempts;
     private final List<Journal> journals;
     private final Ledger ledger;
     private final List<Judge> judges = new ArrayList<>();
-    private final Map<ByteBuffer, List<Attempt>> byKey = new HashMap<>();
+    private final Map<Target, List<Attempt>> byTarget = new HashMap<>();
+    private final Map<ByteBuffer, List<Target>> membersOfKey = new HashMap<>();
     private final Map<String, List<Attempt>> byRule;
     private final Map<String, JournalWalk> walks = new HashMap<>();
 
@@ -54,23 +64,48 @@ final class LaterWrites implements AutoCloseable {
                 .collect(Collectors.groupingBy(
                         attempt -> attempt.letter.rule(), Collectors.toCollection(ArrayList::new)));
         for (Attempt attempt : attempts) {
-            attempt.writes.forEach(write -> byKey.computeIfAbsent(write.copyOfKey(), key -> new ArrayList<>())
-                    .add(attempt));
+            for (Write write : attempt.writes) {
+                Target target = Target.of(write);
+                byTarget.computeIfAbsent(target, unused -> new ArrayList<>()).add(attempt);
+                if (target.member() != null) {
+                    membersOfKey
+                            .computeIfAbsent(target.key(), unused -> new ArrayList<>())
+                            .add(target);
+                }
+            }
         }
         ledger.entries().forEach(this::noteRetried);
     }
 
-    /** A retry may have used other rules than these, so its keys are taken from the ledger. */
+    /**
+     * A retry may have used other rules than these, so its keys are taken from the ledger. That holds no members, which
+     * are left to the journal.
+     */
     private void noteRetried(Ledger.Entry later) {
         for (ByteBuffer key : later.standing().keys()) {
-            supersede(key, attempt -> attempt.change.version() < later.version());
+            supersede(new Target(key, null), attempt -> attempt.change.version() < later.version());
         }
     }
 
-    private void supersede(ByteBuffer key, Predicate<Attempt> earlier) {
-        List<Attempt> waiting = byKey.get(key);
+    private void noteWritten(Write write, ChangeView change) {
+        Target target = Target.of(write);
+        List<Target> overtaken = new ArrayList<>(List.of(new Target(target.key(), null)));
+        overtaken.addAll(
+                target.member() != null ? List.of(target) : membersOfKey.getOrDefault(target.key(), List.of()));
+        overtaken.removeIf(candidate -> !byTarget.containsKey(candidate));
+        // A mirror's removal is made even where the rest of its rule fails.
+        if (!overtaken.isEmpty() && (write.vacates() || !isUnwritten(change, write.rule()))) {
+            overtaken.forEach(each -> supersede(each, attempt -> attempt.precedes(change)));
+        }
+    }
+
+    private void supersede(Target target, Predicate<Attempt> earlier) {
+        List<Attempt> waiting = byTarget.get(target);
         if (waiting != null) {
-            waiting.stream().filter(earlier).forEach(attempt -> attempt.leaveAlone(key));
+            waiting.stream()
+                    .filter(earlier)
+                    .forEach(attempt ->
+                            attempt.leaveAlone(write -> Target.of(write).equals(target)));
             waiting.removeIf(earlier);
         }
     }
@@ -131,11 +166,7 @@ final class LaterWrites implements AutoCloseable {
                 Writes writes = new Writes(change);
                 judge.evaluator().evaluate(change, writes);
                 for (int i = 0; i < writes.size(); i++) {
-                    Write write = writes.get(i);
-                    ByteBuffer key = write.copyOfKey();
-                    if (byKey.containsKey(key) && !isUnwritten(change, write.rule())) {
-                        supersede(key, attempt -> attempt.precedes(change));
-                    }
+                    noteWritten(writes.get(i), change);
                 }
                 if (judge.current()) {
                     writes.failures().forEach(failure -> noteFailure(change, failure.rule()));

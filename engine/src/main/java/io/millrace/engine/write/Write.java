@@ -20,6 +20,10 @@ public final class Write {
     private int valueOffset;
     private int valueLength;
     private long ttlMs;
+    /** The most entries, or the bits of the score. */
+    private long operand;
+    /** The mirrored row that it is for, as a hash whose lowest bit says whether the row leaves; 0 if none. */
+    private long holder;
 
     Write(Writes owner) {
         this.owner = owner;
@@ -35,6 +39,8 @@ public final class Write {
         valueOffset = 0;
         valueLength = 0;
         ttlMs = 0;
+        operand = 0;
+        holder = 0;
     }
 
     private static int hash(byte[] bytes, int from, int to) {
@@ -85,6 +91,69 @@ public final class Write {
     /** How long the key lives after this write; 0 for no limit. */
     public long ttlMs() {
         return ttlMs;
+    }
+
+    public Write maxLen(long maxLen) {
+        operand = maxLen;
+        return this;
+    }
+
+    /** How many of its newest entries a list or stream keeps after this write; 0 for all. */
+    public long maxLen() {
+        return kind.appends() ? operand : 0;
+    }
+
+    public Write score(double score) {
+        operand = Double.doubleToRawLongBits(score);
+        return this;
+    }
+
+    /** The finite score of a {@link WriteKind#ZSET_ADD}. */
+    public double score() {
+        return Double.longBitsToDouble(operand);
+    }
+
+    /** Says that a mirrored row, known by that hash, now holds the key or member. See {@link Handovers}. */
+    public void takenBy(long row) {
+        holder = (row | 2) & ~1L;
+    }
+
+    /** Says that this write removes what that mirrored row held. */
+    public void vacatedBy(long row) {
+        holder = row | 3;
+    }
+
+    public boolean vacates() {
+        return (holder & 1) != 0;
+    }
+
+    long holder() {
+        return holder & ~1L;
+    }
+
+    /** Whether both are about the same key and, if both name a member, the same member. */
+    public boolean overlaps(Write other) {
+        return hasKeyOf(other)
+                && (!kind.isOnMember()
+                        || !other.kind.isOnMember()
+                        || Arrays.equals(
+                                bytes(),
+                                valueOffset,
+                                valueOffset + valueLength,
+                                other.bytes(),
+                                other.valueOffset,
+                                other.valueOffset + other.valueLength));
+    }
+
+    /** Adds a copy of this write, whose value has been made, to those. */
+    public Write copyTo(Writes others) {
+        int offset = others.bytes().size();
+        others.bytes().put(bytes(), keyOffset, keyLength).put(bytes(), valueOffset, valueLength);
+        Write copy = others.add(kind, rule, offset, keyLength).value(offset + keyLength, valueLength);
+        copy.ttlMs = ttlMs;
+        copy.operand = operand;
+        copy.holder = holder;
+        return copy;
     }
 
     public WriteKind kind() {

@@ -49,6 +49,21 @@ public final class Writes {
         return write;
     }
 
+    /** Drops the write before the last, if it is the same rule's removal of what the last one writes or removes. */
+    public void dropNeedlessRemoval() {
+        if (size < 2) {
+            return;
+        }
+        Write earlier = writes[size - 2];
+        Write last = writes[size - 1];
+        if ((earlier.vacates() || earlier.kind() == WriteKind.DELETE)
+                && earlier.rule().equals(last.rule())
+                && earlier.overlaps(last)) {
+            writes[size - 2] = last;
+            writes[--size] = earlier;
+        }
+    }
+
     /** Lets the values of this change wait, where a later write could make them needless. */
     public void deferValues() {
         deferring = true;
@@ -90,11 +105,14 @@ public final class Writes {
         }
     }
 
-    public void fail(String rule, String reason) {
+    /** Notes a failure, unless it follows one of the same rule: a rule has one dead letter for a change. */
+    public boolean fail(String rule, String reason) {
         if (failures == null) {
             failures = new ArrayList<>();
+        } else if (failures.get(failures.size() - 1).rule().equals(rule)) {
+            return false;
         }
-        failures.add(new Failure(rule, reason));
+        return failures.add(new Failure(rule, reason));
     }
 
     public int size() {

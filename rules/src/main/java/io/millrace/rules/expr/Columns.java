@@ -29,7 +29,7 @@ public final class Columns {
         node.children().forEach(child -> check(child, layout, problems));
     }
 
-    private static void checkName(String name, RowLayout layout, Consumer<String> problems) {
+    static void checkName(String name, RowLayout layout, Consumer<String> problems) {
         if (layout.indexOf(name) < 0) {
             problems.accept("%s has no column %s.%s"
                     .formatted(layout.schema().qualifiedName(), name, Spelling.hint(name, layout.names())));

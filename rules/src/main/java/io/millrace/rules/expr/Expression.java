@@ -9,6 +9,7 @@ import com.googlecode.aviator.parser.ExpressionParser;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.row.RowLayout;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -76,6 +77,21 @@ public final class Expression {
         return tree instanceof Node.And
                 ? tree.children().stream().map(Expression::new).toList()
                 : List.of(this);
+    }
+
+    /** The same expression, with each column read from the row before an update. */
+    public Expression onRowBefore() {
+        return new Expression(Images.before(tree));
+    }
+
+    /** A name in it whose value depends on the change, and not only on the row: {@code op}, for one. */
+    public Optional<String> beyondRow() {
+        return Images.beyondRow(tree);
+    }
+
+    /** Reports the name, with the nearest one, if the table has no such column. */
+    public static void checkColumn(String name, RowLayout layout, Consumer<String> problems) {
+        Columns.checkName(name, layout, problems);
     }
 
     /** Reports each column that it cannot read from such a table. An expression with a problem must not be run. */

@@ -13,8 +13,8 @@ final class Binding {
     private final BoundRule[] rules;
     private final Conditions conditions;
 
-    /** A rule with either its key, or the problem that keeps it from judging any such change. */
-    record BoundRule(Rule rule, Template.@Nullable Bound key, String problem) {}
+    /** A rule with either its writer, or the problem that keeps it from judging any such change. */
+    record BoundRule(Rule rule, @Nullable RuleWriter writer, String problem) {}
 
     Binding(List<Rule> naming, String source, RowLayout layout, Op op, boolean indexed) {
         List<BoundRule> bound = new ArrayList<>();
@@ -23,9 +23,14 @@ final class Binding {
             if (rule.spec.ops().contains(op)) {
                 List<RuleProblem> problems = rule.problemsWith(layout);
                 boolean sound = problems.isEmpty();
+                if (sound && op == Op.UPDATE && rule.spec.output().mirror()) {
+                    bound.add(new BoundRule(rule, new RuleWriter(rule, layout, op, true), ""));
+                    conjuncts.add(
+                            rule.conjuncts.stream().map(Expression::onRowBefore).toList());
+                }
                 bound.add(
                         sound
-                                ? new BoundRule(rule, rule.key.bind(layout, op), "")
+                                ? new BoundRule(rule, new RuleWriter(rule, layout, op, false), "")
                                 : new BoundRule(rule, null, problems.get(0).message()));
                 conjuncts.add(sound ? rule.conjuncts : List.of());
             }
@@ -34,7 +39,7 @@ final class Binding {
         conditions = indexed ? Conditions.indexed(conjuncts, source, layout, op) : Conditions.unindexed(conjuncts);
     }
 
-    /** One for each rule, with the same numbers. */
+    /** One for each bound rule, with the same numbers. */
     Conditions conditions() {
         return conditions;
     }

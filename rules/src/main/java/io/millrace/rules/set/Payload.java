@@ -1,16 +1,33 @@
 package io.millrace.rules.set;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeJson;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.compress.Compression;
 import io.millrace.engine.compress.Compressor;
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.row.RowImage;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.write.HashFields;
 import io.millrace.engine.write.Recipe;
+import java.util.BitSet;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** The change as JSON, compressed. Rules with equal payloads share one for each change. */
-record Payload(Compression compression) implements Recipe {
+/** One rule's way to make a value from a table's changes. Rules with equal payloads share one for each change. */
+final class Payload implements Recipe {
     private static final int KEEP_BYTES = 64 << 10;
+    private static final byte[] NULL = "null".getBytes(UTF_8);
     private static final ThreadLocal<Tools> TOOLS = ThreadLocal.withInitial(Tools::new);
+
+    enum Form {
+        CHANGE,
+        ROW,
+        FIELDS,
+        TOMBSTONE
+    }
 
     private static final class Tools {
         final ChangeJson changeJson = new ChangeJson();
@@ -18,15 +35,94 @@ record Payload(Compression compression) implements Recipe {
         final ByteWriter json = new ByteWriter(4096);
     }
 
+    private final Form form;
+    private final Compression compression;
+    private final @Nullable BitSet columns;
+    private final Runnable onError;
+
+    /** The columns that a row must have logged, and for a hash their names. */
+    private final int[] indexes;
+
+    private final byte[][] names;
+
+    /** A failure is told to {@code onError} here, because the value may be made long after its rule has run. */
+    Payload(Form form, Compression compression, Selection selection, RowLayout layout, Runnable onError) {
+        this.form = form;
+        this.compression = compression;
+        this.onError = onError;
+        BitSet chosen = selection.in(layout);
+        columns = chosen;
+        indexes = layout.names().stream()
+                .mapToInt(layout::indexOf)
+                .filter(column -> chosen == null || chosen.get(column))
+                .toArray();
+        names = new byte[form == Form.FIELDS ? indexes.length : 0][];
+        for (int i = 0; i < names.length; i++) {
+            names[i] = layout.schema().columns().get(indexes[i]).name().getBytes(UTF_8);
+        }
+    }
+
+    /** Whether the server logged every column that it shows. */
+    boolean isWhole(RowImage row) {
+        for (int column : indexes) {
+            if (!row.isLogged(column)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     @Override
     public void write(ChangeView change, ByteWriter out) {
+        try {
+            if (form == Form.FIELDS) {
+                writeFields(change.rows().row(), out);
+            } else {
+                writeJson(change, out);
+            }
+        } catch (MillraceException e) {
+            onError.run();
+            throw e;
+        }
+    }
+
+    private void writeJson(ChangeView change, ByteWriter out) {
         Tools tools = TOOLS.get();
         ByteWriter json = tools.json;
         try {
-            tools.changeJson.write(change, null, json);
+            if (form == Form.CHANGE) {
+                tools.changeJson.write(change, columns, json);
+            } else if (form == Form.ROW) {
+                change.rows().row().writeJson(json, columns);
+            } else {
+                json.put(NULL);
+            }
             tools.compressor.compress(compression, json.array(), 0, json.size(), out);
         } finally {
             json.clear(KEEP_BYTES);
         }
+    }
+
+    private void writeFields(RowImage row, ByteWriter out) {
+        for (int i = 0; i < indexes.length; i++) {
+            if (!row.isNull(indexes[i])) {
+                int textOffset = HashFields.begin(names[i], out);
+                row.writeText(indexes[i], out);
+                HashFields.end(textOffset, out);
+            }
+        }
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Payload payload
+                && form == payload.form
+                && compression == payload.compression
+                && Objects.equals(columns, payload.columns);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(form, compression, columns);
     }
 }

@@ -2,7 +2,6 @@ package io.millrace.rules.set;
 
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.row.RowLayout;
-import io.millrace.engine.write.Recipe;
 import io.millrace.rules.api.Check;
 import io.millrace.rules.code.CodeException;
 import io.millrace.rules.code.GuardedCheck;
@@ -23,21 +22,17 @@ final class Rule {
     final TableFilter tables;
     final List<Expression> conjuncts;
     private final @Nullable GuardedCheck check;
-    final Template key;
-    final Recipe payload;
-    final long ttlMs;
+    final Templates templates;
     final LongAdder matches = new LongAdder();
     final LongAdder errors = new LongAdder();
     final LongAdder nullKeys = new LongAdder();
 
-    private Rule(RuleSpec spec, List<Expression> conjuncts, @Nullable GuardedCheck check, Template key) {
+    private Rule(RuleSpec spec, List<Expression> conjuncts, @Nullable GuardedCheck check, Templates templates) {
         this.spec = spec;
         this.conjuncts = conjuncts;
         this.check = check;
-        this.key = key;
-        payload = new Payload(spec.compression());
+        this.templates = templates;
         tables = new TableFilter(spec.source(), spec.tables(), spec.excludeTables());
-        ttlMs = spec.ttl().isZero() ? 0 : Math.max(1, spec.ttl().toMillis());
     }
 
     /** The rule, or null if it has problems. */
@@ -50,12 +45,12 @@ final class Rule {
         List<Expression> conjuncts = when == null
                 ? List.of()
                 : attempt(spec, "when", problems, () -> parser.apply(when).conjuncts());
-        Template key = attempt(spec, "key", problems, () -> Template.parse(spec.key(), parser));
+        Templates templates = Templates.compile(spec, conjuncts, parser, problems);
         GuardedCheck check = java == null ? null : attempt(spec, "java", problems, () -> new GuardedCheck(java.get()));
         if (java != null && check == null) {
             return null;
         }
-        return conjuncts == null || key == null ? null : new Rule(spec, conjuncts, check, key);
+        return conjuncts == null || templates == null ? null : new Rule(spec, conjuncts, check, templates);
     }
 
     private static <T> @Nullable T attempt(
@@ -79,9 +74,7 @@ final class Rule {
         for (Expression conjunct : conjuncts) {
             conjunct.checkColumns(layout, message -> problems.add(new RuleProblem(spec.name(), "when", message)));
         }
-        for (Expression part : key.expressions()) {
-            part.checkColumns(layout, message -> problems.add(new RuleProblem(spec.name(), "key", message)));
-        }
+        templates.check(layout, problems::add);
         return List.copyOf(problems);
     }
 

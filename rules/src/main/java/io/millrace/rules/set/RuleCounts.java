@@ -6,6 +6,6 @@ package io.millrace.rules.set;
  *
  * @param matches the changes for which its condition held
  * @param errors the changes that it could not judge or write
- * @param nullKeys the matches that were not written because a part of the key was NULL
+ * @param nullKeys the matches that were not written because a part of the key, member, score or value was NULL
  */
 public record RuleCounts(String rule, long matches, long errors, long nullKeys) {}

@@ -1,12 +1,9 @@
 package io.millrace.rules.set;
 
 import io.millrace.engine.api.Op;
-import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.write.Rules;
-import io.millrace.engine.write.Write;
-import io.millrace.engine.write.WriteKind;
 import io.millrace.engine.write.Writes;
 import io.millrace.rules.expr.RuleException;
 import io.millrace.rules.term.Candidates;
@@ -18,10 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs one sink's rules on a change, one after another. One worker owns it. */
 final class RuleEvaluator implements Rules.Evaluator {
-    private static final String PARTIAL_ROW =
-            "The server logged only a part of the row, which must not replace the key's value."
-                    + " Set binlog_row_image=FULL on the source.";
-
     private final SinkRules rules;
     private final Candidates candidates = new Candidates();
     private final Map<RowLayout, Known> known = new WeakHashMap<>();
@@ -52,12 +45,15 @@ final class RuleEvaluator implements Rules.Evaluator {
         conditions.select(change, candidates);
         for (int place = 0; place < candidates.size(); place++) {
             Binding.BoundRule bound = binding.rule(candidates.get(place));
-            Template.Bound key = bound.key();
+            RuleWriter writer = bound.writer();
             try {
-                if (key == null) {
+                if (writer == null) {
                     fail(bound.rule(), bound.problem(), writes);
                 } else if (conditions.holds(change, candidates, place) && bound.rule().passesCheck(change)) {
-                    write(bound.rule(), key, change, writes);
+                    if (!writer.isForOldRow()) {
+                        bound.rule().matches.increment();
+                    }
+                    writer.write(change, writes);
                 }
             } catch (RuleException e) {
                 fail(bound.rule(), e.getMessage(), writes);
@@ -66,33 +62,10 @@ final class RuleEvaluator implements Rules.Evaluator {
         writes.finish();
     }
 
-    private void write(Rule rule, Template.Bound key, ChangeView change, Writes writes) {
-        rule.matches.increment();
-        ByteWriter bytes = writes.bytes();
-        int keyOffset = bytes.size();
-        if (!key.write(change, bytes)) {
-            bytes.size(keyOffset);
-            rule.nullKeys.increment();
-            return;
-        }
-        WriteKind kind = switch (rule.spec.as()) {
-            case VALUE -> change.op() == Op.DELETE ? WriteKind.DELETE : WriteKind.SET;
-            case LIST -> WriteKind.APPEND;
-        };
-        if (kind == WriteKind.SET && !change.rows().row().isComplete()) {
-            bytes.size(keyOffset);
-            fail(rule, PARTIAL_ROW, writes);
-            return;
-        }
-        Write write = writes.add(kind, rule.spec.name(), keyOffset, bytes.size() - keyOffset);
-        if (kind != WriteKind.DELETE) {
-            write.ttlMs(rule.ttlMs).value(rule.payload);
-        }
-    }
-
     private static void fail(Rule rule, String reason, Writes writes) {
-        rule.errors.increment();
-        writes.fail(rule.spec.name(), reason);
+        if (writes.fail(rule.spec.name(), reason)) {
+            rule.errors.increment();
+        }
     }
 
     private Binding bindingFor(ChangeView change) {

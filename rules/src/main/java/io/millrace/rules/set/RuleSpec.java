@@ -2,6 +2,7 @@ package io.millrace.rules.set;
 
 import io.millrace.engine.api.Op;
 import io.millrace.engine.compress.Compression;
+import io.millrace.engine.write.WriteKind;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -13,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * @param source the source that it is limited to, if any
  * @param tables {@code db.table} patterns, in which {@code *} stands for any characters
  * @param key a template: {@code ${…}} is an expression on the change, and <code>$${</code> is a literal
- * @param ttl zero for none
  */
 public record RuleSpec(
         String name,
@@ -24,9 +24,7 @@ public record RuleSpec(
         @Nullable String when,
         String sink,
         String key,
-        Shape as,
-        Duration ttl,
-        Compression compression) {
+        Output output) {
 
     /** Whether the rule is on that {@code db.table} of that source. */
     public boolean watches(String sourceName, String qualifiedName) {
@@ -38,9 +36,70 @@ public record RuleSpec(
         return TableFilter.matches(pattern, qualifiedName);
     }
 
-    /** What a match writes. */
+    /**
+     * What a match writes.
+     *
+     * @param value a template for plain text, in place of the payload
+     * @param member a template, which a set and a sorted set must have
+     * @param score a template or a bare expression, which a sorted set must have
+     * @param ttl zero for none
+     * @param jitter the share of the TTL by which it may be shorter or longer
+     * @param tombstoneTtl zero for no tombstones
+     * @param maxLen zero for no limit
+     */
+    public record Output(
+            Shape as,
+            boolean mirror,
+            Content payload,
+            @Nullable String value,
+            @Nullable String member,
+            @Nullable String score,
+            Selection selection,
+            Duration ttl,
+            double jitter,
+            Duration tombstoneTtl,
+            long maxLen,
+            Compression compression) {
+
+        /** The whole change, with every other setting at its default. */
+        public static Output of(Shape as, Duration ttl, Compression compression) {
+            return new Output(
+                    as, false, Content.CHANGE, null, null, null, Selection.ALL, ttl, 0, Duration.ZERO, 0, compression);
+        }
+    }
+
+    /** What a payload holds. */
+    public enum Content {
+        CHANGE,
+        ROW
+    }
+
+    /** What a key holds. */
     public enum Shape {
-        VALUE,
-        LIST
+        VALUE(WriteKind.SET, WriteKind.DELETE),
+        LIST(WriteKind.APPEND, WriteKind.APPEND),
+        STREAM(WriteKind.STREAM_ADD, WriteKind.STREAM_ADD),
+        HASH(WriteKind.HASH, WriteKind.DELETE),
+        SET(WriteKind.SET_ADD, WriteKind.SET_REMOVE),
+        ZSET(WriteKind.ZSET_ADD, WriteKind.ZSET_REMOVE),
+        INVALIDATE(WriteKind.DELETE, WriteKind.DELETE);
+
+        private final WriteKind kind;
+        private final WriteKind removal;
+
+        Shape(WriteKind kind, WriteKind removal) {
+            this.kind = kind;
+            this.removal = removal;
+        }
+
+        /** What an insert, an update or a snapshot does. */
+        public WriteKind kind() {
+            return kind;
+        }
+
+        /** What a delete does. */
+        public WriteKind removal() {
+            return removal;
+        }
     }
 }

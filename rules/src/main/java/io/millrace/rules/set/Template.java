@@ -75,6 +75,13 @@ final class Template {
         return expressions;
     }
 
+    /** The same text, made from the row before an update. */
+    Template onRowBefore() {
+        return new Template(
+                List.of(literals),
+                expressions.stream().map(Expression::onRowBefore).toList());
+    }
+
     /** Prepares it for changes of a table that has all of its columns. */
     Bound bind(RowLayout layout, Op op) {
         return new Bound(

@@ -126,9 +126,7 @@ class RuleSetTest {
                 null,
                 "cache",
                 "k",
-                Shape.LIST,
-                Duration.ZERO,
-                Compression.NONE));
+                RuleSpec.Output.of(Shape.LIST, Duration.ZERO, Compression.NONE)));
         Rules rules = set.forSink("cache");
         assertThat(Stream.of(
                                 "shop.orders",

@@ -32,9 +32,7 @@ final class Specs {
                 when,
                 "cache",
                 key,
-                shape,
-                Duration.ofHours(1),
-                compression);
+                RuleSpec.Output.of(shape, Duration.ofHours(1), compression));
     }
 
     static RuleSet compile(RuleSpec... specs) {

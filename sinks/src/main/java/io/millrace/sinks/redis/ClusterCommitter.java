@@ -6,6 +6,7 @@ import io.lettuce.core.cluster.SlotHash;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Write;
+import io.millrace.engine.write.WriteKind;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -270,8 +271,11 @@ final class ClusterCommitter implements Committer {
         return OwnKeys.inSlot(progressKey, slot);
     }
 
-    /** The script needs one only if a write may follow a delete. */
+    /** The script needs one only if a write may follow a delete, as it does within a hash. */
     private String unusedKey(Part part) {
-        return part.writes().size() > 1 ? key(part.slot()) + ":unused" : "";
+        List<Write> writes = part.writes();
+        boolean needed =
+                writes.size() > 1 || (writes.size() == 1 && writes.get(0).kind() == WriteKind.HASH);
+        return needed ? key(part.slot()) + ":unused" : "";
     }
 }

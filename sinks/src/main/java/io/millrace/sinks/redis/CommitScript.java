@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Write;
-import io.millrace.engine.write.WriteKind;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -17,14 +16,13 @@ import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Calls {@code commit.lua}, which takes every kind of write. A new kind needs a letter here and two branches there. */
+/** Calls {@code commit.lua}, which takes every kind of write. A new kind needs a letter here and an entry there. */
 final class CommitScript {
     private static final String SOURCE = source();
     private static final byte[] SHA = sha();
     private static final byte[] EVALSHA = "EVALSHA".getBytes(US_ASCII);
     private static final byte[] SET = {'S'};
     private static final byte[] DELETE = {'D'};
-    private static final byte[] APPEND = {'A'};
 
     /** Replaces the key's value, if it is still the expected one. */
     record Swap(String key, Stored expected, Stored next) {}
@@ -55,17 +53,28 @@ final class CommitScript {
             resp.bulk((swap == null ? "" : swap.next().text()).getBytes(UTF_8));
             resp.bulk(unusedKey.getBytes(UTF_8));
             for (Write write : writes) {
-                resp.bulk(letter(write.kind())).ttl(write).value(write);
+                resp.bulk(action(write)).ttl(write).value(write);
             }
         });
     }
 
-    private static byte[] letter(WriteKind kind) {
-        return switch (kind) {
+    /** The kind's letter, and after it the length limit or the score. */
+    private static byte[] action(Write write) {
+        return switch (write.kind()) {
             case SET -> SET;
             case DELETE -> DELETE;
-            case APPEND -> APPEND;
+            case APPEND -> ascii("A" + write.maxLen());
+            case STREAM_ADD -> ascii("X" + write.maxLen());
+            case HASH -> ascii("H");
+            case SET_ADD -> ascii("M");
+            case SET_REMOVE -> ascii("m");
+            case ZSET_ADD -> ascii("Z" + write.score());
+            case ZSET_REMOVE -> ascii("z");
         };
+    }
+
+    private static byte[] ascii(String text) {
+        return text.getBytes(US_ASCII);
     }
 
     /** Whether the script found the expected progress, and then had no room for the next. */
@@ -89,7 +98,7 @@ final class CommitScript {
             for (int i = 0; i < refused.size(); i += 2) {
                 rejections.add(new Outcome.Rejection(
                         ((Long) refused.get(i)).intValue(),
-                        "WRONGTYPE: the key holds a %s, which this write cannot add to. Delete the key, or change the rule's."
+                        "WRONGTYPE: the key holds a %s, which this write cannot change. Delete the key, or change the rule's."
                                 .formatted(Replies.text(refused.get(i + 1)))));
             }
             return new Outcome.Rejected(rejections);

@@ -43,9 +43,10 @@ final class PlainCommands {
     /** A command that needs the same rights to the key as the write, but carries no value. */
     static Resp trial(Write write, Resp resp) {
         return switch (write.kind()) {
-            case SET -> resp.begin(SET, 2).key(write).bulk(new byte[0]);
+            case SET, HASH -> resp.begin(SET, 2).key(write).bulk(new byte[0]);
             case DELETE -> resp.begin(DEL, 1).key(write);
-            case APPEND -> resp.begin(RPUSH, 2).key(write).bulk(new byte[0]);
+            case APPEND, STREAM_ADD, SET_ADD, SET_REMOVE, ZSET_ADD, ZSET_REMOVE ->
+                resp.begin(RPUSH, 2).key(write).bulk(new byte[0]);
         };
     }
 

@@ -1,14 +1,11 @@
 package io.millrace.sinks.redis;
 
-import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.write.LaneSink;
 import java.util.List;
 import java.util.function.Consumer;
 
 /** Makes the sink that suits the settings, and reads back what it stored. */
 public final class RedisSinks {
-    private static final int PAGE = 256;
-
     /** A lane of a sink. */
     public record LaneName(String sink, String lane) {}
 
@@ -44,33 +41,14 @@ public final class RedisSinks {
                 .toList();
     }
 
-    /** Gives the stored value of a key, or each element of a list, to the consumer; false if there is no such key. */
+    /**
+     * Gives the consumer a stored value, each entry of a list or stream, a hash as a JSON object, or each member of a set
+     * as JSON; false if there is no such key.
+     */
     public static boolean read(RedisSettings settings, String key, Consumer<byte[]> consumer) {
         try (Servers servers = Servers.of(settings)) {
             servers.connect();
-            Request get = Request.of("GET", key);
-            Object reply = servers.run(List.of(get)).get(0);
-            if (Refusal.is(reply, "WRONGTYPE")) {
-                readList(servers, key, consumer);
-            } else if (servers.checked(get.slot(), reply) instanceof byte[] value) {
-                consumer.accept(value);
-            }
-            return reply != Replies.Plain.NIL;
-        }
-    }
-
-    private static void readList(Servers servers, String key, Consumer<byte[]> consumer) {
-        for (long from = 0; ; from += PAGE) {
-            Request range = Request.of("LRANGE", key, Long.toString(from), Long.toString(from + PAGE - 1));
-            Object reply = servers.run(List.of(range)).get(0);
-            if (Refusal.is(reply, "WRONGTYPE")) {
-                throw new MillraceException("The Redis key holds neither a value nor a list. Read it with redis-cli.");
-            }
-            List<?> page = (List<?>) servers.checked(range.slot(), reply);
-            page.forEach(element -> consumer.accept((byte[]) element));
-            if (page.size() < PAGE) {
-                return;
-            }
+            return new KeyReader(servers, key, consumer).read();
         }
     }
 }

@@ -3,6 +3,7 @@
 -- KEYS: each write's key, then the progress key if there is a new progress.
 -- ARGV: how the stored progress must begin ('' if there must be none), the new progress or '', an
 --       unused key of this slot ('' outside a cluster), then each write's kind, TTL and value.
+--       A kind is a letter, followed by a list's or stream's length limit (0 for none) or a score.
 -- Returns 1 (stored), 0 (another progress), or the index and the key's type of each refused write.
 local call, expected, progress = redis.call, ARGV[1], ARGV[2]
 local count = (#ARGV - 3) / 3
@@ -20,10 +21,17 @@ local function need(command, ...)
   end
   allowed[command] = true
 end
+-- For each letter: the type that its key must have, its command, and sample arguments for the ACL.
+local typed = count > 0 and {
+  A = {'list', 'rpush', ''}, X = {'stream', 'xadd', '*', 'data', ''},
+  M = {'set', 'sadd', ''}, m = {'set', 'srem', ''},
+  Z = {'zset', 'zadd', '0', ''}, z = {'zset', 'zrem', ''},
+}
+local shrunk = {}
 for i = 1, count do
   local key, kind = KEYS[i], ARGV[3 * i + 1]
   local found = types[key]
-  revived = revived or found == 'none'
+  revived = revived or found == 'none' or shrunk[key]
   if kind == 'S' then
     need('set', key, '')
     types[key] = 'string'
@@ -31,16 +39,28 @@ for i = 1, count do
     need('del', key)
     types[key] = 'none'
   else
-    need('type', key)
-    need('rpush', key, '')
     if ARGV[3 * i + 2] ~= '0' then need('pexpire', key, '1') end
-    found = found or call('TYPE', key).ok
-    if found == 'none' or found == 'list' then
-      types[key] = 'list'
+    if kind == 'H' then
+      need('del', key)
+      need('hset', key, '', '')
+      types[key] = ARGV[3 * i + 3] == '' and 'none' or 'hash'
+      revived = true
     else
-      refused = refused or {}
-      refused[#refused + 1] = i - 1
-      refused[#refused + 1] = found
+      local letter = string.sub(kind, 1, 1)
+      local shape = typed[letter]
+      need('type', key)
+      need(shape[2], key, unpack(shape, 3))
+      if letter == 'A' and kind ~= 'A0' then need('ltrim', key, '0', '0') end
+      found = found or call('TYPE', key).ok
+      if found ~= 'none' and found ~= shape[1] then
+        refused = refused or {}
+        refused[#refused + 1] = i - 1
+        refused[#refused + 1] = found
+      elseif letter == 'm' or letter == 'z' then
+        types[key], shrunk[key] = found, true
+      else
+        types[key] = shape[1]
+      end
     end
   end
 end
@@ -49,6 +69,21 @@ if refused then return refused end
 if revived and ARGV[3] ~= '' then
   local unused = redis.pcall('GET', ARGV[3])
   if type(unused) == 'table' then return {err = 'TRYAGAIN the slot is moving'} end
+end
+
+-- Names and texts come in turn, each after its length. Lua passes on only some thousand arguments at once.
+local function replaceHash(key, fields)
+  call('DEL', key)
+  local at = 1
+  while at <= #fields do
+    local words = {}
+    while at <= #fields and #words < 1000 do
+      local length = struct.unpack('<i4', fields, at)
+      words[#words + 1] = string.sub(fields, at + 4, at + 3 + length)
+      at = at + 4 + length
+    end
+    call('HSET', key, unpack(words))
+  end
 end
 
 -- First, because a full Redis refuses only a script's first write, and only one that can take memory.
@@ -60,7 +95,21 @@ for i = 1, count do
   elseif kind == 'D' then
     call('DEL', key)
   else
-    call('RPUSH', key, value)
+    local letter, operand = string.sub(kind, 1, 1), string.sub(kind, 2)
+    if letter == 'A' then
+      call('RPUSH', key, value)
+      if operand ~= '0' then call('LTRIM', key, '-' .. operand, '-1') end
+    elseif letter == 'X' and operand == '0' then
+      call('XADD', key, '*', 'data', value)
+    elseif letter == 'X' then
+      call('XADD', key, 'MAXLEN', operand, '*', 'data', value)
+    elseif letter == 'H' then
+      replaceHash(key, value)
+    elseif letter == 'Z' then
+      call('ZADD', key, operand, value)
+    else
+      call(typed[letter][2], key, value)
+    end
     if ttl ~= '0' then call('PEXPIRE', key, ttl) end
   end
 end

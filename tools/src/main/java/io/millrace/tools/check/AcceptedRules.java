@@ -4,10 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.error.MillraceException;
 import io.millrace.rules.set.RuleSpec;
+import io.millrace.rules.set.Selection;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -62,6 +64,13 @@ final class AcceptedRules {
 
     private static String hash(RuleSpec rule) {
         String reads = String.join("\0", String.join(",", rule.tables()), String.valueOf(rule.when()), rule.key());
+        RuleSpec.Output output = rule.output();
+        for (Object setting : Arrays.asList(output.value(), output.member(), output.score())) {
+            reads += setting == null ? "" : "\0" + setting;
+        }
+        if (!output.selection().equals(Selection.ALL)) {
+            reads += "\0" + output.selection().columns() + output.selection().omit();
+        }
         return UUID.nameUUIDFromBytes(reads.getBytes(UTF_8)).toString();
     }
 }

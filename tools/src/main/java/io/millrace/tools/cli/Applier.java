@@ -23,25 +23,16 @@ final class Applier implements AutoCloseable {
         this.limits = limits;
     }
 
-    /** Copies the writes, because their change is valid only during this call. */
-    void add(Writes writes) {
-        ChangeView change = writes.change();
+    /** Copies the write, because its change is valid only during this call. */
+    void add(Write write) {
+        ChangeView change = write.change();
         ChangeView kept = new ChangeView();
         kept.wrapTable(Op.DDL, change.db(), change.table());
         kept.place(change.transaction(), change.version(), null);
-        for (int i = 0; i < writes.size(); i++) {
-            Write write = writes.get(i);
-            Writes copy = new Writes(kept);
-            copy.bytes()
-                    .put(write.bytes(), write.keyOffset(), write.keyLength())
-                    .put(write.bytes(), write.valueOffset(), write.valueLength());
-            batch.add(copy.add(write.kind(), write.rule(), 0, write.keyLength())
-                    .value(write.keyLength(), write.valueLength())
-                    .ttlMs(write.ttlMs()));
-            batchBytes += copy.bytes().size();
-            if (batch.size() >= limits.maxWrites() || batchBytes >= limits.maxBytes()) {
-                send();
-            }
+        batch.add(write.copyTo(new Writes(kept)));
+        batchBytes += (long) write.keyLength() + write.valueLength();
+        if (batch.size() >= limits.maxWrites() || batchBytes >= limits.maxBytes()) {
+            send();
         }
     }
 

@@ -3,14 +3,18 @@ package io.millrace.tools.cli;
 import io.millrace.engine.control.NotRunningException;
 import io.millrace.engine.deadletter.LetterJson;
 import io.millrace.engine.pipeline.Mailroom;
+import io.millrace.rules.set.RuleSpec;
+import io.millrace.rules.set.Selection;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigLoader;
 import io.millrace.tools.wiring.Wiring;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -57,9 +61,11 @@ final class DeadLettersCommand implements Callable<Integer> {
 
     private void list(Config config) {
         LetterJson json = new LetterJson();
+        Map<String, Selection> selections = config.rules().stream()
+                .collect(Collectors.toMap(RuleSpec::name, rule -> rule.output().selection()));
         try (JsonLines out = new JsonLines()) {
             Mailroom.list(Wiring.pipeline(config), Set.copyOf(rules), (sink, letter) -> {
-                json.write(letter, sink, out.line());
+                json.write(letter, sink, selections.getOrDefault(letter.rule(), Selection.ALL)::in, out.line());
                 out.endLine();
             });
         }

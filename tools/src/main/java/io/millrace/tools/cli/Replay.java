@@ -1,6 +1,10 @@
 package io.millrace.tools.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.write.Handovers;
+import io.millrace.engine.write.HashFields;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.WriteKind;
@@ -21,6 +25,7 @@ final class Replay implements AutoCloseable {
             String sink,
             Rules rules,
             Rules.Evaluator evaluator,
+            Handovers handovers,
             @Nullable Applier applier) {}
 
     private final List<Target> targets = new ArrayList<>();
@@ -31,7 +36,7 @@ final class Replay implements AutoCloseable {
         for (SinkConfig sink : config.sinks()) {
             Rules rules = ruleSet.forSink(sink.name());
             Applier applier = apply ? new Applier(Wiring.sink(config, sink, "replay"), sink.lane()) : null;
-            targets.add(new Target(sink.name(), rules, rules.newEvaluator(), applier));
+            targets.add(new Target(sink.name(), rules, rules.newEvaluator(), new Handovers(), applier));
         }
     }
 
@@ -49,10 +54,13 @@ final class Replay implements AutoCloseable {
                             + change.source() + ": " + failure.reason());
                 }
                 for (int i = 0; i < writes.size(); i++) {
-                    print(target.sink(), writes.get(i));
-                }
-                if (target.applier() != null) {
-                    target.applier().add(writes);
+                    Write write = writes.get(i);
+                    if (target.handovers().admits(write)) {
+                        print(target.sink(), write);
+                        if (target.applier() != null) {
+                            target.applier().add(write);
+                        }
+                    }
                 }
             }
         }
@@ -81,11 +89,21 @@ final class Replay implements AutoCloseable {
         out.raw(",\"version\":" + write.change().version());
         out.raw(",\"source\":").string(write.change().source());
         out.raw(",\"action\":").string(write.kind().name().toLowerCase(Locale.ROOT));
-        if (write.kind() != WriteKind.DELETE) {
-            if (write.ttlMs() != 0) {
-                out.raw(",\"ttlMs\":" + write.ttlMs());
-            }
+        if (write.ttlMs() != 0) {
+            out.raw(",\"ttlMs\":" + write.ttlMs());
+        }
+        if (write.maxLen() != 0) {
+            out.raw(",\"maxLen\":" + write.maxLen());
+        }
+        if (write.kind().isOnMember()) {
+            out.raw(",\"member\":").string(new String(write.copyOfValue(), UTF_8));
+        } else if (write.kind() == WriteKind.HASH) {
+            out.raw(",\"payload\":").line().put(HashFields.json(HashFields.of(write)));
+        } else if (write.kind() != WriteKind.DELETE) {
             out.raw(",\"payload\":").payload(write.copyOfValue());
+        }
+        if (write.kind() == WriteKind.ZSET_ADD) {
+            out.raw(",\"score\":" + write.score());
         }
         out.raw("}").endLine();
     }

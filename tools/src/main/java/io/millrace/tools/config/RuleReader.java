@@ -6,7 +6,6 @@ import io.millrace.engine.api.Op;
 import io.millrace.engine.compress.Compression;
 import io.millrace.rules.set.RuleSet;
 import io.millrace.rules.set.RuleSpec;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -21,8 +20,6 @@ final class RuleReader {
     private static final int MAX_NAME_CHARS = 200;
 
     private static final Type<Op> OP = Type.oneOf(ALL_OPS);
-    private static final Type<RuleSpec.Shape> SHAPE = Type.oneOf(RuleSpec.Shape.class);
-    private static final Type<Duration> TTL = Type.duration(Duration.ofMillis(1), Duration.ofDays(36_500));
     private static final Type<String> NAME = Type.of(text -> {
         Type.require(
                 !text.isBlank()
@@ -31,7 +28,7 @@ final class RuleReader {
                 "Use 1 to 200 characters on one line.");
         return text;
     });
-    private static final Type<String> TABLE = Type.of(typed -> {
+    static final Type<String> TABLE = Type.of(typed -> {
         String text = typed.strip();
         Type.require(
                 text.equals("*") || (text.indexOf('.') > 0 && !text.endsWith(".")),
@@ -65,10 +62,7 @@ final class RuleReader {
         String when = rule.optional("when", Type.TEXT);
         String sink = Objects.requireNonNullElse(rule.required("sink", sinkName), "");
         String key = rule.required("key", Type.TEMPLATE);
-        RuleSpec.Shape as = rule.get("as", SHAPE, RuleSpec.Shape.VALUE);
-        Duration ttl = Objects.requireNonNullElse(rule.optional("ttl", TTL), Duration.ZERO);
-        Compression compression =
-                rule.get("compression", SinkReader.COMPRESSION, compressionOfSink.getOrDefault(sink, Compression.ZSTD));
+        RuleSpec.Output output = OutputReader.read(rule, ops, compressionOfSink.getOrDefault(sink, Compression.ZSTD));
         // What was wrong is reported by now, so this rule will never run. Stand-ins let its expressions be checked too.
         specs.add(new RuleSpec(
                 name,
@@ -79,9 +73,7 @@ final class RuleReader {
                 when,
                 sink,
                 Objects.requireNonNullElse(key, "key"),
-                as,
-                ttl,
-                compression));
+                output));
     }
 
     List<RuleSpec> specs() {

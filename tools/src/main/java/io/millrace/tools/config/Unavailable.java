@@ -11,10 +11,7 @@ final class Unavailable {
             sources.*.type=kafka
             sinks.*.lanes sinks.*.type=opensearch sinks.*.type=elasticsearch sinks.*.type=kafka
             sinks.*.type=webhook sinks.*.type=java
-            rules.*.index rules.*.mirror rules.*.lookups rules.*.refreshOn rules.*.maxLen
-            rules.*.member rules.*.score rules.*.payload rules.*.value rules.*.columns rules.*.omit
-            rules.*.jitter rules.*.tombstoneTtl
-            rules.*.as=stream rules.*.as=hash rules.*.as=set rules.*.as=zset rules.*.as=invalidate
+            rules.*.index rules.*.lookups rules.*.refreshOn
             """.split("\\s+"));
 
     private Unavailable() {}

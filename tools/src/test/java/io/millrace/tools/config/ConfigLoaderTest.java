@@ -62,9 +62,7 @@ class ConfigLoaderTest {
                         null,
                         "cache",
                         "paid:${row.id}",
-                        RuleSpec.Shape.VALUE,
-                        Duration.ZERO,
-                        Compression.ZSTD));
+                        RuleSpec.Output.of(RuleSpec.Shape.VALUE, Duration.ZERO, Compression.ZSTD)));
     }
 
     @Test
@@ -132,10 +130,8 @@ class ConfigLoaderTest {
                         "row.n > 1",
                         "cache",
                         "k",
-                        RuleSpec.Shape.LIST,
-                        Duration.ofMinutes(1),
-                        Compression.LZ4));
-        assertThat(config.rules().get(1).compression()).isEqualTo(Compression.NONE);
+                        RuleSpec.Output.of(RuleSpec.Shape.LIST, Duration.ofMinutes(1), Compression.LZ4)));
+        assertThat(config.rules().get(1).output().compression()).isEqualTo(Compression.NONE);
     }
 
     @ParameterizedTest
@@ -191,7 +187,7 @@ class ConfigLoaderTest {
                 """);
 
         RuleSpec rule = config.rules().get(3);
-        assertThat(List.of(rule.name(), rule.key(), rule.as(), rule.ttl()))
+        assertThat(List.of(rule.name(), rule.key(), rule.output().as(), rule.output().ttl()))
                 .containsExactly("c", "a", RuleSpec.Shape.LIST, Duration.ZERO);
     }
 

@@ -64,8 +64,19 @@ class ConfigProblemsTest {
             sink: cache  ; sink: cache|    source: shp    ; 16 ; Did you mean 'shop'?
             sink: cache  ; sink: cache|    ttl: 60        ; 16 ; a number and a unit
             sink: cache  ; sink: cache|    ttl: 999999999999999999d ; 16 ; Keep it from
-            sink: cache  ; sink: cache|    as: hash       ; 16 ; 'hash' is not available in this version
-            sink: cache  ; sink: cache|    mirror: true   ; 16 ; 'mirror' is not available in this version
+            sink: cache  ; sink: cache|    as: hsah       ; 16 ; Did you mean 'hash'?
+            sink: cache  ; sink: cache|    as: set        ; 16 ; needs a member
+            sink: cache  ; sink: cache|    as: zset|    member: m ; 16 ; needs a score
+            sink: cache  ; sink: cache|    as: list|    mirror: true ; 17 ; mirror does not go with as: list
+            sink: cache  ; sink: cache|    as: hash|    tombstoneTtl: 1m ; 17 ; only with value
+            sink: cache  ; sink: cache|    maxLen: 5      ; 16 ; only with list, stream
+            sink: cache  ; sink: cache|    jitter: 10%    ; 16 ; Add ttl
+            sink: cache  ; sink: cache|    ttl: 1h|    jitter: 10 ; 17 ; Write a percentage
+            sink: cache  ; sink: cache|    value: v|    payload: row ; 17 ; Remove one
+            sink: cache  ; sink: cache|    value: v|    compression: lz4 ; 17 ; writes none
+            sink: cache  ; sink: cache|    mirror: true|    ops: insert ; 17 ; updates and deletes
+            sink: cache  ; sink: cache|    mirror: true|    when: changed('a') ; 17 ; changed() describes a change
+            sink: cache  ; sink: cache|    mirror: true|    when: before.a > 1 ; 17 ; before.a describes a change
             sink: cache  ; sink: cache|    ops: []        ; 16 ; 'ops' is empty
             sink: cache  ; sink: cache|    ops:|    - insert|    - updte ; 18 ; Did you mean 'update'?
             sink: cache  ; sink: cache|    when: row.a == ; 16 ; Rule 'paid', when:

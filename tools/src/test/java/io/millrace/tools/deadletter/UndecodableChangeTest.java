@@ -40,9 +40,7 @@ class UndecodableChangeTest {
                 null,
                 "cache",
                 "log",
-                RuleSpec.Shape.LIST,
-                Duration.ZERO,
-                Compression.NONE);
+                RuleSpec.Output.of(RuleSpec.Shape.LIST, Duration.ZERO, Compression.NONE));
         ChangeView change = editWithoutDocument();
         Writes writes = new Writes(change);
         RuleSet.compile(List.of(log), problem -> {})
@@ -53,7 +51,7 @@ class UndecodableChangeTest {
 
         ByteWriter out = new ByteWriter(0);
         new LetterJson()
-                .write(DeadLetter.of(change, "log", writes.failures().get(0).reason()), "cache", out);
+                .write(DeadLetter.of(change, "log", writes.failures().get(0).reason()), "cache", layout -> null, out);
         JsonNode letter = new ObjectMapper().readTree(out.toArray());
         assertThat(letter.get("reason").asText()).contains("binlog_row_image=FULL");
         assertThat(letter.get("unreadable")).hasToString("[\"doc\"]");

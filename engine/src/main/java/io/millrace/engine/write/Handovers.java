@@ -1,0 +1,72 @@
+package io.millrace.engine.write;
+
+import io.millrace.engine.change.ChangeView;
+import java.util.HashMap;
+import java.util.Map;
+import org.agrona.collections.Long2LongHashMap;
+
+/**
+ * Keeps a mirrored row from removing a key or member that another row has taken earlier in the same transaction, as when
+ * one statement swaps two rows' values in a column with no unique index. It must see the writes in commit order. One
+ * thread owns it.
+ */
+public final class Handovers {
+    /** At this many, a transaction's claims are forgotten, so that its removals are simply made. */
+    private static final int MAX_CLAIMS = 1 << 17;
+
+    private static final int KEEP_CLAIMS = 32;
+    private static final long NOBODY = 0;
+
+    private final Map<String, Claims> bySource = new HashMap<>();
+
+    /** For one transaction, the holder of each target that it has written, both as hashes. */
+    private static final class Claims {
+        Long2LongHashMap holders = new Long2LongHashMap(NOBODY);
+        long firstVersion;
+
+        void forget() {
+            if (holders.size() > KEEP_CLAIMS || holders.capacity() > 4 * KEEP_CLAIMS) {
+                holders = new Long2LongHashMap(NOBODY);
+            } else {
+                holders.clear();
+            }
+        }
+    }
+
+    /** Whether the write is to be made. */
+    public boolean admits(Write write) {
+        return write.holder() == NOBODY || admitsMirrored(write);
+    }
+
+    private boolean admitsMirrored(Write write) {
+        ChangeView change = write.change();
+        Claims claims = bySource.computeIfAbsent(change.source(), source -> new Claims());
+        if (claims.firstVersion != change.transaction().firstVersion() || claims.holders.size() == MAX_CLAIMS) {
+            claims.firstVersion = change.transaction().firstVersion();
+            claims.forget();
+        }
+        long target = targetOf(write);
+        if (!write.vacates()) {
+            claims.holders.put(target, write.holder());
+            return true;
+        }
+        long holder = claims.holders.get(target);
+        if (holder == write.holder()) {
+            claims.holders.remove(target);
+        }
+        return holder == NOBODY || holder == write.holder();
+    }
+
+    private static long targetOf(Write write) {
+        long hash = hash(0, write.bytes(), write.keyOffset(), write.keyLength());
+        return write.kind().isOnMember() ? hash(hash, write.bytes(), write.valueOffset(), write.valueLength()) : hash;
+    }
+
+    private static long hash(long seed, byte[] bytes, int offset, int length) {
+        long hash = Mixing.mix(seed, length);
+        for (int i = offset; i < offset + length; i++) {
+            hash = Mixing.mix(hash, bytes[i]);
+        }
+        return hash;
+    }
+}

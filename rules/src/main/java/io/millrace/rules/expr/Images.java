@@ -1,0 +1,47 @@
+package io.millrace.rules.expr;
+
+import java.util.List;
+import java.util.Optional;
+
+/** Finds and changes which images of a change an expression reads. */
+final class Images {
+    private Images() {}
+
+    /** The same expression on the row as it was before an update. */
+    static Node before(Node node) {
+        List<Node> children = node.children().stream().map(Images::before).toList();
+        if (node instanceof Node.ColumnValue value) {
+            return new Node.ColumnValue(Side.BEFORE, value.column());
+        } else if (node instanceof Node.Binary binary) {
+            return new Node.Binary(binary.operator(), children.get(0), children.get(1));
+        } else if (node instanceof Node.Call call) {
+            return new Node.Call(call.function(), children);
+        } else if (node instanceof Node.And) {
+            return new Node.And(children);
+        } else if (node instanceof Node.Or) {
+            return new Node.Or(children);
+        } else if (node instanceof Node.Not) {
+            return new Node.Not(children.get(0));
+        } else if (node instanceof Node.Choice) {
+            return new Node.Choice(children.get(0), children.get(1), children.get(2));
+        }
+        return node;
+    }
+
+    /** The first name in it whose value depends on the change, and not only on the row. */
+    static Optional<String> beyondRow(Node node) {
+        if (node instanceof Node.ColumnValue value && value.side() != Side.ROW) {
+            return Optional.of(value.side().label() + "." + value.column());
+        } else if (node instanceof Node.Changed) {
+            return Optional.of("changed()");
+        } else if (node instanceof Node.FactValue value) {
+            return switch (value.fact()) {
+                case SOURCE, DB, TABLE -> Optional.empty();
+                case OP, TXN_ROWS, TXN_STATEMENT -> Optional.of(value.fact().label());
+            };
+        }
+        return node.children().stream()
+                .flatMap(child -> beyondRow(child).stream())
+                .findFirst();
+    }
+}

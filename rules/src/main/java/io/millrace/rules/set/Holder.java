@@ -1,0 +1,31 @@
+package io.millrace.rules.set;
+
+import io.millrace.engine.row.RowChange;
+import io.millrace.engine.row.RowImage;
+import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.write.Mixing;
+import io.millrace.rules.expr.Side;
+
+/** Tells a mirror's rows apart: by rule, table and primary key, or with no such key by every column. Immutable. */
+final class Holder {
+    private final long seed;
+    private final int[] columns;
+    private final Side side;
+
+    Holder(String rule, RowLayout layout, Side side) {
+        this.side = side;
+        seed = Mixing.mix(rule.hashCode(), layout.schema().qualifiedName().hashCode());
+        columns = layout.primaryKey().length > 0
+                ? layout.primaryKey()
+                : layout.names().stream().mapToInt(layout::indexOf).toArray();
+    }
+
+    long of(RowChange rows) {
+        long hash = seed;
+        for (int column : columns) {
+            RowImage image = side.holder(rows, column);
+            hash = Mixing.mix(hash, image == null ? 0 : image.hash(column));
+        }
+        return hash;
+    }
+}

@@ -1,0 +1,108 @@
+package io.millrace.sinks.redis;
+
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.row.JsonText;
+import io.millrace.engine.write.HashFields;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+
+/** Reads one key of any shape. Payloads come as they are stored; hashes and members come as JSON. */
+record KeyReader(Servers servers, String key, Consumer<byte[]> consumer) {
+    private static final int PAGE = 256;
+
+    /** False if there is no such key. */
+    boolean read() {
+        Request get = Request.of("GET", key);
+        Object reply = servers.run(List.of(get)).get(0);
+        if (!Refusal.is(reply, "WRONGTYPE")) {
+            if (servers.checked(get.slot(), reply) instanceof byte[] value) {
+                consumer.accept(value);
+            }
+            return reply != Replies.Plain.NIL;
+        }
+        String type = Replies.text(servers.require(Request.of("TYPE", key)));
+        switch (type) {
+            case "list" -> readList();
+            case "stream" -> readStream();
+            case "hash" -> readHash();
+            case "set" ->
+                ask("SMEMBERS").stream()
+                        .map(Replies::text)
+                        .sorted()
+                        .forEach(member -> consumer.accept(quoted("", member).toArray()));
+            case "zset" -> readSortedSet();
+            case "none", "string" -> {
+                return read();
+            }
+            default ->
+                throw new MillraceException(
+                        "The Redis key holds a " + type + ", which no rule writes. Read it with redis-cli.");
+        }
+        return true;
+    }
+
+    private void readList() {
+        for (long from = 0; ; from += PAGE) {
+            List<?> page = ask("LRANGE", Long.toString(from), Long.toString(from + PAGE - 1));
+            page.forEach(element -> consumer.accept((byte[]) element));
+            if (page.size() < PAGE) {
+                return;
+            }
+        }
+    }
+
+    private void readStream() {
+        String from = "-";
+        List<?> page;
+        do {
+            page = ask("XRANGE", from, "+", "COUNT", Integer.toString(PAGE));
+            for (Object element : page) {
+                List<?> entry = (List<?>) element;
+                List<?> fields = (List<?>) entry.get(1);
+                boolean ours = fields.size() == 2 && Replies.text(fields.get(0)).equals("data");
+                consumer.accept(ours ? (byte[]) fields.get(1) : json(fields));
+                from = "(" + Replies.text(entry.get(0));
+            }
+        } while (page.size() == PAGE);
+    }
+
+    private void readHash() {
+        consumer.accept(json(ask("HGETALL")));
+    }
+
+    private void readSortedSet() {
+        for (long from = 0; ; from += PAGE) {
+            List<?> page = ask("ZRANGE", Long.toString(from), Long.toString(from + PAGE - 1), "WITHSCORES");
+            for (int i = 0; i < page.size(); i += 2) {
+                String score = Replies.text(page.get(i + 1));
+                consumer.accept(quoted("{\"member\":", Replies.text(page.get(i)))
+                        .putUtf8(",\"score\":" + (score.endsWith("inf") ? '"' + score + '"' : score) + "}")
+                        .toArray());
+            }
+            if (page.size() < 2 * PAGE) {
+                return;
+            }
+        }
+    }
+
+    private static byte[] json(List<?> pairs) {
+        Map<String, String> fields = new TreeMap<>();
+        for (int i = 0; i < pairs.size(); i += 2) {
+            fields.put(Replies.text(pairs.get(i)), Replies.text(pairs.get(i + 1)));
+        }
+        return HashFields.json(fields);
+    }
+
+    private static ByteWriter quoted(String prefix, String text) {
+        ByteWriter out = new ByteWriter(64).putUtf8(prefix);
+        JsonText.write(text, out);
+        return out;
+    }
+
+    private List<?> ask(String command, String... arguments) {
+        return (List<?>) servers.require(Request.of(command, key, arguments));
+    }
+}

@@ -1,0 +1,124 @@
+package io.millrace.tools.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.engine.api.Op;
+import io.millrace.engine.compress.Compression;
+import io.millrace.rules.set.RuleSpec;
+import io.millrace.rules.set.RuleSpec.Content;
+import io.millrace.rules.set.RuleSpec.Shape;
+import io.millrace.rules.set.Selection;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Reads what a rule writes, and refuses settings that do not go together. */
+final class OutputReader {
+    private static final Pattern PERCENTAGE = Pattern.compile("(\\d{1,2}(\\.\\d{1,6})?) ?%");
+    private static final Type<Shape> SHAPE = Type.oneOf(Shape.class);
+    private static final Type<Content> CONTENT = Type.oneOf(Content.class);
+    private static final Type<Duration> TTL = Type.duration(Duration.ofMillis(1), Duration.ofDays(36_500));
+    private static final Type<Long> MAX_LEN = Type.integer(1, Integer.MAX_VALUE);
+    private static final Type<BigDecimal> JITTER = new Type<>(
+            text -> {
+                Matcher percent = PERCENTAGE.matcher(text.strip());
+                Type.require(percent.matches(), "Write a percentage below 100, such as 10%.");
+                return new BigDecimal(percent.group(1));
+            },
+            percent -> percent + "%",
+            Type.Form.PLAIN);
+
+    private OutputReader() {}
+
+    static RuleSpec.Output read(Section rule, List<Op> ops, Compression ofSink) {
+        Shape typed = rule.optional("as", SHAPE);
+        Shape as = typed != null ? typed : Shape.VALUE;
+        rule.resolved().put("as", SHAPE.show().apply(as));
+        boolean mirror = rule.get("mirror", Type.BOOLEAN, false);
+        String value = rule.optional("value", Type.TEMPLATE);
+        boolean plain = rule.has("value") || (as != Shape.VALUE && !as.kind().appends());
+        Content payload = plain
+                ? requireNonNullElse(rule.optional("payload", CONTENT), Content.ROW)
+                : rule.get("payload", CONTENT, mirror ? Content.ROW : Content.CHANGE);
+        if (rule.has("columns")) {
+            rule.require("columns");
+        }
+        RuleSpec.Output output = new RuleSpec.Output(
+                as,
+                mirror,
+                payload,
+                value,
+                rule.optional("member", Type.TEMPLATE),
+                rule.optional("score", Type.TEMPLATE),
+                new Selection(rule.list("columns", Type.TEXT, List.of()), rule.list("omit", Type.TEXT, List.of())),
+                requireNonNullElse(rule.optional("ttl", TTL), Duration.ZERO),
+                requireNonNullElse(rule.optional("jitter", JITTER), BigDecimal.ZERO)
+                                .doubleValue()
+                        / 100,
+                requireNonNullElse(rule.optional("tombstoneTtl", TTL), Duration.ZERO),
+                requireNonNullElse(rule.optional("maxLen", MAX_LEN), 0L),
+                rule.get("compression", SinkReader.COMPRESSION, plain ? Compression.NONE : ofSink));
+        // After a misspelt shape, the other settings cannot be judged.
+        if (typed != null || !rule.has("as")) {
+            checkShape(rule, output);
+            checkPairs(rule, output, ops, plain);
+        }
+        return output;
+    }
+
+    private static void checkShape(Section rule, RuleSpec.Output output) {
+        Shape as = output.as();
+        if (output.mirror()) {
+            onlyWith(rule, "mirror", as, Shape.VALUE, Shape.HASH, Shape.SET, Shape.ZSET);
+        }
+        if (as != Shape.HASH || output.payload() != Content.ROW) {
+            onlyWith(rule, "payload", as, Shape.VALUE, Shape.LIST, Shape.STREAM);
+        }
+        onlyWith(rule, "value", as, Shape.VALUE, Shape.LIST, Shape.STREAM);
+        onlyWith(rule, "member", as, Shape.SET, Shape.ZSET);
+        onlyWith(rule, "score", as, Shape.ZSET);
+        onlyWith(rule, "maxLen", as, Shape.LIST, Shape.STREAM);
+        onlyWith(rule, "tombstoneTtl", as, Shape.VALUE);
+        onlyWith(rule, "ttl", as, Shape.VALUE, Shape.LIST, Shape.STREAM, Shape.HASH, Shape.SET, Shape.ZSET);
+        if (as.kind().isOnMember() && !rule.has("member")) {
+            rule.problem("as", "as: " + label(as) + " needs a member. Add one, such as member: \"${row.id}\".");
+        }
+        if (as == Shape.ZSET && !rule.has("score")) {
+            rule.problem("as", "as: zset needs a score. Add one, such as score: \"${row.points}\".");
+        }
+    }
+
+    private static void checkPairs(Section rule, RuleSpec.Output output, List<Op> ops, boolean plain) {
+        if (rule.has("value") && rule.has("payload")) {
+            rule.problem("payload", "payload does not go with value, which takes its place. Remove one.");
+        }
+        if (plain && output.compression() != Compression.NONE) {
+            rule.problem("compression", "compression is for JSON payloads, and this rule writes none. Remove it.");
+        }
+        if (rule.has("jitter") && !rule.has("ttl")) {
+            rule.problem("jitter", "jitter spreads a ttl, and the rule has none. Add ttl, or remove jitter.");
+        }
+        if (output.mirror() && !ops.isEmpty() && !ops.containsAll(List.of(Op.UPDATE, Op.DELETE))) {
+            rule.problem("ops", "A mirror must see updates and deletes to follow its rows. Remove ops, or mirror.");
+        }
+    }
+
+    private static void onlyWith(Section rule, String setting, Shape as, Shape... shapes) {
+        if (rule.has(setting) && !List.of(shapes).contains(as)) {
+            String others = Stream.of(shapes).map(OutputReader::label).collect(Collectors.joining(", "));
+            rule.problem(
+                    setting,
+                    "%s does not go with as: %s, only with %s. Remove it, or change as."
+                            .formatted(setting, label(as), others));
+        }
+    }
+
+    private static String label(Shape shape) {
+        return shape.name().toLowerCase(Locale.ROOT);
+    }
+}
