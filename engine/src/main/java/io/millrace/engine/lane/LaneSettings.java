@@ -1,19 +1,32 @@
 package io.millrace.engine.lane;
 
 import java.time.Duration;
+import java.util.List;
 
 /**
  * How one lane runs.
  *
  * @param maxDelay how long a batch may wait for more writes when the lane is idle
+ * @param orderingKeys the first that is for a table counts; with none, its primary key does
  */
-public record LaneSettings(int workers, int maxWrites, long maxBytes, Duration maxDelay, OnReset onReset) {
+public record LaneSettings(
+        int workers,
+        int maxWrites,
+        long maxBytes,
+        Duration maxDelay,
+        OnReset onReset,
+        List<OrderingKey> orderingKeys) {
     public static final LaneSettings DEFAULT = new LaneSettings(
             Math.min(8, Math.max(2, Runtime.getRuntime().availableProcessors() - 2)),
             2000,
             4L << 20,
             Duration.ZERO,
             OnReset.REWRITE);
+
+    /** With every table ordered by its primary key. */
+    public LaneSettings(int workers, int maxWrites, long maxBytes, Duration maxDelay, OnReset onReset) {
+        this(workers, maxWrites, maxBytes, maxDelay, onReset, List.of());
+    }
 
     /** What to do when the sink has lost data. */
     public enum OnReset {

@@ -26,12 +26,12 @@ final class Reader implements Agent {
     private long blockPosition;
     private volatile boolean starved;
 
-    Reader(String name, RingBuffer<RingEntry> ring, Sequence released, List<Tap> taps, Deferral deferral) {
+    Reader(String name, RingBuffer<RingEntry> ring, Sequence released, List<Tap> taps, Slots slots) {
         this.name = name;
         this.ring = ring;
         this.released = released;
         this.taps = taps;
-        slots = new Slots(ring, deferral);
+        this.slots = slots;
     }
 
     @Override

@@ -51,7 +51,8 @@ final class Ring implements AutoCloseable {
                         lane.sinkSignal()))
                 .toList();
         afterWorkers = buffer.newBarrier(workers.stream().map(Worker::finished).toArray(Sequence[]::new));
-        reader = new Reader("reader-" + lane.id(), buffer, released, taps, deferral);
+        Slots slots = new Slots(buffer, deferral, lane.settings().orderingKeys());
+        reader = new Reader("reader-" + lane.id(), buffer, released, taps, slots);
         threads.add(new AgentThread(
                 reader, () -> readerSignal.await(READER_IDLE_NS), readerSignal::raise, lane.onFailure()));
         for (Worker worker : workers) {

@@ -5,18 +5,31 @@ import io.millrace.engine.row.RowChange;
 import io.millrace.engine.row.RowImage;
 import io.millrace.engine.row.RowLayout;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Links each change to the previous one with its ordering key's hash. The reader's thread owns it. */
 final class Slots {
+    private static final Logger LOG = LoggerFactory.getLogger(Slots.class);
     private static final int BITS = 16;
     private static final long GOLDEN_RATIO = 0x9E37_79B9_7F4A_7C15L;
 
     private final RingBuffer<RingEntry> ring;
     private final Deferral deferral;
     private final long[] lastInSlot = new long[1 << BITS];
+    private final List<OrderingKey> orderingKeys;
+    private final Map<RowLayout, Columns> columnsOfTable = new WeakHashMap<>();
 
-    Slots(RingBuffer<RingEntry> ring, Deferral deferral) {
+    /** The columns of a table's ordering key. */
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared, and is read for every change.
+    private record Columns(int[] indexes, boolean symmetric, boolean primary) {}
+
+    Slots(RingBuffer<RingEntry> ring, Deferral deferral, List<OrderingKey> orderingKeys) {
+        this.orderingKeys = orderingKeys;
         this.deferral = deferral;
         this.ring = ring;
         Arrays.fill(lastInSlot, -1);
@@ -31,33 +44,66 @@ final class Slots {
         RowChange rows = entry.change.rows();
         RowImage row = rows.row();
         RowImage before = rows.before();
-        int slot = slotOf(rows.layout(), row, before);
-        int oldSlot = before == null || rows.after() == null ? slot : slotOf(rows.layout(), before, row);
+        RowLayout table = rows.layout();
+        Columns own = orderingKeys.isEmpty() ? null : columnsOf(table);
+        int[] columns = own == null ? table.primaryKey() : own.indexes();
+        boolean symmetric = own != null && own.symmetric();
+        int slot = slotOf(table, columns, symmetric, row, before);
+        int oldSlot = before == null || rows.after() == null ? slot : slotOf(table, columns, symmetric, before, row);
         entry.enterSlots(slot, oldSlot == slot ? RingEntry.NO_SLOT : oldSlot);
-        enter(entry, slot, sequence, released);
+        boolean sameRow = own == null || own.primary();
+        enter(entry, slot, sequence, released, sameRow);
         if (oldSlot != slot) {
-            enter(entry, oldSlot, sequence, released);
+            enter(entry, oldSlot, sequence, released, sameRow);
         }
     }
 
-    private void enter(RingEntry entry, int slot, long sequence, long released) {
+    private Columns columnsOf(RowLayout table) {
+        Columns columns = columnsOfTable.get(table);
+        if (columns == null) {
+            columns = resolve(table);
+            columnsOfTable.put(table, columns);
+        }
+        return columns;
+    }
+
+    private Columns resolve(RowLayout table) {
+        OrderingKey key = OrderingKey.find(orderingKeys, table);
+        if (key == null) {
+            return new Columns(table.primaryKey(), false, true);
+        }
+        int[] indexes = key.columns().stream().mapToInt(table::indexOf).toArray();
+        if (Arrays.stream(indexes).anyMatch(index -> index < 0)) {
+            LOG.error(
+                    "{} lacks a column of its orderingKey {}, so all its changes are judged one after another."
+                            + " Correct it under tables, and restart.",
+                    table.schema().qualifiedName(),
+                    key.columns());
+            return new Columns(new int[0], false, false);
+        }
+        return new Columns(indexes, key.symmetric(), false);
+    }
+
+    /** Only where the slot stands for one row does a later change suggest an overwrite. */
+    private void enter(RingEntry entry, int slot, long sequence, long released, boolean sameRow) {
         long previous = lastInSlot[slot];
         lastInSlot[slot] = sequence;
         if (previous > released) {
             RingEntry predecessor = ring.get(previous);
             predecessor.expectsOverwrite =
-                    deferral.expectsOverwrite(predecessor.change, previous, entry.change, sequence);
+                    sameRow && deferral.expectsOverwrite(predecessor.change, previous, entry.change, sequence);
             entry.follow(predecessor, slot, sequence);
         }
     }
 
     /** The table does not count, so that tables can share a key. A minimal image leaves an unchanged key out. */
-    private int slotOf(RowLayout table, RowImage image, @Nullable RowImage other) {
-        int[] keyColumns = table.primaryKey();
+    private static int slotOf(
+            RowLayout table, int[] keyColumns, boolean symmetric, RowImage image, @Nullable RowImage other) {
         long hash = keyColumns.length == 0 ? table.schema().table().hashCode() : 0;
         for (int column : keyColumns) {
             RowImage holder = image.isLogged(column) ? image : other;
-            hash = hash * GOLDEN_RATIO + (holder != null && holder.isLogged(column) ? holder.hash(column) : 0);
+            long value = holder != null && holder.isLogged(column) ? holder.hash(column) : 0;
+            hash = (symmetric ? hash : hash * GOLDEN_RATIO) + value;
         }
         return (int) ((hash * GOLDEN_RATIO) >>> (Long.SIZE - BITS));
     }

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one key of any shape. Payloads come as they are stored; hashes and members come as JSON. */
 record KeyReader(Servers servers, String key, Consumer<byte[]> consumer) {
@@ -23,42 +24,32 @@ record KeyReader(Servers servers, String key, Consumer<byte[]> consumer) {
             }
             return reply != Replies.Plain.NIL;
         }
-        String type = Replies.text(servers.require(Request.of("TYPE", key)));
-        switch (type) {
-            case "list" -> readList();
-            case "stream" -> readStream();
-            case "hash" -> readHash();
-            case "set" ->
-                ask("SMEMBERS").stream()
-                        .map(Replies::text)
-                        .sorted()
-                        .forEach(member -> consumer.accept(quoted("", member).toArray()));
-            case "zset" -> readSortedSet();
-            case "none", "string" -> {
-                return read();
-            }
-            default ->
-                throw new MillraceException(
-                        "The Redis key holds a " + type + ", which no rule writes. Read it with redis-cli.");
+        // Each reader refuses the other types, which saves asking for the type and racing with a change of it.
+        if (!(readList() || readHash() || readSet() || readSortedSet() || readStream())) {
+            throw new MillraceException("The Redis key holds a type that no rule writes. Read it with redis-cli.");
         }
         return true;
     }
 
-    private void readList() {
+    private boolean readList() {
         for (long from = 0; ; from += PAGE) {
             List<?> page = ask("LRANGE", Long.toString(from), Long.toString(from + PAGE - 1));
+            if (page == null) {
+                return false;
+            }
             page.forEach(element -> consumer.accept((byte[]) element));
             if (page.size() < PAGE) {
-                return;
+                return true;
             }
         }
     }
 
-    private void readStream() {
-        String from = "-";
-        List<?> page;
-        do {
-            page = ask("XRANGE", from, "+", "COUNT", Integer.toString(PAGE));
+    private boolean readStream() {
+        for (String from = "-"; ; ) {
+            List<?> page = ask("XRANGE", from, "+", "COUNT", Integer.toString(PAGE));
+            if (page == null) {
+                return false;
+            }
             for (Object element : page) {
                 List<?> entry = (List<?>) element;
                 List<?> fields = (List<?>) entry.get(1);
@@ -66,16 +57,37 @@ record KeyReader(Servers servers, String key, Consumer<byte[]> consumer) {
                 consumer.accept(ours ? (byte[]) fields.get(1) : json(fields));
                 from = "(" + Replies.text(entry.get(0));
             }
-        } while (page.size() == PAGE);
+            if (page.size() < PAGE) {
+                return true;
+            }
+        }
     }
 
-    private void readHash() {
-        consumer.accept(json(ask("HGETALL")));
+    private boolean readHash() {
+        List<?> fields = ask("HGETALL");
+        if (fields != null) {
+            consumer.accept(json(fields));
+        }
+        return fields != null;
     }
 
-    private void readSortedSet() {
+    private boolean readSet() {
+        List<?> members = ask("SMEMBERS");
+        if (members != null) {
+            members.stream()
+                    .map(Replies::text)
+                    .sorted()
+                    .forEach(member -> consumer.accept(quoted("", member).toArray()));
+        }
+        return members != null;
+    }
+
+    private boolean readSortedSet() {
         for (long from = 0; ; from += PAGE) {
             List<?> page = ask("ZRANGE", Long.toString(from), Long.toString(from + PAGE - 1), "WITHSCORES");
+            if (page == null) {
+                return false;
+            }
             for (int i = 0; i < page.size(); i += 2) {
                 String score = Replies.text(page.get(i + 1));
                 consumer.accept(quoted("{\"member\":", Replies.text(page.get(i)))
@@ -83,7 +95,7 @@ record KeyReader(Servers servers, String key, Consumer<byte[]> consumer) {
                         .toArray());
             }
             if (page.size() < 2 * PAGE) {
-                return;
+                return true;
             }
         }
     }
@@ -102,7 +114,10 @@ record KeyReader(Servers servers, String key, Consumer<byte[]> consumer) {
         return out;
     }
 
-    private List<?> ask(String command, String... arguments) {
-        return (List<?>) servers.require(Request.of(command, key, arguments));
+    /** Null if the key has another type. */
+    private @Nullable List<?> ask(String command, String... arguments) {
+        Request request = Request.of(command, key, arguments);
+        Object reply = servers.run(List.of(request)).get(0);
+        return Refusal.is(reply, "WRONGTYPE") ? null : (List<?>) servers.checked(request.slot(), reply);
     }
 }

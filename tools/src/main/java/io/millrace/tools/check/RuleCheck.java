@@ -1,15 +1,18 @@
 package io.millrace.tools.check;
 
 import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.lane.OrderingKey;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.source.SourceSettings;
 import io.millrace.engine.sql.TableName;
+import io.millrace.rules.expr.Expression;
 import io.millrace.rules.set.RuleProblem;
 import io.millrace.rules.set.RuleSpec;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.Nearest;
+import io.millrace.tools.config.SinkConfig;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -87,6 +90,7 @@ public final class RuleCheck {
             for (RowLayout layout : source.layouts()) {
                 List<RuleProblem> problems = new ArrayList<>();
                 config.ruleSet().check(source.source(), layout, problems::add);
+                checkOrderingKey(config, layout, findings);
                 tables.add(new Table(source.source(), layout.schema().qualifiedName(), problems));
             }
             source.cascades().forEach(cascade -> findings.add(cascade(config, source.source(), cascade)));
@@ -112,6 +116,21 @@ public final class RuleCheck {
             }
         }
         return List.copyOf(findings);
+    }
+
+    private static void checkOrderingKey(Config config, RowLayout layout, Set<Finding> findings) {
+        for (SinkConfig sink : config.sinks()) {
+            OrderingKey key = OrderingKey.find(sink.lane().orderingKeys(), layout);
+            if (key != null) {
+                String place = config.places().ofOrderingKey(key);
+                key.columns()
+                        .forEach(column -> Expression.checkColumn(
+                                column,
+                                layout,
+                                message -> findings.add(
+                                        new Finding(Finding.Level.ERROR, place, "orderingKey: " + message))));
+            }
+        }
     }
 
     private static boolean reads(RuleSpec rule, String source) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.journal.JournalSettings;
 import io.millrace.engine.lane.LaneSettings;
+import io.millrace.engine.lane.OrderingKey;
 import io.millrace.engine.source.SourceSettings;
 import io.millrace.rules.set.RuleSet;
 import java.nio.file.Files;
@@ -51,10 +52,12 @@ public final class ConfigLoader {
         List<SourceSettings> sources = new ArrayList<>();
         sourceSections.forEach(
                 (source, section) -> SourceReader.read(source, section).ifPresent(sources::add));
+        Map<String, Section> tableSections = root.named("tables", "table", RuleReader.TABLE, false);
+        List<OrderingKey> orderingKeys = TableReader.read(tableSections);
         Map<String, Section> sinkSections = root.named("sinks", "sink");
         List<SinkConfig> sinks = new ArrayList<>();
         sinkSections.forEach(
-                (sink, section) -> SinkReader.read(sink, section, (int) workers).ifPresent(sinks::add));
+                (sink, section) -> SinkReader.read(sink, section, (int) workers, orderingKeys).ifPresent(sinks::add));
         RuleReader rules = new RuleReader(sourceSections.keySet(), sinkSections.keySet(), sinks);
         root.listed("rules", "rule").forEach(rules::read);
         rules.sections().forEach(java::readCheck);
@@ -73,7 +76,7 @@ public final class ConfigLoader {
                 rules.specs(),
                 ruleSet,
                 java.result(),
-                new Places(document.problems().file(), sourceSections, sinkSections, rules.sections()),
+                new Places(document.problems().file(), sourceSections, tableSections, sinkSections, rules.sections()),
                 root.resolved());
     }
 

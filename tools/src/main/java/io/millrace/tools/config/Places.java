@@ -1,5 +1,6 @@
 package io.millrace.tools.config;
 
+import io.millrace.engine.lane.OrderingKey;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -8,18 +9,24 @@ import org.jspecify.annotations.Nullable;
 public final class Places {
     private final Path file;
     private final Map<String, Section> sources;
+    private final Map<String, Section> tables;
     private final Map<String, Section> sinks;
     private final Map<String, Section> rules;
 
-    Places(Path file, Map<String, Section> sources, Map<String, Section> sinks, Map<String, Section> rules) {
+    Places(Path file, Map<String, Section> sources, Map<String, Section> tables, Map<String, Section> sinks, Map<String, Section> rules) {
         this.file = file;
         this.sources = Map.copyOf(sources);
+        this.tables = Map.copyOf(tables);
         this.sinks = Map.copyOf(sinks);
         this.rules = Map.copyOf(rules);
     }
 
     public String ofSource(String name, String setting) {
         return place(sources.get(name), setting);
+    }
+
+    public String ofOrderingKey(OrderingKey key) {
+        return place(key.tables() instanceof TableReader.Pattern pattern ? tables.get(pattern.text()) : null, "orderingKey");
     }
 
     public String ofSink(String name, String setting) {

@@ -115,6 +115,11 @@ final class Section {
 
     /** Sections under names that the user chooses, such as the sinks. */
     Map<String, Section> named(String key, String kind) {
+        return named(key, kind, Type.NAME, true);
+    }
+
+    /** The same under names of that type. If they are folded, two may not differ in case alone. */
+    Map<String, Section> named(String key, String kind, Type<String> type, boolean folds) {
         Entry entry = ask(key, false);
         Map<String, Section> sections = new LinkedHashMap<>();
         Map<String, Object> shown = new LinkedHashMap<>();
@@ -123,7 +128,7 @@ final class Section {
         holder.entries.forEach((name, value) -> {
             try {
                 Type.require(
-                        folded.add(Type.NAME.parse().apply(name).toLowerCase(Locale.ROOT)),
+                        folded.add(type.parse().apply(name).toLowerCase(Locale.ROOT)) || !folds,
                         "It differs from another only in case. Rename one.");
             } catch (IllegalArgumentException e) {
                 document.problems()

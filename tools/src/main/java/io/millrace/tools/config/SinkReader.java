@@ -2,6 +2,7 @@ package io.millrace.tools.config;
 
 import io.millrace.engine.compress.Compression;
 import io.millrace.engine.lane.LaneSettings;
+import io.millrace.engine.lane.OrderingKey;
 import io.millrace.sinks.redis.RedisSettings;
 import java.time.Duration;
 import java.util.List;
@@ -17,7 +18,7 @@ final class SinkReader {
 
     private SinkReader() {}
 
-    static Optional<SinkConfig> read(String name, Section sink, int workers) {
+    static Optional<SinkConfig> read(String name, Section sink, int workers, List<OrderingKey> orderingKeys) {
         if (sink.required("type", TYPE) == null && sink.has("type")) {
             sink.abandon();
             return Optional.empty();
@@ -29,13 +30,13 @@ final class SinkReader {
             sink.problem("tls", "tls is set, but the uri would connect without it. Start the uri with rediss://.");
         }
         Compression compression = sink.get("compression", COMPRESSION, Compression.ZSTD);
-        LaneSettings lane = lane(sink, workers);
+        LaneSettings lane = lane(sink, workers, orderingKeys);
         return Optional.ofNullable(uri)
                 .map(valid -> new SinkConfig(
                         name, new RedisSettings(valid, cluster, tls.ca(), tls.cert(), tls.key()), compression, lane));
     }
 
-    private static LaneSettings lane(Section sink, int workers) {
+    private static LaneSettings lane(Section sink, int workers, List<OrderingKey> orderingKeys) {
         LaneSettings defaults = LaneSettings.DEFAULT;
         LaneSettings.OnReset onReset = sink.get("onReset", Type.oneOf(LaneSettings.OnReset.class), defaults.onReset());
         Section batch = sink.section("batch");
@@ -43,7 +44,7 @@ final class SinkReader {
         long maxBytes = batch.get("maxBytes", Type.size(1, 1L << 30), defaults.maxBytes());
         Duration maxDelay =
                 batch.get("maxDelay", Type.duration(Duration.ZERO, Duration.ofMinutes(1)), defaults.maxDelay());
-        return new LaneSettings(workers, (int) maxWrites, maxBytes, maxDelay, onReset);
+        return new LaneSettings(workers, (int) maxWrites, maxBytes, maxDelay, onReset, orderingKeys);
     }
 
     private static boolean usesTls(String uri) {

@@ -27,6 +27,7 @@ class RedisAccessIT {
     /** As in docs/redis.md. */
     private static final String COMMANDS =
             "+ping +select +get +getbit +set +mset +psetex +del +rpush +pexpire +type +lrange"
+                    + " +ltrim +xadd +hset +srem +zadd +zrem +xrange +hgetall +zrange"
                     + " +sadd +smembers +watch +multi +exec +discard +evalsha +script|load";
 
     @AutoClose

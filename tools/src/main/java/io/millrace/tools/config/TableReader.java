@@ -1,0 +1,34 @@
+package io.millrace.tools.config;
+
+import io.millrace.engine.lane.OrderingKey;
+import io.millrace.rules.set.RuleSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Reads the entries of {@code tables}. */
+final class TableReader {
+    /** A pattern as in a rule. */
+    record Pattern(String text) implements OrderingKey.TablePattern {
+        @Override
+        public boolean matches(String qualifiedName) {
+            return RuleSpec.matches(text.strip(), qualifiedName);
+        }
+    }
+
+    private TableReader() {}
+
+    static List<OrderingKey> read(Map<String, Section> tables) {
+        List<OrderingKey> keys = new ArrayList<>();
+        tables.forEach((pattern, table) -> {
+            table.require("orderingKey");
+            List<String> columns = table.list("orderingKey", Type.TEXT, List.of());
+            boolean symmetric = table.get("symmetric", Type.BOOLEAN, false);
+            if (symmetric && columns.size() == 1) {
+                table.problem("symmetric", "symmetric needs an orderingKey of two or more columns. Add one, or remove it.");
+            }
+            keys.add(new OrderingKey(new Pattern(pattern), columns, symmetric));
+        });
+        return List.copyOf(keys);
+    }
+}
