@@ -81,7 +81,7 @@ record Server(
 
     /** Below 2^53, since progress is JSON. */
     private static long idOf(UUID uuid) {
-        return (uuid.getMostSignificantBits() * 31 + uuid.getLeastSignificantBits()) * 0x9E37_79B9_7F4A_7C15L >>> 11;
+        return ((uuid.getMostSignificantBits() * 31 + uuid.getLeastSignificantBits()) * 0x9E37_79B9_7F4A_7C15L) >>> 11;
     }
 
     static String value(MysqlConnection connection, String sql) throws IOException {

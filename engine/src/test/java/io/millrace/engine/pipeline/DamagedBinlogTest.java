@@ -66,7 +66,7 @@ class DamagedBinlogTest {
         List<Integer> right = new ArrayList<>();
         assertThat(read(sound, right)).isNull();
         for (int round = 0; round < ROUNDS; round++) {
-            Damage damage = Damage.values()[round % Damage.values().length];
+            Damage damage = List.of(Damage.values()).get(round % Damage.values().length);
             List<Integer> got = new ArrayList<>();
             MillraceException error = read(damage.at(random.nextInt(sound.length), sound, random), got);
             assertThat(got).isEqualTo(error == null && damage != Damage.CUT ? right : right.subList(0, got.size()));
