@@ -23,6 +23,10 @@ final class Specs {
     }
 
     static RuleSpec rule(String name, String when, String key, RuleSpec.Shape shape, Compression compression) {
+        return rule(name, when, key, RuleSpec.Output.of(shape, Duration.ofHours(1), compression));
+    }
+
+    static RuleSpec rule(String name, String when, String key, RuleSpec.Output output) {
         return new RuleSpec(
                 name,
                 null,
@@ -32,7 +36,7 @@ final class Specs {
                 when,
                 "cache",
                 key,
-                RuleSpec.Output.of(shape, Duration.ofHours(1), compression));
+                output);
     }
 
     static RuleSet compile(RuleSpec... specs) {

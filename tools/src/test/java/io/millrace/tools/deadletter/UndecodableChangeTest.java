@@ -43,11 +43,12 @@ class UndecodableChangeTest {
                 RuleSpec.Output.of(RuleSpec.Shape.LIST, Duration.ZERO, Compression.NONE));
         ChangeView change = editWithoutDocument();
         Writes writes = new Writes(change);
-        RuleSet.compile(List.of(log), problem -> {})
-                .forSink("cache")
+        RuleSet rules = RuleSet.compile(List.of(log), problem -> {});
+        rules.forSink("cache")
                 .newEvaluator()
                 .evaluate(change, writes);
         assertThat(writes.size()).isZero();
+        assertThat(rules.counts().get(0).errors()).isOne();
 
         ByteWriter out = new ByteWriter(0);
         new LetterJson()

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.lettuce.core.cluster.SlotHash;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Outcome;
+import io.millrace.engine.write.WriteKind;
 import io.millrace.sinks.redis.RedisSettings;
 import io.millrace.sinks.redis.RedisSinks;
 import io.millrace.tools.servers.RedisAdmin;
@@ -19,6 +20,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class RedisClusterIT {
     private static final int LISTS = 10;
@@ -57,6 +60,16 @@ class RedisClusterIT {
             assertThat(ADMIN.call(node, "LRANGE", list, 0, -1)).isEqualTo(expected);
             assertThat(ADMIN.text(node, "GET", "{" + list + "}last")).isEqualTo(expected.get(expected.size() - 1));
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"STREAM_ADD", "SET_ADD", "SET_REMOVE", "ZSET_ADD", "ZSET_REMOVE"})
+    void aKeyOfAnotherTypeIsRejectedAndTheRestIsStoredOnce(WriteKind kind) {
+        LaneSink sink = sinks.open(settings, "a");
+        Batch batch = Batch.of(1).add(kind, "{a}good", "1", 0).set("{a}bad", "1").add(kind, "{a}bad", "1", 0);
+
+        assertThat(sink.apply(batch.writes())).map(Outcome.Rejection::index).containsExactly(2);
+        assertThat(Sinks.read(settings, "{a}good")).hasSize(kind.name().endsWith("ADD") ? 1 : 0);
     }
 
     @Test
