@@ -32,6 +32,15 @@ public final class ChangeView {
         return rows.wrap(layout, kind, bytes, bodyOffset, rowOffset, limit);
     }
 
+    /** A new view of the row before this update, as if it had been deleted. It is valid as long as this one. */
+    public ChangeView asDeleteOfRowBefore() {
+        ChangeView delete = new ChangeView();
+        delete.op = Op.DELETE;
+        delete.rows.wrapRowBefore(rows);
+        delete.place(transaction(), version, statement);
+        return delete;
+    }
+
     /** Makes it a change that has no row. */
     public void wrapTable(Op op, String db, String table) {
         this.op = op;

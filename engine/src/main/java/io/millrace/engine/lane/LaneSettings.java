@@ -10,12 +10,7 @@ import java.util.List;
  * @param orderingKeys the first that is for a table counts; with none, its primary key does
  */
 public record LaneSettings(
-        int workers,
-        int maxWrites,
-        long maxBytes,
-        Duration maxDelay,
-        OnReset onReset,
-        List<OrderingKey> orderingKeys) {
+        int workers, int maxWrites, long maxBytes, Duration maxDelay, OnReset onReset, List<OrderingKey> orderingKeys) {
     public static final LaneSettings DEFAULT = new LaneSettings(
             Math.min(8, Math.max(2, Runtime.getRuntime().availableProcessors() - 2)),
             2000,

@@ -29,6 +29,17 @@ public final class RowChange {
         return rowEnd;
     }
 
+    /** Points at the image before that update, as the delete of it. */
+    public void wrapRowBefore(RowChange update) {
+        wrap(
+                update.layout(),
+                RowsKind.DELETE,
+                update.first.bytes(),
+                update.bodyOffset,
+                update.rowOffset,
+                update.rowEnd);
+    }
+
     /** Whether {@link #release} would give scratch space back. */
     public boolean isLarge() {
         return layout().columnCount() > RowImage.KEEP_COLUMNS;

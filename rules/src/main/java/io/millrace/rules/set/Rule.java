@@ -63,9 +63,13 @@ final class Rule {
         }
     }
 
-    /** What its Java check says of a change that has passed {@code when}; true if it has none. */
-    boolean passesCheck(ChangeView change) {
-        return check == null || check.matches(change);
+    /**
+     * What its Java check says of a change that has passed {@code when}; true if it has none.
+     *
+     * @param oldRow whether it is asked for a writer that {@link RuleWriter#isForOldRow}
+     */
+    boolean passesCheck(ChangeView change, boolean oldRow) {
+        return check == null || check.matches(oldRow ? change.asDeleteOfRowBefore() : change);
     }
 
     /** What keeps it from running on a table with that layout. */

@@ -49,7 +49,8 @@ final class RuleEvaluator implements Rules.Evaluator {
             try {
                 if (writer == null) {
                     fail(bound.rule(), bound.problem(), writes);
-                } else if (conditions.holds(change, candidates, place) && bound.rule().passesCheck(change)) {
+                } else if (conditions.holds(change, candidates, place)
+                        && bound.rule().passesCheck(change, writer.isForOldRow())) {
                     if (!writer.isForOldRow()) {
                         bound.rule().matches.increment();
                     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.compress.Compression;
+import io.millrace.rules.api.Check;
 import io.millrace.rules.set.RuleSpec.Shape;
 import java.time.Duration;
 import java.util.List;
@@ -13,7 +14,11 @@ import org.junit.jupiter.api.Test;
 
 class RuleWriterTest {
     private static RuleSet rule(Shape as, boolean mirror, String when, String key, String score, Selection selection) {
-        return Specs.compile(Specs.rule(
+        return Specs.compile(spec(as, mirror, when, key, score, selection));
+    }
+
+    private static RuleSpec spec(Shape as, boolean mirror, String when, String key, String score, Selection selection) {
+        return Specs.rule(
                 "r",
                 when,
                 key,
@@ -29,7 +34,7 @@ class RuleWriterTest {
                         0.1,
                         Duration.ZERO,
                         0,
-                        Compression.NONE)));
+                        Compression.NONE));
     }
 
     private static ChangeView update(long idBefore, long idAfter) {
@@ -53,6 +58,18 @@ class RuleWriterTest {
         assertThat(Specs.outcome(rules, update(1, 7))).containsExactly("DELETE k1");
         assertThat(Specs.outcome(rules, update(7, 1))).containsExactly("SET k1");
         assertThat(Specs.outcome(rules, update(7, 8))).isEmpty();
+    }
+
+    @Test
+    void aMirrorsJavaCheckJudgesEachRow() {
+        Check small = change -> (Long) change.row().get("id") < 5;
+        RuleSet rules = RuleSet.compile(
+                List.of(spec(Shape.VALUE, true, null, "k${row.id}", null, Selection.ALL)),
+                Map.of("r", () -> small),
+                problem -> {});
+
+        assertThat(Specs.outcome(rules, update(1, 7))).containsExactly("DELETE k1");
+        assertThat(Specs.outcome(rules, update(7, 1))).containsExactly("SET k1");
     }
 
     @Test
@@ -106,7 +123,9 @@ class RuleWriterTest {
 
     @Test
     void anOmittedNameThatTheTableLacksShowsNoColumn() {
-        assertThat(new Selection(List.of(), List.of("renamed")).in(Orders.LAYOUT).isEmpty())
+        assertThat(new Selection(List.of(), List.of("renamed"))
+                        .in(Orders.LAYOUT)
+                        .isEmpty())
                 .isTrue();
     }
 }

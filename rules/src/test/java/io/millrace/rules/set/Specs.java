@@ -27,16 +27,7 @@ final class Specs {
     }
 
     static RuleSpec rule(String name, String when, String key, RuleSpec.Output output) {
-        return new RuleSpec(
-                name,
-                null,
-                List.of("shop.orders"),
-                List.of(),
-                ALL_OPS,
-                when,
-                "cache",
-                key,
-                output);
+        return new RuleSpec(name, null, List.of("shop.orders"), List.of(), ALL_OPS, when, "cache", key, output);
     }
 
     static RuleSet compile(RuleSpec... specs) {

@@ -56,8 +56,8 @@ public final class ConfigLoader {
         List<OrderingKey> orderingKeys = TableReader.read(tableSections);
         Map<String, Section> sinkSections = root.named("sinks", "sink");
         List<SinkConfig> sinks = new ArrayList<>();
-        sinkSections.forEach(
-                (sink, section) -> SinkReader.read(sink, section, (int) workers, orderingKeys).ifPresent(sinks::add));
+        sinkSections.forEach((sink, section) ->
+                SinkReader.read(sink, section, (int) workers, orderingKeys).ifPresent(sinks::add));
         RuleReader rules = new RuleReader(sourceSections.keySet(), sinkSections.keySet(), sinks);
         root.listed("rules", "rule").forEach(rules::read);
         rules.sections().forEach(java::readCheck);

@@ -13,7 +13,12 @@ public final class Places {
     private final Map<String, Section> sinks;
     private final Map<String, Section> rules;
 
-    Places(Path file, Map<String, Section> sources, Map<String, Section> tables, Map<String, Section> sinks, Map<String, Section> rules) {
+    Places(
+            Path file,
+            Map<String, Section> sources,
+            Map<String, Section> tables,
+            Map<String, Section> sinks,
+            Map<String, Section> rules) {
         this.file = file;
         this.sources = Map.copyOf(sources);
         this.tables = Map.copyOf(tables);
@@ -26,7 +31,8 @@ public final class Places {
     }
 
     public String ofOrderingKey(OrderingKey key) {
-        return place(key.tables() instanceof TableReader.Pattern pattern ? tables.get(pattern.text()) : null, "orderingKey");
+        return place(
+                key.tables() instanceof TableReader.Pattern pattern ? tables.get(pattern.text()) : null, "orderingKey");
     }
 
     public String ofSink(String name, String setting) {

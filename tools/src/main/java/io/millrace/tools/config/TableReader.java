@@ -25,7 +25,8 @@ final class TableReader {
             List<String> columns = table.list("orderingKey", Type.TEXT, List.of());
             boolean symmetric = table.get("symmetric", Type.BOOLEAN, false);
             if (symmetric && columns.size() == 1) {
-                table.problem("symmetric", "symmetric needs an orderingKey of two or more columns. Add one, or remove it.");
+                table.problem(
+                        "symmetric", "symmetric needs an orderingKey of two or more columns. Add one, or remove it.");
             }
             keys.add(new OrderingKey(new Pattern(pattern), columns, symmetric));
         });

@@ -187,7 +187,11 @@ class ConfigLoaderTest {
                 """);
 
         RuleSpec rule = config.rules().get(3);
-        assertThat(List.of(rule.name(), rule.key(), rule.output().as(), rule.output().ttl()))
+        assertThat(List.of(
+                        rule.name(),
+                        rule.key(),
+                        rule.output().as(),
+                        rule.output().ttl()))
                 .containsExactly("c", "a", RuleSpec.Shape.LIST, Duration.ZERO);
     }
 

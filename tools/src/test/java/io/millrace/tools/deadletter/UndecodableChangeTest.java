@@ -44,9 +44,7 @@ class UndecodableChangeTest {
         ChangeView change = editWithoutDocument();
         Writes writes = new Writes(change);
         RuleSet rules = RuleSet.compile(List.of(log), problem -> {});
-        rules.forSink("cache")
-                .newEvaluator()
-                .evaluate(change, writes);
+        rules.forSink("cache").newEvaluator().evaluate(change, writes);
         assertThat(writes.size()).isZero();
         assertThat(rules.counts().get(0).errors()).isOne();
 

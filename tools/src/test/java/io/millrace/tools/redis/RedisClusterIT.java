@@ -66,7 +66,8 @@ class RedisClusterIT {
     @EnumSource(names = {"STREAM_ADD", "SET_ADD", "SET_REMOVE", "ZSET_ADD", "ZSET_REMOVE"})
     void aKeyOfAnotherTypeIsRejectedAndTheRestIsStoredOnce(WriteKind kind) {
         LaneSink sink = sinks.open(settings, "a");
-        Batch batch = Batch.of(1).add(kind, "{a}good", "1", 0).set("{a}bad", "1").add(kind, "{a}bad", "1", 0);
+        Batch batch =
+                Batch.of(1).add(kind, "{a}good", "1", 0).set("{a}bad", "1").add(kind, "{a}bad", "1", 0);
 
         assertThat(sink.apply(batch.writes())).map(Outcome.Rejection::index).containsExactly(2);
         assertThat(Sinks.read(settings, "{a}good")).hasSize(kind.name().endsWith("ADD") ? 1 : 0);

@@ -244,7 +244,7 @@ class RedisCommitIT {
         assertThat(Sinks.read(settings, "freed")).containsExactly("1");
         assertThat(Sinks.read(settings, "list")).containsExactly("1");
         assertThat(sink.open()).isEqualTo(Progress.NONE);
-        assertThatThrownBy(() -> Sinks.read(settings, "hash")).hasMessageContaining("neither a value nor a list");
+        assertThat(Sinks.read(settings, "hash")).containsExactly("{\"a\":\"b\"}");
     }
 
     @Test

@@ -95,7 +95,8 @@ class MirrorIT {
     private static String statement(Random random, int number) {
         int id = random.nextInt(IDS);
         String email = random.nextInt(5) == 0 ? "NULL" : "'e" + random.nextInt(IDS) + "'";
-        String values = "(%d, %s, %d, %s, %s)".formatted(id, email, -2 * number - 2, small(random, 3), small(random, 10));
+        String values =
+                "(%d, %s, %d, %s, %s)".formatted(id, email, -2 * number - 2, small(random, 3), small(random, 10));
         return switch (random.nextInt(12)) {
             case 0, 1, 2 -> "INSERT IGNORE INTO DB.t VALUES " + values;
             case 3 -> "REPLACE INTO DB.t VALUES " + values;
@@ -104,7 +105,10 @@ class MirrorIT {
             case 6, 7 -> "UPDATE IGNORE DB.t SET email = %s WHERE id = %d".formatted(email, id);
             case 8 -> "UPDATE DB.t SET team = %s WHERE id %% 8 = %d".formatted(small(random, 3), id % 8);
             case 9, 10 -> "UPDATE DB.t SET points = %s WHERE id %% 8 = %d".formatted(small(random, 10), id % 8);
-            default -> random.nextBoolean() ? "UPDATE DB.t SET seat = seat + 2" : "UPDATE DB.t SET seat = seat + 1 - 2 * ABS(seat % 2)";
+            default ->
+                random.nextBoolean()
+                        ? "UPDATE DB.t SET seat = seat + 2"
+                        : "UPDATE DB.t SET seat = seat + 1 - 2 * ABS(seat % 2)";
         };
     }
 

@@ -101,12 +101,16 @@ class ShapesIT {
         deliver("INSERT INTO DB.t VALUES (1, 10, 'hunter2'), (2, 20, 'hunter2'), (3, 30, 'hunter2')");
         assertThat(Rig.JAR.run("dead-letters", rig.config()).succeeded().lines())
                 .hasSize(3)
-                .allSatisfy(line -> assertThat(line).contains("WRONGTYPE", "\"n\":").doesNotContain("hunter2"));
+                .allSatisfy(
+                        line -> assertThat(line).contains("WRONGTYPE", "\"n\":").doesNotContain("hunter2"));
 
         rig.redis("DEL", "z");
         deliver("UPDATE DB.t SET n = 11 WHERE id = 1", "DELETE FROM DB.t WHERE id = 3");
 
-        assertThat(Rig.JAR.run("dead-letters", rig.config(), "--retry").succeeded().json())
+        assertThat(Rig.JAR
+                        .run("dead-letters", rig.config(), "--retry")
+                        .succeeded()
+                        .json())
                 .map(retried -> retried.get("result").asText())
                 .containsExactly("superseded", "written", "superseded");
         assertThat(rig.payloads("z"))
