@@ -74,16 +74,6 @@ public final class RowImage {
         return at > ABSENT || (at <= EDITS && requireNonNull(before).offsets[column] >= 0);
     }
 
-    /** Whether every column that can be selected is logged. */
-    public boolean isComplete() {
-        for (int column = 0; column < layout.columnCount(); column++) {
-            if (!isLogged(column) && !layout.fields[column].hidden) {
-                return false;
-            }
-        }
-        return true;
-    }
-
     public boolean isNull(int column) {
         return offsets[column] == NULL;
     }

@@ -82,7 +82,6 @@ class RowImageTest {
         RowImage after =
                 change(DOCUMENT, RowsKind.PARTIAL_UPDATE, "0001 0101 00" + EDIT).row();
         assertThat(after.isLogged(0)).isFalse();
-        assertThat(after.isComplete()).isFalse();
         assertThatThrownBy(() -> json(after))
                 .isInstanceOf(MillraceException.class)
                 .hasMessageContainingAll("d.t", "binlog_row_image=FULL");

@@ -1,5 +1,7 @@
 package io.millrace.sinks.redis;
 
+import io.millrace.engine.bytes.ByteWriter;
+
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandType;
 import io.netty.buffer.ByteBuf;
@@ -13,21 +15,24 @@ import java.util.function.Consumer;
 final class Exchange extends Command<byte[], byte[], List<Object>> {
     private final Consumer<Resp> commands;
     private final ReplyGrouper grouper;
+    private final ByteWriter staging;
     private boolean abandoned;
     private int bytes;
 
-    Exchange(Consumer<Resp> commands, ReplyGrouper grouper) {
+    Exchange(Consumer<Resp> commands, ReplyGrouper grouper, ByteWriter staging) {
         // The type is only a label. It must not be one by which Lettuce tracks the connection's state.
         super(CommandType.EVAL, new Replies());
         this.commands = commands;
         this.grouper = grouper;
+        this.staging = staging;
     }
 
     @Override
     public synchronized void encode(ByteBuf out) {
         if (!abandoned) {
-            Resp resp = new Resp(out);
+            Resp resp = new Resp(out, staging);
             commands.accept(resp);
+            resp.flush();
             grouper.expect(resp.commands());
             bytes = out.readableBytes();
         }

@@ -1,5 +1,7 @@
 package io.millrace.sinks.redis;
 
+import io.millrace.engine.bytes.ByteWriter;
+
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.protocol.AsyncCommand;
 import io.millrace.engine.error.MillraceException;
@@ -21,6 +23,7 @@ final class Link {
     private final StatefulRedisConnection<byte[], byte[]> connection;
     private final ReplyGrouper grouper;
     private final Duration timeout;
+    private final ByteWriter staging = new ByteWriter(0);
     private boolean closed;
 
     /** An exchange on its way. */
@@ -48,7 +51,7 @@ final class Link {
     }
 
     Sent send(Consumer<Resp> commands) {
-        Exchange exchange = new Exchange(commands, grouper);
+        Exchange exchange = new Exchange(commands, grouper, staging);
         AsyncCommand<byte[], byte[], List<Object>> replies = new AsyncCommand<>(exchange);
         try {
             connection.dispatch(replies);

@@ -1,5 +1,7 @@
 package io.millrace.sinks.redis;
 
+import io.millrace.engine.bytes.ByteWriter;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.write.Write;
@@ -7,12 +9,24 @@ import io.netty.buffer.ByteBuf;
 
 /** Encodes commands into Netty's buffer, and counts them. The connection's event loop owns it. */
 final class Resp {
+    private static final int STAGED_BYTES = 32 << 10;
+
     private final ByteBuf out;
+    /** Netty checks each call, which costs more than copying the few bytes of a header. */
+    private final ByteWriter staged;
+
     private final byte[] digits = new byte[24];
     private int commands;
 
-    Resp(ByteBuf out) {
+    Resp(ByteBuf out, ByteWriter staged) {
         this.out = out;
+        this.staged = staged.clear();
+    }
+
+    /** Moves all that is encoded into the buffer. It must follow the last command. */
+    void flush() {
+        out.writeBytes(staged.array(), 0, staged.size());
+        staged.clear();
     }
 
     int commands() {
@@ -51,12 +65,7 @@ final class Resp {
     Resp ttl(Write write) {
         int start = format(Math.max(0, Math.min(write.ttlMs(), Long.MAX_VALUE / 2)));
         int length = digits.length - 2 - start;
-        out.writeByte('$');
-        if (length > 9) {
-            out.writeByte('1');
-        }
-        out.writeMedium(('0' + length % 10) << 16 | '\r' << 8 | '\n');
-        out.writeBytes(digits, start, length + 2);
+        staged.putByte('$').putDigits(length).putByte('\r').putByte('\n').put(digits, start, length + 2);
         return this;
     }
 
@@ -66,14 +75,20 @@ final class Resp {
 
     private Resp bulk(byte[] bytes, int offset, int length) {
         header('$', length);
-        out.writeBytes(bytes, offset, length).writeShort('\r' << 8 | '\n');
+        if (length > STAGED_BYTES - staged.size()) {
+            flush();
+            out.writeBytes(bytes, offset, length);
+        } else {
+            staged.put(bytes, offset, length);
+        }
+        staged.putByte('\r').putByte('\n');
         return this;
     }
 
     private void header(char type, int number) {
         int start = format(number) - 1;
         digits[start] = (byte) type;
-        out.writeBytes(digits, start, digits.length - start);
+        staged.put(digits, start, digits.length - start);
     }
 
     /** Puts the number and a line end at the end of the scratch space, and returns where it starts. */

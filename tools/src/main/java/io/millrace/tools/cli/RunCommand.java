@@ -29,6 +29,7 @@ final class RunCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         CountDownLatch stop = new CountDownLatch(1);
         Signals.onStop(stop::countDown);
+        CompilerHints.install();
         Config config = ConfigLoader.load(file);
         StartCheck check = new StartCheck(config);
         PipelineSettings settings = Wiring.pipeline(config);
