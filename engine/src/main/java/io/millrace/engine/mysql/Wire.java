@@ -64,12 +64,12 @@ final class Wire implements Closeable {
         }
     }
 
-    /** A name may stand for an IPv4 and an IPv6 address, of which the server listens on one. */
     void timeout(Duration timeout) throws IOException {
         timeoutMs = (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE);
         socket.setSoTimeout(timeoutMs);
     }
 
+    /** A name may stand for an IPv4 and an IPv6 address, of which the server listens on one. */
     private static Socket connectToAnyAddress(Endpoint endpoint, int timeoutMs) throws IOException {
         IOException first = null;
         for (InetAddress address : InetAddress.getAllByName(endpoint.host())) {

@@ -33,11 +33,11 @@ final class PageWriter {
     }
 
     /**
-     * Writes the rows up to the first whose present value is not known, and returns how many it passed.
+     * Writes the rows up to the first whose present value is not known.
      *
      * @param leastVersion above what any lane has delivered, even from a tail of the journal that was lost
      */
-    int write(Page page, Watch watch, Place from, boolean last, long leastVersion) {
+    void write(Page page, Watch watch, Place from, boolean last, long leastVersion) {
         int runStart = 0;
         int row = 0;
         long written = 0;
@@ -63,7 +63,6 @@ final class PageWriter {
             writer.snapshot(buffer, leastVersion, clock.nowMicros(), new SnapshotMark(true, place));
         }
         body.clear(2 * BODY_BYTES);
-        return row;
     }
 
     /** Records that nothing more is to be read. */
