@@ -54,6 +54,17 @@ public final class ChangeView {
         this.statement = statement;
     }
 
+    /** Another view of the same bytes, for another thread. */
+    public ChangeView copy() {
+        ChangeView copy = new ChangeView();
+        copy.wrapTable(op, db, table);
+        copy.place(transaction(), version, statement);
+        if (hasRows()) {
+            copy.rows.wrap(rows);
+        }
+        return copy;
+    }
+
     public void release() {
         rows.release();
         statement = null;

@@ -195,6 +195,11 @@ public final class DeadLetters implements AutoCloseable {
         }
     }
 
+    /** How many letters wait. Any thread may ask. */
+    public long openCount() {
+        return ledger.openCount();
+    }
+
     /** How many letters it has added since it was opened. */
     public long added() {
         return added;

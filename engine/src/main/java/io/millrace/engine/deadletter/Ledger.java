@@ -1,5 +1,7 @@
 package io.millrace.engine.deadletter;
 
+import java.util.concurrent.atomic.AtomicLong;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
@@ -50,6 +52,7 @@ public final class Ledger implements AutoCloseable {
     private LetterFile file;
     private long openBytes;
     private long closedBytes;
+    private final AtomicLong openCount = new AtomicLong();
 
     private Ledger(Path path) {
         this.path = path;
@@ -112,6 +115,7 @@ public final class Ledger implements AutoCloseable {
     private void count(@Nullable Entry entry, int sign) {
         if (entry != null && entry.standing.isOpen()) {
             openBytes += (long) sign * entry.sizeBytes();
+            openCount.addAndGet(sign);
         } else if (entry != null) {
             closedBytes += (long) sign * entry.sizeBytes();
         }
@@ -144,6 +148,11 @@ public final class Ledger implements AutoCloseable {
 
     private MillraceException unreadable(IOException cause) {
         return new MillraceException(path + " cannot be read: " + cause + ". Check its permissions.", cause);
+    }
+
+    /** Any thread may ask. */
+    long openCount() {
+        return openCount.get();
     }
 
     long openBytes() {

@@ -34,6 +34,11 @@ public final class ChangeCursor {
         default boolean takesUnknownColumns() {
             return false;
         }
+
+        /** Whether such rows, if they will not do, are passed over after all. */
+        default boolean passesUnknownColumns(TableSchema schema) {
+            return false;
+        }
     }
 
     private record Table(RowLayout layout, boolean wanted) {}
@@ -67,6 +72,17 @@ public final class ChangeCursor {
     /** Points at whole frames. The views that {@link #next} fills point into the same bytes. */
     public void wrap(byte[] bytes, int offset, int limit) {
         block.wrap(bytes, offset, limit);
+    }
+
+    /** Asks the filter about each table again, since its answers have changed. */
+    public void askAgain() {
+        knownSchemas.replaceAll((schema, table) -> asked(table.layout()));
+        tables.replaceAll((id, table) -> asked(table.layout()));
+    }
+
+    private Table asked(RowLayout table) {
+        TableSchema schema = table.schema();
+        return new Table(table, filter.wants(state.transaction().source(), schema.db(), schema.table()));
     }
 
     /** Lets go of the block, which may be large. */
@@ -147,20 +163,18 @@ public final class ChangeCursor {
         if (knownSchemas.size() >= MAX_KNOWN_SCHEMAS) {
             knownSchemas.clear();
         }
-        String source = state.transaction().source();
         tables.put(
                 id,
                 knownSchemas.computeIfAbsent(
                         SchemaCodec.read(body),
-                        schema -> new Table(new RowLayout(schema), filter.wants(source, schema.db(), schema.table()))));
+                        schema -> asked(new RowLayout(schema))));
     }
 
     private void readRows() {
         Table table = requireNonNull(tables.get(body.i32()), "rows before their table");
         kind = RowsKind.of(body.u8());
         int count = body.i32();
-        if (table.wanted() && version + count > lastTakenVersion) {
-            requireKnown(table.layout().schema());
+        if (table.wanted() && version + count > lastTakenVersion && isReadable(table.layout().schema())) {
             layout = table.layout();
             rowsLeft = count;
             rowOffset = body.position() + table.layout().bitmapsLength(kind);
@@ -169,12 +183,16 @@ public final class ChangeCursor {
         }
     }
 
-    private void requireKnown(TableSchema schema) {
+    private boolean isReadable(TableSchema schema) {
         if (!filter.takesUnknownColumns() && schema.columns().get(0).is(Column.Flag.UNKNOWN)) {
+            if (filter.passesUnknownColumns(schema)) {
+                return false;
+            }
             throw new MillraceException(("The journal has rows of %s at version %d whose columns were not known, since"
                             + " no rule watched the table then. Leave out the rules on it until that version is passed.")
                     .formatted(schema.qualifiedName(), version + 1));
         }
+        return true;
     }
 
     private boolean readTableChange(boolean ddl, ChangeView view) {

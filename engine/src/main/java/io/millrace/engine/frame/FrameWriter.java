@@ -33,6 +33,7 @@ public final class FrameWriter implements AutoCloseable {
     private final IntHashSet tablesInSegment = new IntHashSet();
     private final Map<String, TransactionBuffer> prepared = new LinkedHashMap<>();
     private final Notes notes = new Notes();
+    private long lastDelayMicros;
     private long preparedBytes;
     private SnapshotMark snapshot = SnapshotMark.NONE;
     private @Nullable CommitWatcher watcher;
@@ -80,6 +81,11 @@ public final class FrameWriter implements AutoCloseable {
     /** Just after the last transaction. */
     public SourcePosition position() {
         return new SourcePosition(serverId, file, offset, gtids.toSet());
+    }
+
+    /** How long after its commit the last transaction was received. */
+    public long lastDelayMicros() {
+        return lastDelayMicros;
     }
 
     public Notes notes() {
@@ -301,6 +307,7 @@ public final class FrameWriter implements AutoCloseable {
     }
 
     private void putTransaction(Commit commit, @Nullable TransactionBuffer changes) {
+        lastDelayMicros = commit.receivedMicros() - commit.commitMicros();
         if (commit.serverId() != serverId || !commit.file().equals(file)) {
             putPosition(commit.serverId(), commit.file(), commit.startOffset());
         }

@@ -20,6 +20,7 @@ final class Batcher {
     private final Ring ring;
     private final LaneSettings settings;
     private final long maxDelayNs;
+    private final int maxWrites;
     private long seen = -1;
     private long transactionEnd = NOT_YET;
     private int entries;
@@ -27,7 +28,8 @@ final class Batcher {
     private long bytes;
     private long firstSeenNs;
 
-    Batcher(Ring ring, LaneSettings settings) {
+    Batcher(Ring ring, LaneSettings settings, Pacer pacer) {
+        maxWrites = Math.min(settings.maxWrites(), pacer.maxBatchWrites());
         this.ring = ring;
         this.settings = settings;
         maxDelayNs = settings.maxDelay().toNanos();
@@ -68,7 +70,7 @@ final class Batcher {
             RingEntry entry = ring.get(seen + 1);
             int moreWrites = entry.writeCount + entry.failureCount;
             long moreBytes = entry.batchBytes;
-            boolean overflows = writes + moreWrites > settings.maxWrites() || bytes + moreBytes > settings.maxBytes();
+            boolean overflows = writes + moreWrites > maxWrites || bytes + moreBytes > settings.maxBytes();
             if (entries == MAX_ENTRIES || (overflows && writes > 0)) {
                 return true;
             }
@@ -79,6 +81,6 @@ final class Batcher {
                 transactionEnd = seen + 1;
             }
         }
-        return writes >= settings.maxWrites() || bytes >= settings.maxBytes();
+        return writes >= maxWrites || bytes >= settings.maxBytes();
     }
 }

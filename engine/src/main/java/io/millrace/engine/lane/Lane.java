@@ -8,7 +8,7 @@ import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.thread.AgentThread;
 import io.millrace.engine.thread.Signal;
 import io.millrace.engine.write.LaneSink;
-import io.millrace.engine.write.Rules;
+
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -34,7 +34,7 @@ public final class Lane implements AutoCloseable {
     public record Parts(
             String id,
             LaneSettings settings,
-            Rules rules,
+            Rulebook rulebook,
             LaneSink sink,
             Path bookmark,
             DeadLetters deadLetters,
@@ -49,7 +49,7 @@ public final class Lane implements AutoCloseable {
                 .map(journal -> new LaneSource(journal, journal.newHold()))
                 .toList();
         LaneContext lane = new LaneContext(
-                parts.id(), parts.settings(), parts.rules(), sources, new Signal(), new Signal(), onFailure);
+                parts.id(), parts.settings(), parts.rulebook(), sources, new Signal(), new Signal(), onFailure);
         journals.forEach(journal -> journal.onCommit(lane.readerSignal()::raise));
         stage = new SinkStage(lane, parts, new Bookmark(parts.bookmark(), sources));
         thread = new AgentThread(stage, stage::idle, lane.sinkSignal()::raise, onFailure);
@@ -58,6 +58,10 @@ public final class Lane implements AutoCloseable {
     /** Where the lane goes on from, as far as that is known after the first attempt to reach the sink. */
     public CompletableFuture<Progress> firstContact() {
         return stage.firstContact();
+    }
+
+    public LaneGauge gauge() {
+        return stage.gauge();
     }
 
     /** Lends its dead letters and its sink, between two commits. */

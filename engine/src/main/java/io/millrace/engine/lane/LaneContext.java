@@ -1,7 +1,7 @@
 package io.millrace.engine.lane;
 
 import io.millrace.engine.thread.Signal;
-import io.millrace.engine.write.Rules;
+
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 record LaneContext(
         String id,
         LaneSettings settings,
-        Rules rules,
+        Rulebook rulebook,
         List<LaneSource> sources,
         Signal readerSignal,
         Signal sinkSignal,

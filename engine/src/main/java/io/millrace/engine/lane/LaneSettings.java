@@ -8,9 +8,16 @@ import java.util.List;
  *
  * @param maxDelay how long a batch may wait for more writes when the lane is idle
  * @param orderingKeys the first that is for a table counts; with none, its primary key does
+ * @param ruleTimeout how long one rule may take for one change
+ * @param maxRate writes per second; zero for no limit
  */
 public record LaneSettings(
-        int workers, int maxWrites, long maxBytes, Duration maxDelay, OnReset onReset, List<OrderingKey> orderingKeys) {
+        int workers,
+        int maxWrites,
+        long maxBytes,
+        Duration maxDelay,
+        OnReset onReset,
+        List<OrderingKey> orderingKeys, Duration ruleTimeout, double maxRate) {
     public static final LaneSettings DEFAULT = new LaneSettings(
             Math.min(8, Math.max(2, Runtime.getRuntime().availableProcessors() - 2)),
             2000,
@@ -18,9 +25,9 @@ public record LaneSettings(
             Duration.ZERO,
             OnReset.REWRITE);
 
-    /** With every table ordered by its primary key. */
+    /** With every table ordered by its primary key, the usual time limit, and no limit to the rate. */
     public LaneSettings(int workers, int maxWrites, long maxBytes, Duration maxDelay, OnReset onReset) {
-        this(workers, maxWrites, maxBytes, maxDelay, onReset, List.of());
+        this(workers, maxWrites, maxBytes, maxDelay, onReset, List.of(), Duration.ofSeconds(1), 0);
     }
 
     /** What to do when the sink has lost data. */

@@ -101,6 +101,7 @@ final class Reader implements Agent {
                 previous.passedVersion = previous.lastVersionOfTransaction;
             }
             entry.hasChange = inBlock;
+            entry.rules = tap.rules();
             entry.sourceIndex = tapIndex;
             entry.passedVersion = cursor.version();
             entry.passedChanges = tap.takePassed();
@@ -123,7 +124,7 @@ final class Reader implements Agent {
     }
 
     /** Where the source logs whole seconds, the commit is taken to be as late in its second as it can have been. */
-    private static long pullNs(Transaction transaction) {
+    static long pullNs(Transaction transaction) {
         long roundedOffMicros = transaction.commitMicros() % MICROS_PER_SECOND == 0 ? MICROS_PER_SECOND : 0;
         return Math.max(0, transaction.receivedMicros() - transaction.commitMicros() - roundedOffMicros) * 1000;
     }

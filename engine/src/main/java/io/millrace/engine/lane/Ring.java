@@ -1,5 +1,7 @@
 package io.millrace.engine.lane;
 
+import io.millrace.engine.journal.SourceClock;
+
 import com.lmax.disruptor.LiteBlockingWaitStrategy;
 import com.lmax.disruptor.RingBuffer;
 import com.lmax.disruptor.Sequence;
@@ -14,7 +16,7 @@ import java.util.stream.IntStream;
 
 /**
  * A Disruptor ring with its reader and its group of workers, running from one progress on. To go back, a lane closes it
- * and starts another. The sink stage's thread makes every call.
+ * and starts another. The sink stage's thread makes every call, but for those about its lag.
  */
 final class Ring implements AutoCloseable {
     static final int SIZE = 8192;
@@ -35,7 +37,8 @@ final class Ring implements AutoCloseable {
     private final List<Tap> taps;
     private final Reader reader;
     private final Signal readerSignal;
-    private final List<AgentThread> threads = new ArrayList<>();
+    private final AgentThread readerThread;
+    private final Crew crew;
 
     Ring(LaneContext lane, List<Tap> taps) {
         this.taps = taps;
@@ -47,17 +50,14 @@ final class Ring implements AutoCloseable {
                         "worker-" + lane.id() + "-" + i,
                         buffer,
                         claimed,
-                        lane.rules().newEvaluator(),
+                        
                         lane.sinkSignal()))
                 .toList();
         afterWorkers = buffer.newBarrier(workers.stream().map(Worker::finished).toArray(Sequence[]::new));
         Slots slots = new Slots(buffer, deferral, lane.settings().orderingKeys());
         reader = new Reader("reader-" + lane.id(), buffer, released, taps, slots);
-        threads.add(new AgentThread(
-                reader, () -> readerSignal.await(READER_IDLE_NS), readerSignal::raise, lane.onFailure()));
-        for (Worker worker : workers) {
-            threads.add(new AgentThread(worker, Thread::onSpinWait, worker::halt, lane.onFailure()));
-        }
+        readerThread = new AgentThread(reader, () -> readerSignal.await(READER_IDLE_NS), readerSignal::raise, lane.onFailure());
+        crew = new Crew(lane, workers);
     }
 
     Deferral deferral() {
@@ -104,6 +104,27 @@ final class Ring implements AutoCloseable {
         return reader.isStarved() && buffer.getCursor() == sequence;
     }
 
+    /** Whether the reader is so near the journals' ends that the ring holds all the lag. */
+    boolean keepsUp() {
+        return !reader.isStarved()
+                && buffer.getCursor() - released.get() < SIZE
+                && taps.stream().allMatch(tap -> tap.unreadEntries() <= 1);
+    }
+
+    /** What it holds. Entries may be reused while they are counted, which only blurs the figure. */
+    Lag lag() {
+        Lag lag = Lag.NONE;
+        long last = buffer.getCursor();
+        for (long sequence = released.get() + 1; sequence <= last; sequence++) {
+            RingEntry entry = buffer.get(sequence);
+            if (entry.passedChanges > 0) {
+                SourceClock clock = taps.get(entry.sourceIndex).clock();
+                lag = lag.plus(Lag.since(entry.change.transaction(), entry.passedChanges, clock));
+            }
+        }
+        return lag;
+    }
+
     /** Whether all that the journals hold has passed through. */
     boolean isDrained() {
         return taps.stream().allMatch(Tap::isAtEnd) && isEmpty();
@@ -111,7 +132,8 @@ final class Ring implements AutoCloseable {
 
     @Override
     public void close() {
-        threads.forEach(AgentThread::stop);
-        threads.forEach(thread -> thread.join(STOP_LIMIT));
+        readerThread.stop();
+        crew.stop(STOP_LIMIT);
+        readerThread.join(STOP_LIMIT);
     }
 }

@@ -1,5 +1,7 @@
 package io.millrace.engine.lane;
 
+import org.jspecify.annotations.Nullable;
+
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Writes;
@@ -23,11 +25,16 @@ final class RingEntry {
     private static final AtomicLongFieldUpdater<RingEntry> SECOND_SUCCESSOR =
             AtomicLongFieldUpdater.newUpdater(RingEntry.class, "secondSuccessor");
 
-    final ChangeView change = new ChangeView();
+    /** Replaced only when a thread that will not let go of it is left behind. */
+    volatile ChangeView change = new ChangeView();
+
     final Writes writes = new Writes(change);
 
     /** False for an entry that only carries progress past changes that no rule names. */
     boolean hasChange;
+
+    /** The one set that judges it. */
+    @Nullable Rules rules;
 
     int sourceIndex;
     /** With this entry, the lane has passed its transaction's changes up to here. */
@@ -112,6 +119,19 @@ final class RingEntry {
         if (expectsOverwrite) {
             writes.deferValues();
         }
+        goOn(evaluator);
+    }
+
+    /** Leaves the view that a stuck thread holds to that thread, pointing at nothing. */
+    void disown() {
+        ChangeView abandoned = change;
+        change = abandoned.copy();
+        writes.moveTo(change);
+        abandoned.release();
+    }
+
+    /** Runs the rules that are still to run. */
+    void goOn(Rules.Evaluator evaluator) {
         evaluator.evaluate(change, writes);
         writeCount = writes.size();
         failureCount = writes.failures().size();
@@ -127,6 +147,7 @@ final class RingEntry {
     }
 
     void release() {
+        rules = null;
         if (large) {
             writes.clear();
             change.release();

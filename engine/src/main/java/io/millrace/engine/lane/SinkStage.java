@@ -37,6 +37,9 @@ final class SinkStage implements Agent {
     private static final long BUSY_WAIT_NS = TimeUnit.MILLISECONDS.toNanos(2);
     private static final long IDLE_WAIT_NS = TimeUnit.MILLISECONDS.toNanos(100);
 
+    /** A stop does not wait for a slow {@code maxRate}: the rest stays in the journal. */
+    private static final long MAX_DRAINING_WAIT_NS = TimeUnit.SECONDS.toNanos(1);
+
     /** A ring, and where its batches stand. */
     private record Flow(Ring ring, Batcher batcher, Batch batch) {}
 
@@ -48,6 +51,8 @@ final class SinkStage implements Agent {
     private final LaneCounters counters;
     private final Outage outage;
     private final Loans loans;
+    private final Pacer pacer;
+    private final LaneGauge gauge;
     private final Consumer<LaneSink> onNoProgress;
     private final CompletableFuture<Progress> firstContact = new CompletableFuture<>();
     private final CompletableFuture<Void> drained = new CompletableFuture<>();
@@ -70,7 +75,7 @@ final class SinkStage implements Agent {
     private long upToDateNs = retryAtNs;
     private long sentNs;
     private volatile long repliedNs;
-    private volatile Progress passed = Progress.NONE;
+    
 
     SinkStage(LaneContext lane, Lane.Parts parts, Bookmark bookmark) {
         this.lane = lane;
@@ -81,6 +86,8 @@ final class SinkStage implements Agent {
         latency = parts.meters().latency();
         counters = parts.meters().counters();
         loans = new Loans(lane.sinkSignal());
+        pacer = new Pacer(lane.settings().maxRate(), System.nanoTime());
+        gauge = new LaneGauge(lane.sources(), bookmark.progress());
         outage = new Outage(LOG, lane.label());
     }
 
@@ -95,7 +102,7 @@ final class SinkStage implements Agent {
     }
 
     Progress passed() {
-        return passed;
+        return gauge.delivered();
     }
 
     /** Completes when all that the journals hold is delivered, or nothing more can be. Any thread may call it. */
@@ -103,6 +110,10 @@ final class SinkStage implements Agent {
         draining = true;
         lane.sinkSignal().raise();
         return drained;
+    }
+
+    LaneGauge gauge() {
+        return gauge;
     }
 
     Turn.Source turns() {
@@ -131,6 +142,7 @@ final class SinkStage implements Agent {
             connected = false;
             retryAtNs = System.nanoTime()
                     + outage.failed(String.valueOf(e.getMessage())).toNanos();
+            gauge.enter(LaneGauge.State.UNAVAILABLE, String.valueOf(e.getMessage()));
             firstContact.complete(bookmark.progress());
             stopDraining();
             return 1;
@@ -152,6 +164,9 @@ final class SinkStage implements Agent {
         }
         boolean gathering = connected && !sealed && flow != null && !flow.ring().isEmpty();
         long waitNs = gathering ? BUSY_WAIT_NS : IDLE_WAIT_NS;
+        if (call == null && sealed && gauge.state() == LaneGauge.State.THROTTLED) {
+            waitNs = Math.min(waitNs, pacer.waitNs(System.nanoTime()));
+        }
         lane.sinkSignal().await(connected ? waitNs : Math.min(waitNs, retryAtNs - System.nanoTime()));
     }
 
@@ -171,6 +186,7 @@ final class SinkStage implements Agent {
         }
         new Redelivery(deadLetters, sink).reconcile();
         connected = true;
+        gauge.enter(LaneGauge.State.RUNNING, "");
         return 1;
     }
 
@@ -187,14 +203,15 @@ final class SinkStage implements Agent {
                 lane,
                 lane.sources().stream()
                         .map(source ->
-                                new Tap(lane.label(), source, lane.rules(), from.of(source.name()), rewind.healing()))
+                                new Tap(lane, source, from.of(source.name()), rewind.healing()))
                         .toList());
         flow = new Flow(
                 ring,
-                new Batcher(ring, lane.settings()),
+                new Batcher(ring, lane.settings(), pacer),
                 new Batch(ring, lane.sources().size(), from));
         stored = found;
-        passed = from;
+        gauge.follow(ring, from);
+        
         sealed = false;
         upToDateNs = System.nanoTime();
         firstContact.complete(from);
@@ -218,8 +235,9 @@ final class SinkStage implements Agent {
             cleared = false;
             sealed = !batch.writes().isEmpty() || !batch.letters().isEmpty();
             if (!sealed) {
+                gauge.delivered(batch.progress());
                 batch.finish(latency, counters, nowNs, nowNs);
-                passed = batch.progress();
+                
             }
         }
         boolean atEnd = draining && current.ring().isDrained();
@@ -232,12 +250,23 @@ final class SinkStage implements Agent {
     }
 
     private int send(Batch batch, long nowNs) {
+        long waitNs = batch.survivors().isEmpty() ? 0 : pacer.waitNs(nowNs);
+        if (waitNs > 0) {
+            gauge.enter(LaneGauge.State.THROTTLED, "");
+            if (waitNs > MAX_DRAINING_WAIT_NS) {
+                stopDraining();
+            }
+            return 0;
+        }
         cleared = cleared || deadLetters.giveWayTo(batch.writes(), sink);
         if (!cleared || !storeLetters(batch.letters())) {
+            gauge.enter(LaneGauge.State.PAUSED, "Its dead letters are full. Retry or discard them.");
             stopDraining();
             return 0;
         }
         sentNs = nowNs;
+        pacer.sent(batch.survivors().size(), nowNs);
+        gauge.enter(LaneGauge.State.RUNNING, "");
         return start(sink.commit(batch.survivors(), batch.progress()), false);
     }
 
@@ -283,10 +312,11 @@ final class SinkStage implements Agent {
     private void committed(Batch batch) {
         outage.end();
         stored = batch.progress();
-        passed = stored;
+        
         sealed = false;
         upToDateNs = repliedNs;
         noteResumePoint();
+        gauge.delivered(stored);
         batch.finish(latency, counters, sentNs, repliedNs);
     }
 

@@ -1,5 +1,11 @@
 package io.millrace.engine.lane;
 
+import io.millrace.engine.frame.Blocks;
+import io.millrace.engine.schema.TableSchema;
+import java.util.HashSet;
+import java.util.Set;
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.frame.Checkpoint;
@@ -15,9 +21,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A lane's place in one journal. The reader's thread owns it; any thread may ask how far behind it is. */
-final class Tap implements AutoCloseable {
+final class Tap implements AutoCloseable, ChangeCursor.Filter {
     private static final Logger LOG = LoggerFactory.getLogger(Tap.class);
 
+    private final LaneContext context;
     private final String lane;
     private final LaneSource source;
     private final @Nullable SourceProgress start;
@@ -26,17 +33,50 @@ final class Tap implements AutoCloseable {
     private final FrameJoiner joiner = new FrameJoiner();
     private @Nullable JournalReader reader;
     private boolean numberingChecked;
+    private final Set<String> passedTables = new HashSet<>();
+    private @Nullable Rules rules;
+    private boolean betweenTransactions = true;
     private long reportedChanges;
     private volatile long loadedSequence;
     private volatile long publishedSequence;
 
     /** If it is healing, the sink has lost data, and what the journal no longer has cannot be helped. */
-    Tap(String lane, LaneSource source, Rules rules, @Nullable SourceProgress start, boolean healing) {
-        this.lane = lane;
+    Tap(LaneContext context, LaneSource source, @Nullable SourceProgress start, boolean healing) {
+        this.context = context;
+        lane = context.label();
         this.source = source;
         this.start = start;
         this.healing = healing;
-        cursor = new ChangeCursor((name, db, table) -> !table.isEmpty() && rules.watches(name, db, table), start);
+        cursor = new ChangeCursor(this, start);
+    }
+
+    @Override
+    public boolean wants(String name, String db, String table) {
+        return !table.isEmpty() && rules().watches(name, db, table);
+    }
+
+    /** Rows that were pulled while no rule named their table are older than the reload that names it. */
+    @Override
+    public boolean passesUnknownColumns(TableSchema schema) {
+        boolean passes = context.rulebook().wasReplaced();
+        if (passes && passedTables.add(schema.qualifiedName())) {
+            LOG.warn("{} passes over the rows of {} that were pulled before a rule named it", lane, schema.qualifiedName());
+        }
+        return passes;
+    }
+
+    /** The rules for the entry that was loaded last. */
+    Rules rules() {
+        return requireNonNull(rules);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Each reload makes new rules.
+    private void chooseRules() {
+        Rules previous = rules;
+        rules = context.rulebook().rulesAt(context.id(), source.name(), loadedSequence);
+        if (rules != previous) {
+            cursor.askAgain();
+        }
     }
 
     boolean hasNext() {
@@ -48,6 +88,10 @@ final class Tap implements AutoCloseable {
         JournalReader in = reader != null ? reader : open();
         int offset = arena.headOffset();
         loadedSequence = in.read(arena.bytes(), offset);
+        if (betweenTransactions) {
+            chooseRules();
+        }
+        betweenTransactions = in.end() == Blocks.End.COMMIT;
         if (!joiner.wants(in.end())) {
             cursor.wrap(arena.bytes(), in.blockOffset(), in.blockOffset() + in.blockLength());
             arena.use(in.blockOffset() + in.blockLength() - offset);

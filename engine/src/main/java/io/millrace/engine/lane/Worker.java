@@ -1,5 +1,10 @@
 package io.millrace.engine.lane;
 
+import io.millrace.engine.write.Watch;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+
 import com.lmax.disruptor.AlertException;
 import com.lmax.disruptor.RingBuffer;
 import com.lmax.disruptor.Sequence;
@@ -14,7 +19,7 @@ import org.agrona.concurrent.AgentTerminationException;
 /**
  * One of a lane's handler group. It claims the next change; if that change's predecessor is unfinished, it leaves the
  * change to whoever finishes that one, and claims another. So a key's changes are judged in order and never at once,
- * and no worker waits behind another's key. Its own thread owns it.
+ * and no worker waits behind another's key. Its thread owns it, until {@link #takeOver} hands it to another.
  */
 final class Worker implements Agent {
     /** Under load the sink stage need not hear of every change. */
@@ -27,7 +32,7 @@ final class Worker implements Agent {
     private final RingBuffer<RingEntry> ring;
     private final SequenceBarrier barrier;
     private final Sequence claimed;
-    private final Rules.Evaluator evaluator;
+    
     private final Signal sinkStage;
     /** Everything that this worker has judged, or ever will, up to here is finished. */
     private final Sequence finished = new Sequence();
@@ -35,13 +40,18 @@ final class Worker implements Agent {
     private final LongArrayList inherited = new LongArrayList();
     private long available = -1;
     private boolean lastWasSlow;
+    private Watch watch = new Watch();
+    private @Nullable Rules rules;
+    private Rules.@Nullable Evaluator evaluator;
+    private long current;
+    private boolean takenOver;
 
     /** All workers of a group share {@code claimed}. */
-    Worker(String name, RingBuffer<RingEntry> ring, Sequence claimed, Rules.Evaluator evaluator, Signal sinkStage) {
+    Worker(String name, RingBuffer<RingEntry> ring, Sequence claimed, Signal sinkStage) {
         this.name = name;
         this.ring = ring;
         this.claimed = claimed;
-        this.evaluator = evaluator;
+        
         this.sinkStage = sinkStage;
         barrier = ring.newBarrier();
     }
@@ -60,8 +70,31 @@ final class Worker implements Agent {
         barrier.alert();
     }
 
+    Watch watch() {
+        return watch;
+    }
+
+    /** Takes it from its thread, unless that call has ended. The caller then starts another, which goes on with it. */
+    boolean takeOver(long call, Duration limit) {
+        Watch next = new Watch();
+        Rules.Evaluator successor = watch.takeOver(call, limit, next);
+        if (successor == null) {
+            return false;
+        }
+        watch = next;
+        evaluator = successor;
+        takenOver = true;
+        ring.get(current).disown();
+        return true;
+    }
+
     @Override
     public int doWork() throws InterruptedException, TimeoutException {
+        if (takenOver) {
+            takenOver = false;
+            ring.get(current).goOn(requireNonNull(evaluator));
+            leave(ring.get(current));
+        }
         for (int i = 0; i < CHANGES_PER_CYCLE; i++) {
             if (inherited.isEmpty()) {
                 claimNext();
@@ -94,6 +127,7 @@ final class Worker implements Agent {
     /** Sequences only rise: a successor comes after its predecessor, and was claimed before it is inherited. */
     private RingEntry moveTo(long sequence) {
         finished.set(sequence - 1);
+        current = sequence;
         if (lastWasSlow || (sequence & SIGNAL_MASK) == 0) {
             lastWasSlow = false;
             sinkStage.raise();
@@ -109,8 +143,17 @@ final class Worker implements Agent {
         return inherited.fastUnorderedRemove(earliest);
     }
 
+    @SuppressWarnings("ReferenceEquality") // Each reload makes new rules.
     private void judge(RingEntry entry) {
-        entry.judge(evaluator);
+        if (entry.rules != rules) {
+            rules = requireNonNull(entry.rules);
+            evaluator = rules.newEvaluator(watch);
+        }
+        entry.judge(requireNonNull(evaluator));
+        leave(entry);
+    }
+
+    private void leave(RingEntry entry) {
         lastWasSlow = entry.finishedNs - entry.startedNs > SLOW_CHANGE_NS;
         inherit(entry.leaveFirstSlot());
         inherit(entry.leaveSecondSlot());

@@ -1,5 +1,7 @@
 package io.millrace.engine.pipeline;
 
+import io.millrace.engine.lane.Rulebook;
+
 import io.millrace.engine.control.ControlCommand;
 import io.millrace.engine.control.ControlServer;
 import io.millrace.engine.error.MillraceException;
@@ -45,17 +47,20 @@ public final class Pipeline implements AutoCloseable {
     private final DataDir dataDir;
     private final List<LaneMeters> meters;
     private final LatencyReport latency;
+    private final Rulebook rulebook;
     private final Signal signal = new Signal();
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private volatile @Nullable Mailroom mailroom;
     private volatile List<Snapshots> snapshots = List.of();
+    private volatile @Nullable Dashboard dashboard;
     private volatile boolean closing;
 
     private Pipeline(PipelineSettings settings) {
         this.settings = settings;
         meters = settings.lanes().stream().map(plan -> new LaneMeters()).toList();
+        rulebook = new Rulebook(settings.rulesByLane());
         dataDir = DataDir.open(settings);
         latency = new LatencyReport(settings, meters);
     }
@@ -132,11 +137,12 @@ public final class Pipeline implements AutoCloseable {
     private void run() {
         AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
         try (Stages stages = new Stages()) {
-            stages.start(settings, dataDir, meters, cause -> {
+            stages.start(settings, dataDir, meters, rulebook, cause -> {
                 failure.compareAndSet(null, cause);
                 signal.raise();
             });
             mailroom = stages.mailroom();
+            dashboard = stages.dashboard();
             snapshots = stages.snapshots();
             started.complete(null);
             CompletableFuture<?> unused = stages.streaming().thenRun(() -> {
@@ -193,6 +199,21 @@ public final class Pipeline implements AutoCloseable {
             throw new MillraceException("The pipeline could not start, and its log says why.");
         }
         return current;
+    }
+
+    /** How its sources and lanes stand, once they have started. */
+    public PipelineStatus status() {
+        started.join();
+        Dashboard current = dashboard;
+        if (current == null) {
+            throw new MillraceException("The pipeline could not start, and its log says why.");
+        }
+        return current.status();
+    }
+
+    /** Has every lane take its rules from those settings, from the same transaction on. Nothing else is taken. */
+    public void replaceRules(PipelineSettings next) {
+        rulebook.replace(next.rulesByLane());
     }
 
     public List<LaneFigures> figures() {

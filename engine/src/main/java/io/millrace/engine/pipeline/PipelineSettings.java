@@ -1,5 +1,8 @@
 package io.millrace.engine.pipeline;
 
+import java.util.Map;
+import java.util.stream.Collectors;
+
 import io.millrace.engine.journal.JournalSettings;
 import io.millrace.engine.lane.LaneSettings;
 import io.millrace.engine.source.SourceSettings;
@@ -33,5 +36,10 @@ public record PipelineSettings(
         public String id() {
             return name.equals("default") ? sink : sink + "." + name;
         }
+    }
+
+    /** Each lane's rules, by its id. */
+    Map<String, Rules> rulesByLane() {
+        return lanes.stream().collect(Collectors.toMap(LanePlan::id, LanePlan::rules));
     }
 }

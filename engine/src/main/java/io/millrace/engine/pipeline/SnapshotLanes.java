@@ -1,5 +1,7 @@
 package io.millrace.engine.pipeline;
 
+import io.millrace.engine.lane.Rulebook;
+
 import io.millrace.engine.lane.Lane;
 import io.millrace.engine.snapshot.SnapshotTargets;
 import io.millrace.engine.sql.TableName;
@@ -12,8 +14,10 @@ final class SnapshotLanes implements SnapshotTargets {
     private final String source;
     private final List<PipelineSettings.LanePlan> plans;
     private final List<Lane> lanes;
+    private final Rulebook rulebook;
 
-    SnapshotLanes(String source, List<PipelineSettings.LanePlan> plans, List<Lane> lanes) {
+    SnapshotLanes(String source, List<PipelineSettings.LanePlan> plans, List<Lane> lanes, Rulebook rulebook) {
+        this.rulebook = rulebook;
         this.source = source;
         this.plans = plans;
         this.lanes = lanes;
@@ -21,7 +25,7 @@ final class SnapshotLanes implements SnapshotTargets {
 
     private Stream<Lane> taking(TableName table) {
         return IntStream.range(0, lanes.size())
-                .filter(i -> plans.get(i).rules().takesSnapshot(source, table.db(), table.table()))
+                .filter(i -> rulebook.newest(plans.get(i).id()).takesSnapshot(source, table.db(), table.table()))
                 .mapToObj(lanes::get);
     }
 

@@ -1,5 +1,7 @@
 package io.millrace.engine.pipeline;
 
+import io.millrace.engine.lane.Rulebook;
+
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.journal.DiskFaultException;
 import io.millrace.engine.journal.Journal;
@@ -35,10 +37,12 @@ final class Stages implements AutoCloseable {
     private final List<AgentThread> pullers = new ArrayList<>();
     private final List<CompletableFuture<Void>> streaming = new ArrayList<>();
     private final Mailroom mailroom = new Mailroom();
+    private final Dashboard dashboard = new Dashboard();
     private volatile boolean laneFailed;
 
     /** Starts them all. What it has started before an exception is stopped by {@link #close}. */
-    void start(PipelineSettings settings, DataDir dataDir, List<LaneMeters> meters, Consumer<Throwable> onFailure) {
+    void start(PipelineSettings settings, DataDir dataDir, List<LaneMeters> meters, Rulebook rulebook, Consumer<Throwable> onFailure) {
+        rulebook.restart();
         for (SourceSettings source : settings.sources()) {
             Path directory = DataDir.journal(settings.dataDir(), source.name());
             journals.add(Journal.open(source.name(), directory, settings.journal(), Clock.systemUTC()));
@@ -48,7 +52,7 @@ final class Stages implements AutoCloseable {
             Lane.Parts parts = new Lane.Parts(
                     plan.id(),
                     plan.settings(),
-                    plan.rules(),
+                    rulebook,
                     plan.sinkFactory().apply(dataDir.instance()),
                     dataDir.bookmark(plan),
                     deadLetters,
@@ -59,21 +63,22 @@ final class Stages implements AutoCloseable {
                 onFailure.accept(failure);
             });
             lanes.add(lane);
+            dashboard.add(plan, lane.gauge(), parts.meters().counters(), deadLetters);
             mailroom.add(plan, settings.dataDir(), lane.turns(), journals);
         }
         for (SourceSettings source : settings.sources()) {
-            Predicate<TableName> watched = table -> settings.lanes().stream()
-                    .anyMatch(plan -> plan.rules().watches(source.name(), table.db(), table.table()));
+            Predicate<TableName> watched = table -> rulebook.watches(source.name(), table.db(), table.table());
             Journal journal = journals.get(pullers.size());
             Snapshots own = new Snapshots(
                     source.snapshot(),
                     journal,
                     DataDir.snapshots(settings.dataDir(), source.name()),
-                    new SnapshotLanes(source.name(), settings.lanes(), List.copyOf(lanes)),
+                    new SnapshotLanes(source.name(), settings.lanes(), List.copyOf(lanes), rulebook),
                     onFailure);
             snapshots.add(own);
             Puller puller = new Puller(source, journal, watched, origin(own, onFailure), own.handover());
             streaming.add(puller.streaming());
+            dashboard.add(source.name(), puller.gauge());
             pullers.add(new AgentThread(puller, Thread::onSpinWait, puller::stop, failure -> {
                 // The JVM reports a fault on a mapped file late, wherever the thread then is.
                 onFailure.accept(
@@ -120,7 +125,12 @@ final class Stages implements AutoCloseable {
         return List.copyOf(snapshots);
     }
 
+    Dashboard dashboard() {
+        return dashboard;
+    }
+
     void tidy() {
+        dashboard.sample();
         snapshots.forEach(Snapshots::tidy);
         journals.forEach(Journal::tidy);
     }
@@ -145,6 +155,7 @@ final class Stages implements AutoCloseable {
         // Unmapping a journal under a thread that still writes to it would crash the JVM.
         boolean pullersEnded = stopPullers();
         lanes.forEach(Lane::close);
+        dashboard.close();
         mailroom.closeThen(() -> {
             if (pullersEnded) {
                 journals.forEach(Journal::close);

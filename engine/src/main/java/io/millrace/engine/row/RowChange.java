@@ -40,6 +40,11 @@ public final class RowChange {
                 update.rowEnd);
     }
 
+    /** Points at the other's row. */
+    public void wrap(RowChange other) {
+        wrap(other.layout(), other.kind, other.first.bytes(), other.bodyOffset, other.rowOffset, other.rowEnd);
+    }
+
     /** Whether {@link #release} would give scratch space back. */
     public boolean isLarge() {
         return layout().columnCount() > RowImage.KEEP_COLUMNS;

@@ -55,6 +55,7 @@ public final class Puller implements Agent {
     private final CompletableFuture<Optional<Origin>> origin;
     private final Outage outage;
     private final Scout scout;
+    private final SourceGauge gauge = new SourceGauge();
     private final Map<Endpoint, SourcePosition> refusedAfter = new HashMap<>();
     private final Map<Endpoint, SourcePosition> purgedAfter = new HashMap<>();
     private final CompletableFuture<Void> streaming = new CompletableFuture<>();
@@ -94,6 +95,10 @@ public final class Puller implements Agent {
         return "puller-" + settings.name();
     }
 
+    public SourceGauge gauge() {
+        return gauge;
+    }
+
     /** Completes when the server has first begun to send events. */
     public CompletableFuture<Void> streaming() {
         return streaming;
@@ -122,6 +127,7 @@ public final class Puller implements Agent {
             return;
         }
         outage.end();
+        gauge.heard(requireNonNull(writer), open.isIdle());
         streaming.complete(null);
         if (searching && open.hasFoundPosition()) {
             searching = false;
@@ -324,6 +330,7 @@ public final class Puller implements Agent {
         disconnect();
         if (stopped.getCount() > 0) {
             host = (host + 1) % settings.hosts().size();
+            gauge.enter(SourceGauge.State.UNAVAILABLE, why);
             pause(outage.failed(why));
         }
     }
@@ -336,6 +343,7 @@ public final class Puller implements Agent {
     }
 
     private void pause() {
+        gauge.enter(SourceGauge.State.PAUSED, "Its journal is full, and waits for a lane or for room on the disk.");
         pause(PAUSE);
     }
 

@@ -15,6 +15,16 @@ public interface Rules {
     /** An evaluator for one thread. */
     Evaluator newEvaluator();
 
+    /** An evaluator that tells the watch of each call that may take long. */
+    default Evaluator newEvaluator(Watch watch) {
+        return newEvaluator();
+    }
+
+    /** Whether a rule runs code that may never return. */
+    default boolean mayHang() {
+        return false;
+    }
+
     /** Runs the rules, one after another. */
     interface Evaluator {
         /**

@@ -17,7 +17,7 @@ public final class Writes {
     /** A rule that could not judge the change. The reason holds no row value. */
     public record Failure(String rule, String reason) {}
 
-    private final ChangeView change;
+    private ChangeView change;
     private final ByteWriter bytes = new ByteWriter(0);
     private Write[] writes = new Write[0];
     private int size;
@@ -30,6 +30,11 @@ public final class Writes {
 
     public ChangeView change() {
         return change;
+    }
+
+    /** Goes on with another view of the same change. */
+    public void moveTo(ChangeView copy) {
+        change = copy;
     }
 
     /** Where keys and values are appended before {@link #add} names them. */

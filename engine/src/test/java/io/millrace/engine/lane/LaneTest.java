@@ -1,5 +1,10 @@
 package io.millrace.engine.lane;
 
+import io.millrace.engine.write.Watch;
+import java.util.function.Function;
+
+import java.util.Map;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -66,6 +71,7 @@ class LaneTest {
     private final LaneMeters meters = new LaneMeters();
     private final Collector sink = new Collector();
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+    private Rulebook rulebook;
     private Journal journal;
     private FrameWriter writer;
     private TableRef table;
@@ -104,8 +110,11 @@ class LaneTest {
     }
 
     private void start(int workers, int maxWrites, Rules.Evaluator evaluator) {
-        writer.flush();
-        Rules rules = new Rules() {
+        start(workers, maxWrites, rules(watch -> evaluator));
+    }
+
+    private static Rules rules(Function<Watch, Rules.Evaluator> evaluators) {
+        return new Rules() {
             @Override
             public boolean watches(String source, String db, String name) {
                 return true;
@@ -113,14 +122,24 @@ class LaneTest {
 
             @Override
             public Evaluator newEvaluator() {
-                return evaluator;
+                return newEvaluator(new Watch());
+            }
+
+            @Override
+            public Evaluator newEvaluator(Watch watch) {
+                return evaluators.apply(watch);
             }
         };
+    }
+
+    private void start(int workers, int maxWrites, Rules rules) {
+        writer.flush();
+        rulebook = new Rulebook(Map.of("cache", rules));
         LaneSettings settings = new LaneSettings(workers, maxWrites, 1 << 20, Duration.ZERO, LaneSettings.OnReset.STOP);
         DeadLetters letters = new DeadLetters("cache", folder.resolve("letters"), DeadLetters.DEFAULT_MAX_BYTES);
         lane = new Lane(
                 new Lane.Parts(
-                        "cache", settings, rules, sink, folder.resolve("bookmark"), letters, meters, opened -> {}),
+                        "cache", settings, rulebook, sink, folder.resolve("bookmark"), letters, meters, opened -> {}),
                 List.of(journal),
                 failure::complete);
     }
@@ -135,6 +154,59 @@ class LaneTest {
 
     private static int id(RowImage image) {
         return (int) image.getLong(0);
+    }
+
+    private static Rules appending(String key) {
+        return rules(watch -> (change, writes) -> {
+            writes.bytes().putUtf8(key);
+            writes.add(WriteKind.APPEND, "each", 0, key.length());
+        });
+    }
+
+    @Test
+    void switchesRuleSetsInCommitOrderAndBetweenTransactions() {
+        start(4, 100, appending("10"));
+        for (int set = 11; set < 30; set++) {
+            for (int i = 0; i < 100; i++) {
+                commitUpdates(i, i, i + 1, i + 1);
+                writer.flush();
+            }
+            rulebook.replace(Map.of("cache", appending(String.valueOf(set))));
+        }
+        commitUpdates(1, 1, 2, 2);
+        writer.flush();
+
+        assertDeliveredInOrder(3802);
+        assertThat(sink.descriptions).isSorted().endsWith("APPEND 29 ");
+        for (int i = 0; i < sink.descriptions.size(); i += 2) {
+            assertThat(sink.descriptions.get(i + 1)).isEqualTo(sink.descriptions.get(i));
+        }
+    }
+
+    @Test
+    void replacesAStuckWorkerWhichCanTouchNothingWhenItWakes() {
+        CompletableFuture<Void> wake = new CompletableFuture<>();
+        CompletableFuture<Thread> stuck = new CompletableFuture<>();
+        Rules.Evaluator append = (change, writes) -> writes.add(WriteKind.APPEND, "each", 0, 0);
+        for (int i = 0; i < 2 * Ring.SIZE; i++) {
+            commitUpdates(i % 2, i % 2);
+        }
+        start(1, 100, rules(watch -> (change, writes) -> {
+            watch.enter((limit, next) -> append);
+            if (change.version() == 5) {
+                stuck.complete(Thread.currentThread());
+                wake.join();
+            }
+            watch.leave();
+            append.evaluate(change, writes);
+        }));
+        assertDeliveredInOrder(2 * Ring.SIZE);
+
+        wake.complete(null);
+        await().until(() -> !stuck.join().isAlive());
+        commitUpdates(0, 0);
+        writer.flush();
+        assertDeliveredInOrder(2 * Ring.SIZE + 1);
     }
 
     @Test

@@ -44,6 +44,10 @@ final class Binding {
         return conditions;
     }
 
+    int size() {
+        return rules.length;
+    }
+
     BoundRule rule(int number) {
         return rules[number];
     }

@@ -10,22 +10,23 @@ import io.millrace.rules.expr.RuleException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.atomic.LongAdder;
+
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One compiled rule. Shared by all threads; only its counters change. */
+/** One compiled rule. Shared by all threads; only its counts and its suspension change. */
 final class Rule {
     final RuleSpec spec;
     final TableFilter tables;
     final List<Expression> conjuncts;
     private final @Nullable GuardedCheck check;
     final Templates templates;
-    final LongAdder matches = new LongAdder();
-    final LongAdder errors = new LongAdder();
-    final LongAdder nullKeys = new LongAdder();
+    /** Replaced only before the rule first runs. */
+    Meter meter = new Meter();
+
+    volatile @Nullable Suspension suspension;
 
     private Rule(RuleSpec spec, List<Expression> conjuncts, @Nullable GuardedCheck check, Templates templates) {
         this.spec = spec;
@@ -72,6 +73,10 @@ final class Rule {
         return check == null || check.matches(oldRow ? change.asDeleteOfRowBefore() : change);
     }
 
+    boolean hasCheck() {
+        return check != null;
+    }
+
     /** What keeps it from running on a table with that layout. */
     List<RuleProblem> problemsWith(RowLayout layout) {
         Set<RuleProblem> problems = new LinkedHashSet<>();
@@ -83,6 +88,11 @@ final class Rule {
     }
 
     RuleCounts counts() {
-        return new RuleCounts(spec.name(), matches.sum(), errors.sum(), nullKeys.sum());
+        return new RuleCounts(spec.name(), meter.matches.sum(), meter.errors.sum(), meter.nullKeys.sum());
+    }
+
+    RuleStatus status() {
+        RuleCounts counts = counts();
+        return new RuleStatus(spec.name(), spec.sink(), meter.evaluations(), counts.matches(), counts.errors(), counts.nullKeys(), meter.costNs(), suspension != null);
     }
 }

@@ -1,7 +1,7 @@
 package io.millrace.rules.set;
 
 /**
- * What one rule has done since its set was compiled. A change that is evaluated again, as after a sink has lost data,
+ * What one rule has done since the first set that had its name. A change that is evaluated again, as after a sink has lost data,
  * counts again.
  *
  * @param matches the changes for which its condition held

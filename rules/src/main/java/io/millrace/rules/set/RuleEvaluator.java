@@ -2,29 +2,85 @@ package io.millrace.rules.set;
 
 import io.millrace.engine.api.Op;
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Writes;
+import io.millrace.rules.code.Thrown;
+import io.millrace.rules.expr.Expression;
 import io.millrace.rules.expr.RuleException;
 import io.millrace.rules.term.Candidates;
 import io.millrace.rules.term.Conditions;
+import io.millrace.rules.term.TermTimer;
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
-import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import static java.util.Objects.requireNonNull;
+
+import java.util.WeakHashMap;
+import io.millrace.engine.write.Watch;
 
 /** Runs one sink's rules on a change, one after another. One worker owns it. */
-final class RuleEvaluator implements Rules.Evaluator {
+final class RuleEvaluator implements Rules.Evaluator, Watch.Caller, TermTimer {
+    private static final Logger LOG = LoggerFactory.getLogger(RuleEvaluator.class);
+
     private final SinkRules rules;
+    private final Watch watch;
     private final Candidates candidates = new Candidates();
     private final Map<RowLayout, Known> known = new WeakHashMap<>();
+    private final Sampler sampler = new Sampler();
+
+    // The change at hand, for the timer and for whoever takes it over.
+    private @Nullable Metered current;
+    private int weight;
+    private int calledPlace;
+    private boolean inCondition;
+
+    /** Where the first evaluation begins, if this evaluator takes a change over. */
+    private int firstPlace;
+
+    private long lostNs;
 
     /** The bindings of one layout for one source. Sources seldom share a layout. */
     private record Known(
-            String source, Map<Op, Binding> byOp, @Nullable Known next) {}
+            String source, Map<Op, Metered> byOp, @Nullable Known next) {}
 
-    RuleEvaluator(SinkRules rules) {
+    /** A binding, with this thread's cell for each of its rules that it has met. */
+    private static final class Metered {
+        final Binding binding;
+        private final Meter.@Nullable Cell[] cells;
+
+        Metered(Binding binding) {
+            this.binding = binding;
+            cells = new Meter.Cell[binding.size()];
+        }
+
+        Meter.Cell cell(int number) {
+            Meter.Cell cell = cells[number];
+            if (cell == null) {
+                cell = binding.rule(number).rule().meter.cell();
+                cells[number] = cell;
+            }
+            return cell;
+        }
+    }
+
+    /** Loads Aviator's interpreter when it is first needed, so that no rule is charged for that. */
+    private static final class Interpreter {
+        static {
+            boolean unused = Expression.parse("(1 + 1.5 > 2 || false) && !(lower('A') =~ /b/)")
+                    .test(new ChangeView());
+        }
+
+        static void load() {}
+    }
+
+    RuleEvaluator(SinkRules rules, Watch watch) {
         this.rules = rules;
+        this.watch = watch;
     }
 
     @Override
@@ -40,36 +96,117 @@ final class RuleEvaluator implements Rules.Evaluator {
     }
 
     private void evaluateRow(ChangeView change, Writes writes) {
-        Binding binding = bindingFor(change);
-        Conditions conditions = binding.conditions();
-        conditions.select(change, candidates);
-        for (int place = 0; place < candidates.size(); place++) {
-            Binding.BoundRule bound = binding.rule(candidates.get(place));
-            RuleWriter writer = bound.writer();
-            try {
-                if (writer == null) {
-                    fail(bound.rule(), bound.problem(), writes);
-                } else if (conditions.holds(change, candidates, place)
-                        && bound.rule().passesCheck(change, writer.isForOldRow())) {
-                    if (!writer.isForOldRow()) {
-                        bound.rule().matches.increment();
-                    }
-                    writer.write(change, writes);
-                }
-            } catch (RuleException e) {
-                fail(bound.rule(), e.getMessage(), writes);
-            }
+        Metered metered = bindingFor(change);
+        current = metered;
+        weight = sampler.next();
+        metered.binding.conditions().select(change, candidates, weight == 0 ? null : this);
+        int place = firstPlace;
+        if (lostNs != 0) {
+            metered.cell(candidates.get(place)).costNs += lostNs;
+            lostNs = 0;
+            firstPlace = 0;
+            Rule rule = metered.binding.rule(candidates.get(place++)).rule();
+            fail(rule, requireNonNull(rule.suspension).reason(), writes);
+        }
+        for (; place < candidates.size(); place++) {
+            run(metered, place, change, writes);
         }
         writes.finish();
     }
 
-    private static void fail(Rule rule, String reason, Writes writes) {
-        if (writes.fail(rule.spec.name(), reason)) {
-            rule.errors.increment();
+    private void run(Metered metered, int place, ChangeView change, Writes writes) {
+        Binding.BoundRule bound = metered.binding.rule(candidates.get(place));
+        Meter.Cell cell = metered.cell(candidates.get(place));
+        Rule rule = bound.rule();
+        RuleWriter writer = bound.writer();
+        boolean counted = writer == null || !writer.isForOldRow();
+        cell.evaluations += counted ? 1 : 0;
+        try {
+            if (writer == null) {
+                fail(rule, bound.problem(), writes);
+            } else if ((candidates.isCertain(place) && !rule.hasCheck())
+                    || call(rule, place, !counted, change, cell)) {
+                if (counted) {
+                    rule.meter.matches.increment();
+                }
+                long startNs = weight == 0 ? 0 : System.nanoTime();
+                writer.write(change, writes);
+                if (weight != 0) {
+                    cell.sampleWrite(Sampler.sinceNs(startNs), weight);
+                }
+            }
+        } catch (Watch.Abandoned e) {
+            throw e;
+        } catch (RuleException | MillraceException e) {
+            fail(rule, String.valueOf(e.getMessage()), writes);
+        } catch (RuntimeException | StackOverflowError | LinkageError | AssertionError e) {
+            fail(rule, Thrown.describe("The rule", e, RuleEvaluator.class), writes);
         }
     }
 
-    private Binding bindingFor(ChangeView change) {
+    /** Runs what may take long, which is always timed: the terms that need Aviator, and the Java check. */
+    private boolean call(Rule rule, int place, boolean oldRow, ChangeView change, Meter.Cell cell) {
+        boolean certain = candidates.isCertain(place);
+        Suspension suspension = rule.suspension;
+        if (suspension != null && (certain || suspension.ofCondition())) {
+            throw new RuleException(suspension.reason());
+        }
+        if (!certain) {
+            Interpreter.load();
+        }
+        calledPlace = place;
+        if (!certain && !watched(true, rule, oldRow, change, cell)) {
+            return false;
+        }
+        if (suspension != null) {
+            throw new RuleException(suspension.reason());
+        }
+        return !rule.hasCheck() || watched(false, rule, oldRow, change, cell);
+    }
+
+    private boolean watched(boolean condition, Rule rule, boolean oldRow, ChangeView change, Meter.Cell cell) {
+        Conditions conditions = requireNonNull(current).binding.conditions();
+        inCondition = condition;
+        long startNs = System.nanoTime();
+        watch.enter(this);
+        try {
+            return condition ? conditions.holds(change, candidates, calledPlace) : rule.passesCheck(change, oldRow);
+        } finally {
+            watch.leave();
+            cell.costNs += Sampler.sinceNs(startNs);
+        }
+    }
+
+    @Override
+    public void tested(int condition, long startNs) {
+        long ns = Sampler.sinceNs(startNs);
+        requireNonNull(current).cell(condition).sampleTerms(ns, weight);
+    }
+
+    @Override
+    public Rules.Evaluator suspend(Duration limit, Watch next) {
+        Rule rule = requireNonNull(current).binding.rule(candidates.get(calledPlace)).rule();
+        Suspension earlier = rule.suspension;
+        Suspension suspension = Suspension.after(limit, inCondition);
+        if (earlier == null || inCondition) {
+            rule.suspension = suspension;
+        }
+        if (earlier == null) {
+            LOG.error("rule {}: {}", rule.spec.name(), suspension.reason());
+        }
+        RuleEvaluator successor = new RuleEvaluator(rules, next);
+        successor.firstPlace = calledPlace;
+        successor.lostNs = limit.toNanos();
+        return successor;
+    }
+
+    private static void fail(Rule rule, String reason, Writes writes) {
+        if (writes.fail(rule.spec.name(), reason)) {
+            rule.meter.errors.increment();
+        }
+    }
+
+    private Metered bindingFor(ChangeView change) {
         RowLayout layout = change.rows().layout();
         Known first = known.get(layout);
         Known entry = first;
@@ -80,11 +217,11 @@ final class RuleEvaluator implements Rules.Evaluator {
             entry = new Known(change.source(), new EnumMap<>(Op.class), first);
             known.put(layout, entry);
         }
-        Binding binding = entry.byOp().get(change.op());
-        if (binding == null) {
-            binding = rules.bind(change.source(), layout, change.op());
-            entry.byOp().put(change.op(), binding);
+        Metered metered = entry.byOp().get(change.op());
+        if (metered == null) {
+            metered = new Metered(rules.bind(change.source(), layout, change.op()));
+            entry.byOp().put(change.op(), metered);
         }
-        return binding;
+        return metered;
     }
 }

@@ -18,7 +18,7 @@ import java.util.function.Supplier;
 public final class RuleSet {
     private final List<Rule> rules;
     private final boolean indexed;
-    private final Map<String, Rules> bySink = new ConcurrentHashMap<>();
+    private final Map<String, SinkRules> bySink = new ConcurrentHashMap<>();
 
     private RuleSet(List<Rule> rules, boolean indexed) {
         this.rules = rules;
@@ -50,6 +50,10 @@ public final class RuleSet {
 
     /** The rules that write to that sink. */
     public Rules forSink(String sink) {
+        return rulesOf(sink);
+    }
+
+    private SinkRules rulesOf(String sink) {
         return bySink.computeIfAbsent(
                 sink,
                 name -> new SinkRules(
@@ -57,6 +61,17 @@ public final class RuleSet {
                                 .filter(rule -> rule.spec.sink().equals(name))
                                 .toList(),
                         indexed));
+    }
+
+    /**
+     * Readies it to replace a running set: it goes on with the counts of the rules of the same names, and binds itself to
+     * the tables in use, so that no worker has to. It must not have run yet.
+     */
+    public void succeed(RuleSet running) {
+        Map<String, Meter> meters = new HashMap<>();
+        running.rules.forEach(rule -> meters.put(rule.spec.name(), rule.meter));
+        rules.forEach(rule -> rule.meter = meters.getOrDefault(rule.spec.name(), rule.meter));
+        running.bySink.forEach((sink, earlier) -> rulesOf(sink).bindLike(earlier));
     }
 
     /** Reports each column that a rule on this table of that source names, and that the table does not have. */
@@ -84,5 +99,10 @@ public final class RuleSet {
     /** The counts of each rule, in the rules' order. */
     public List<RuleCounts> counts() {
         return rules.stream().map(Rule::counts).toList();
+    }
+
+    /** The counts and the cost of each rule, in the rules' order. */
+    public List<RuleStatus> status() {
+        return rules.stream().map(Rule::status).toList();
     }
 }

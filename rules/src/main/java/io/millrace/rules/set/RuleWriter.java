@@ -82,7 +82,7 @@ final class RuleWriter {
 
     private Payload payload(Payload.Form form, RowLayout layout) {
         RuleSpec.Output output = rule.spec.output();
-        return new Payload(form, output.compression(), output.selection(), layout, rule.errors::increment);
+        return new Payload(form, output.compression(), output.selection(), layout, rule.meter.errors::increment);
     }
 
     private static long millis(Duration duration) {
@@ -102,7 +102,7 @@ final class RuleWriter {
     void write(ChangeView change, Writes writes) {
         try {
             if (!(removes ? remove(change, writes) : put(change, writes)) && !oldRow) {
-                rule.nullKeys.increment();
+                rule.meter.nullKeys.increment();
             }
         } catch (MillraceException e) {
             throw new RuleException(String.valueOf(e.getMessage()));

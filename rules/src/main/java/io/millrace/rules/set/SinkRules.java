@@ -4,6 +4,7 @@ import io.millrace.engine.api.Op;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.Watch;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +41,30 @@ final class SinkRules implements Rules {
 
     @Override
     public Evaluator newEvaluator() {
-        return new RuleEvaluator(this);
+        return newEvaluator(new Watch());
+    }
+
+    @Override
+    public Evaluator newEvaluator(Watch watch) {
+        return new RuleEvaluator(this, watch);
+    }
+
+    @Override
+    public boolean mayHang() {
+        return rules.stream().anyMatch(Rule::hasCheck);
+    }
+
+    void bindLike(SinkRules other) {
+        other.uses().forEach((schema, uses) -> {
+            RowLayout layout = new RowLayout(schema);
+            uses.forEach(use -> bind(use.source(), layout, use.op()));
+        });
+    }
+
+    private synchronized Map<TableSchema, List<Use>> uses() {
+        Map<TableSchema, List<Use>> uses = new HashMap<>();
+        bindings.forEach((schema, byUse) -> uses.put(schema, List.copyOf(byUse.keySet())));
+        return uses;
     }
 
     List<Rule> naming(String source, String qualifiedName) {

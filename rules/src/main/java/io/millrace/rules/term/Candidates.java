@@ -21,7 +21,8 @@ public final class Candidates {
         return entries[place] >> 1;
     }
 
-    boolean isCertain(int place) {
+    /** Whether the row's bytes have proved the condition at that place. */
+    public boolean isCertain(int place) {
         return (entries[place] & 1) == 0;
     }
 

@@ -124,4 +124,19 @@ final class ConditionIndex {
             }
         }
     }
+
+    void select(Candidates candidates, TermTimer timer) {
+        test(unindexed, candidates, timer);
+        for (Probe probe : probes) {
+            test(probe.find(candidates.cursor), candidates, timer);
+        }
+    }
+
+    private static void test(Entry[] entries, Candidates candidates, TermTimer timer) {
+        for (Entry entry : entries) {
+            long startNs = System.nanoTime();
+            entry.test(candidates);
+            timer.tested(entry.condition, startNs);
+        }
+    }
 }

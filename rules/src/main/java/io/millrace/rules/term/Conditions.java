@@ -1,5 +1,7 @@
 package io.millrace.rules.term;
 
+import org.jspecify.annotations.Nullable;
+
 import io.millrace.engine.api.Op;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.row.RowLayout;
@@ -38,10 +40,14 @@ public final class Conditions {
         return new Conditions(conjuncts, node -> Term.UNSURE);
     }
 
-    /** Finds the conditions that the row's bytes do not refute. */
-    public void select(ChangeView change, Candidates candidates) {
+    /** Finds the conditions that the row's bytes do not refute. With a timer, it times each one's terms. */
+    public void select(ChangeView change, Candidates candidates, @Nullable TermTimer timer) {
         candidates.start(change.rows());
-        index.select(candidates);
+        if (timer == null) {
+            index.select(candidates);
+        } else {
+            index.select(candidates, timer);
+        }
         candidates.finish();
     }
 

@@ -167,7 +167,7 @@ class RuleSetTest {
                                 .conjuncts())
                 .toList();
         Candidates candidates = new Candidates();
-        Conditions.indexed(tenants, "main", Orders.LAYOUT, Op.INSERT).select(Orders.insert(ROW), candidates);
+        Conditions.indexed(tenants, "main", Orders.LAYOUT, Op.INSERT).select(Orders.insert(ROW), candidates, null);
         assertThat(IntStream.range(0, candidates.size()).map(candidates::get)).containsExactly(14, 15);
     }
 

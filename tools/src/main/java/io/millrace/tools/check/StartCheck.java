@@ -48,11 +48,7 @@ public final class StartCheck {
     public CompletableFuture<Void> afterStart() {
         return check.finished().thenRun(() -> {
             judge();
-            try {
-                AcceptedRules.write(config.dataDir(), config.rules());
-            } catch (IOException e) {
-                LOG.warn("the next start cannot know that these rules were accepted: {}", e.toString());
-            }
+            ReloadCheck.accept(config);
         });
     }
 

@@ -1,5 +1,11 @@
 package io.millrace.tools.cli;
 
+import io.millrace.engine.control.NotRunningException;
+import io.millrace.tools.config.ConfigLoader;
+import io.millrace.tools.reload.Reloader;
+import io.millrace.tools.status.Status;
+import java.nio.file.Path;
+
 import io.millrace.engine.control.ControlClient;
 import io.millrace.engine.control.ControlCommand;
 import io.millrace.engine.control.Reply;
@@ -15,11 +21,20 @@ final class Controls {
     private Controls() {}
 
     /** What {@code run} serves, by name. */
-    static Map<String, ControlCommand> of(Pipeline pipeline, Config config) {
+    static Map<String, ControlCommand> of(Pipeline pipeline, Reloader reloader) {
         Map<String, ControlCommand> commands = new HashMap<>();
         commands.put(
                 LetterJob.COMMAND,
-                (arguments, reply) -> LetterJob.of(arguments).run(pipeline.mailroom(), config, reply));
+                (arguments, reply) -> {
+            reloader.catchUp();
+            Reloader.Loaded live = reloader.loaded();
+            if (!live.refusal().isEmpty()) {
+                reply.err("The last reload was refused, so the rules before it still run: " + live.refusal());
+            }
+            return LetterJob.of(arguments).run(pipeline.mailroom(), live.config(), live.earlier(), reply);
+        });
+        commands.put(ReloadCommand.NAME, (arguments, reply) -> ReloadCommand.serve(reloader, arguments, reply));
+        commands.put(StatusCommand.NAME, (arguments, reply) -> StatusCommand.serve(Status.of(pipeline.status(), reloader.loaded()), arguments, reply));
         commands.put("snapshot", new SnapshotControl(pipeline));
         commands.replaceAll((name, command) -> reportingProblems(command));
         return commands;
@@ -28,6 +43,16 @@ final class Controls {
     /** Has the running pipeline carry a command out, prints its lines, and returns its exit code. */
     static int call(Config config, String command, List<String> arguments) {
         return ControlClient.call(config.dataDir(), command, arguments, new Terminal());
+    }
+
+    /** The same, whatever is wrong with the file's rules. If no pipeline answers, a wrong file is the likelier cause. */
+    static int call(Path file, String command, List<String> arguments) {
+        try {
+            return ControlClient.call(ConfigLoader.dataDir(file), command, arguments, new Terminal());
+        } catch (NotRunningException e) {
+            ConfigLoader.load(file);
+            throw e;
+        }
     }
 
     private static ControlCommand reportingProblems(ControlCommand command) {

@@ -31,7 +31,7 @@ final class DeadLettersCommand implements Callable<Integer> {
     @Parameters(paramLabel = "CONFIG", description = "The configuration file.")
     private Path file = Path.of("");
 
-    @Option(names = "--retry", description = "Send them through the rules that the file has now.")
+    @Option(names = "--retry", description = "Send them through the current rules.")
     private boolean retry;
 
     @Option(names = "--discard", description = "Drop them without writing them.")
@@ -50,12 +50,12 @@ final class DeadLettersCommand implements Callable<Integer> {
             list(config);
             return 0;
         }
-        LetterJob job = new LetterJob(retry, file.toAbsolutePath(), Set.copyOf(rules));
+        LetterJob job = new LetterJob(retry,  Set.copyOf(rules));
         try {
             return Controls.call(config, LetterJob.COMMAND, job.arguments());
         } catch (NotRunningException e) {
             return Mailroom.ofStopped(
-                    Wiring.pipeline(config), mailroom -> job.run(mailroom, config, new Controls.Terminal()));
+                    Wiring.pipeline(config), mailroom -> job.run(mailroom, config, config, new Controls.Terminal()));
         }
     }
 

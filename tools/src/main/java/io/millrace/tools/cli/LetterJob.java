@@ -19,41 +19,39 @@ import java.util.stream.Stream;
 
 /**
  * A retry or a discard of dead letters, which the running pipeline does if there is one, and else the command itself.
- *
- * @param file the configuration whose rules a retry uses
  * @param rules the rules whose letters are taken; none for all
  */
-record LetterJob(boolean retry, Path file, Set<String> rules) {
+record LetterJob(boolean retry, Set<String> rules) {
     static final String COMMAND = "dead-letters";
 
     private static final String RETRY = "retry";
     private static final String DISCARD = "discard";
 
     static LetterJob of(List<String> arguments) {
-        if (arguments.size() < 2 || !List.of(RETRY, DISCARD).contains(arguments.get(0))) {
+        if (arguments.isEmpty() || !List.of(RETRY, DISCARD).contains(arguments.get(0))) {
             throw new MillraceException(
                     "The request is not understood. Use the Millrace version that the pipeline runs.");
         }
         return new LetterJob(
                 arguments.get(0).equals(RETRY),
-                Path.of(arguments.get(1)),
-                Set.copyOf(arguments.subList(2, arguments.size())));
+                
+                Set.copyOf(arguments.subList(1, arguments.size())));
     }
 
     List<String> arguments() {
-        return Stream.concat(Stream.of(retry ? RETRY : DISCARD, file.toString()), rules.stream())
+        return Stream.concat(Stream.of(retry ? RETRY : DISCARD), rules.stream())
                 .toList();
     }
 
-    /** Does it, given the configuration that the lanes run, and returns the exit code. */
-    int run(Mailroom mailroom, Config running, Reply reply) {
+    /** Does it, given the current configuration and an earlier one whose writes may be in the sinks, and returns the exit code. */
+    int run(Mailroom mailroom, Config current, Config earlier, Reply reply) {
         if (!retry) {
             reply.err("Dead letters discarded: " + mailroom.discard(rules) + ".");
             return 0;
         }
-        Config current = ConfigLoader.load(file);
+        
         Map<Retried.Result, Long> counts = new EnumMap<>(Retried.Result.class);
-        mailroom.retry(rules, Wiring.retryRules(current, running), retried -> {
+        mailroom.retry(rules, Wiring.retryRules(current, earlier), retried -> {
             counts.merge(retried.result(), 1L, Long::sum);
             reply.out(json(retried));
         });

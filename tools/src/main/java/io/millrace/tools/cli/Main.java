@@ -31,6 +31,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
         subcommands = {
             RunCommand.class,
             CheckCommand.class,
+            StatusCommand.class,
+            ReloadCommand.class,
             TailCommand.class,
             ReplayCommand.class,
             GetCommand.class,

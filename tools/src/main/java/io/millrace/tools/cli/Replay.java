@@ -1,5 +1,8 @@
 package io.millrace.tools.cli;
 
+import java.util.HashSet;
+import java.util.Set;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.change.ChangeView;
@@ -30,11 +33,12 @@ final class Replay implements AutoCloseable {
 
     private final List<Target> targets = new ArrayList<>();
     private final JsonLines out;
+    private final Set<String> failedRules = new HashSet<>();
 
     Replay(Config config, RuleSet ruleSet, boolean apply, JsonLines out) {
         this.out = out;
         for (SinkConfig sink : config.sinks()) {
-            Rules rules = ruleSet.forSink(sink.name());
+            Rules rules = Wiring.timed(config, ruleSet, sink.name());
             Applier applier = apply ? new Applier(Wiring.sink(config, sink, "replay"), sink.lane()) : null;
             targets.add(new Target(sink.name(), rules, rules.newEvaluator(), new Handovers(), applier));
         }
@@ -50,8 +54,10 @@ final class Replay implements AutoCloseable {
                 Writes writes = new Writes(change);
                 target.evaluator().evaluate(change, writes);
                 for (Writes.Failure failure : writes.failures()) {
-                    Failures.print("Rule " + failure.rule() + " failed on version " + change.version() + " of "
-                            + change.source() + ": " + failure.reason());
+                    if (failedRules.add(failure.rule())) {
+ Failures.print("Rule " + failure.rule() + " failed on version " + change.version() + " of "
+                            + change.source() + ": " + failure.reason() + " Its further errors are only counted.");
+}
                 }
                 for (int i = 0; i < writes.size(); i++) {
                     Write write = writes.get(i);

@@ -1,5 +1,8 @@
 package io.millrace.tools.cli;
 
+import io.millrace.tools.status.Status;
+import io.millrace.tools.status.StatusText;
+
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.pipeline.Recordings;
 import io.millrace.engine.source.SourceSettings;
@@ -84,15 +87,19 @@ final class ReplayCommand implements Callable<Integer> {
         Map<String, List<Path>> inputs = files.isEmpty()
                 ? journals(config)
                 : Map.of(config.sources().get(0).name(), files);
+        RuleSet rules = rules(config);
+        boolean allTaken;
         try (JsonLines out = new JsonLines();
-                Replay replay = new Replay(config, rules(config), apply, out)) {
+                Replay replay = new Replay(config, rules, apply, out)) {
             inputs.forEach((source, paths) -> Recordings.read(paths, source, replay::watches, change -> {
                 if ((from == null || !from.startsAfter(change)) && (to == null || !to.endsBefore(change))) {
                     replay.accept(change);
                 }
             }));
-            return replay.finish() ? 0 : Failures.FAILED;
+            allTaken = replay.finish();
         }
+        StatusText.rules(Status.byCost(rules)).forEach(System.err::println);
+        return allTaken ? 0 : Failures.FAILED;
     }
 
     private RuleSet rules(Config config) {

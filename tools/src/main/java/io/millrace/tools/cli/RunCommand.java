@@ -1,5 +1,9 @@
 package io.millrace.tools.cli;
 
+import io.millrace.tools.reload.FileWatcher;
+import io.millrace.tools.reload.Inputs;
+import io.millrace.tools.reload.Reloader;
+
 import io.millrace.tools.check.StartCheck;
 
 import io.millrace.engine.pipeline.Pipeline;
@@ -26,11 +30,13 @@ final class RunCommand implements Callable<Integer> {
     private Path file = Path.of("");
 
     @Override
+    @SuppressWarnings("try") // The watcher works by itself until it is closed.
     public Integer call() throws InterruptedException {
         CountDownLatch stop = new CountDownLatch(1);
         Signals.onStop(stop::countDown);
         CompilerHints.install();
-        Config config = ConfigLoader.load(file);
+        Inputs inputs = new Inputs();
+        Config config = ConfigLoader.load(file, inputs::add);
         StartCheck check = new StartCheck(config);
         PipelineSettings settings = Wiring.pipeline(config);
         check.beforeStart();
@@ -39,7 +45,12 @@ final class RunCommand implements Callable<Integer> {
         }
         CompletableFuture<Void> ended;
         CompletableFuture<Void> checked;
-        try (Pipeline pipeline = Pipeline.start(settings, started -> Controls.of(started, config))) {
+        CompletableFuture<Reloader> reloader = new CompletableFuture<>();
+        try (Pipeline pipeline = Pipeline.start(settings, started -> {
+                    reloader.complete(new Reloader(started, file, config, inputs));
+                    return Controls.of(started, reloader.join());
+                });
+                FileWatcher unused = new FileWatcher(reloader.join())) {
             ended = CompletableFuture.runAsync(pipeline::await, task -> new Thread(task, "await-pipeline").start())
                     .whenComplete((done, failure) -> stop.countDown());
             checked = check.afterStart().whenComplete((done, failure) -> {

@@ -1,5 +1,9 @@
 package io.millrace.tools.config;
 
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.deadletter.DeadLetters;
@@ -22,6 +26,9 @@ public final class ConfigLoader {
     private static final Type<Long> LETTERS_SIZE = Type.size(1L << 10, 16L << 30);
     private static final Type<Duration> INTERVAL = Type.duration(Duration.ofMillis(100), Duration.ofDays(1));
 
+    private static final Type<Duration> RULE_TIMEOUT = Type.duration(Duration.ofMillis(10), Duration.ofHours(1));
+    private static final Pattern DATA_DIR = Pattern.compile("(?m)^dataDir: +[\"']?(.*?)[\"']? *( #.*)?$");
+
     private ConfigLoader() {}
 
     /**
@@ -33,6 +40,28 @@ public final class ConfigLoader {
         return load(new Document(file, ProcessText::variable));
     }
 
+    /** The same, and tells the listener of each file or folder that the rules come from, before it is read. */
+    public static Config load(Path file, Consumer<Path> onInput) {
+        onInput.accept(file);
+        return load(new Document(file, ProcessText::variable).onInput(onInput));
+    }
+
+    /** The file's {@code dataDir} alone, so that a pipeline can be reached whatever else is wrong with its file. */
+    public static Path dataDir(Path file) {
+        Document document = new Document(file, ProcessText::variable);
+        try {
+            Section root = document.root();
+            return root.get("dataDir", root.path(), document.resolve("data"));
+        } catch (ConfigException notYaml) {
+            Matcher line = DATA_DIR.matcher(TextFile.read(file, document.problems()));
+            try {
+                return document.resolve(line.find() ? document.placeholders().expand(line.group(1), false) : "data");
+            } catch (IllegalArgumentException e) {
+                throw notYaml;
+            }
+        }
+    }
+
     static Config load(Document document) {
         Section root = document.root();
         String name = root.required("name", Type.NAME);
@@ -41,13 +70,14 @@ public final class ConfigLoader {
             root.problem("dataDir", "dataDir " + dataDir + " is a file. Name a folder.");
         }
         long workers = root.get("workers", Type.integer(1, 256), (long) LaneSettings.DEFAULT.workers());
+        Duration ruleTimeout = root.get("ruleTimeout", RULE_TIMEOUT, LaneSettings.DEFAULT.ruleTimeout());
         JournalSettings journal = journal(root.section("journal"));
         long deadLettersMaxBytes =
                 root.section("deadLetters").get("maxSize", LETTERS_SIZE, DeadLetters.DEFAULT_MAX_BYTES);
         Duration latencyInterval = root.section("latency").get("interval", INTERVAL, Duration.ofSeconds(10));
 
         JavaReader java = new JavaReader(root);
-        List.of("sources", "sinks", "rules").forEach(root::require);
+        List.of("sources", "sinks").forEach(root::require);
         Map<String, Section> sourceSections = root.named("sources", "source");
         List<SourceSettings> sources = new ArrayList<>();
         sourceSections.forEach(
@@ -56,10 +86,10 @@ public final class ConfigLoader {
         List<OrderingKey> orderingKeys = TableReader.read(tableSections);
         Map<String, Section> sinkSections = root.named("sinks", "sink");
         List<SinkConfig> sinks = new ArrayList<>();
-        sinkSections.forEach((sink, section) ->
-                SinkReader.read(sink, section, (int) workers, orderingKeys).ifPresent(sinks::add));
+        sinkSections.forEach(
+                (sink, section) -> SinkReader.read(sink, section, (int) workers, orderingKeys, ruleTimeout).ifPresent(sinks::add));
         RuleReader rules = new RuleReader(sourceSections.keySet(), sinkSections.keySet(), sinks);
-        root.listed("rules", "rule").forEach(rules::read);
+        RuleFiles.read(document, root, rules::read);
         rules.sections().forEach(java::readCheck);
 
         root.refuseUnknownKeys();
@@ -76,7 +106,7 @@ public final class ConfigLoader {
                 rules.specs(),
                 ruleSet,
                 java.result(),
-                new Places(document.problems().file(), sourceSections, tableSections, sinkSections, rules.sections()),
+                new Places(document.problems().file(), root, sourceSections, tableSections, sinkSections, rules.sections()),
                 root.resolved());
     }
 

@@ -1,5 +1,7 @@
 package io.millrace.tools.config;
 
+import java.util.function.Consumer;
+
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -14,6 +16,9 @@ import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.DumperOptions.FlowStyle;
+import org.yaml.snakeyaml.DumperOptions.ScalarStyle;
 
 /** One file being read: follows its aliases and merges, within a bound on the work. The loading thread owns it. */
 final class Document {
@@ -25,7 +30,8 @@ final class Document {
 
     private final Path file;
     private final Problems problems;
-    private final Placeholders placeholders;
+    private Placeholders placeholders;
+    private Consumer<Path> onInput = path -> {};
     private final IdentityHashMap<Node, Map<String, Entry>> merged = new IdentityHashMap<>();
     private final Set<String> settings = new HashSet<>();
     private long expandedChars;
@@ -43,6 +49,37 @@ final class Document {
             throw problems.fatal(line, "This is not a configuration. One has the keys name, sources, sinks and rules.");
         }
         return new Section(this, "", "the configuration", new Entry(line, root));
+    }
+
+    /** The top of a file of a {@code rulesDir}: a list of rules, the key {@code rules}, or nothing. */
+    Section rootOfRules() {
+        String text = TextFile.read(file, problems);
+        boolean empty = text.lines().allMatch(line -> line.matches("(---)?\\s*(#.*)?"));
+        Node root = YamlTree.parse(empty ? "[]" : text, problems);
+        if (root instanceof SequenceNode) {
+            Node key = new ScalarNode(Tag.STR, "rules", root.getStartMark(), root.getStartMark(), ScalarStyle.PLAIN);
+            root = new MappingNode(Tag.MAP, List.of(new NodeTuple(key, root)), FlowStyle.BLOCK);
+        }
+        return new Section(this, "", "a file of rules", new Entry(1, root));
+    }
+
+    /** Another file, whose problems are reported with this one's. */
+    Document include(Path other) {
+        Document included = new Document(other, name -> null);
+        included.placeholders = placeholders;
+        included.onInput = onInput;
+        problems.include(included.problems);
+        return included;
+    }
+
+    /** Has the listener told of each file or folder that the rules come from, before it is read. */
+    Document onInput(Consumer<Path> listener) {
+        onInput = listener;
+        return this;
+    }
+
+    void reading(Path input) {
+        onInput.accept(input);
     }
 
     Problems problems() {

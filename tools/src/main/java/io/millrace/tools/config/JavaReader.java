@@ -1,5 +1,7 @@
 package io.millrace.tools.config;
 
+import java.util.Optional;
+
 import io.millrace.rules.api.Check;
 import io.millrace.rules.code.CodeException;
 import io.millrace.rules.code.UserCode;
@@ -30,6 +32,7 @@ final class JavaReader {
         Supplier<Check> check;
         if (typed.endsWith(".java")) {
             Path file = rule.optional("java", rule.path());
+            Optional.ofNullable(file).ifPresent(rule::reading);
             check = file == null ? null : attempt(rule, "java", what, () -> code.compile(file));
         } else {
             check = attempt(rule, "java", what, () -> code.maker(typed.strip(), Check.class));

@@ -8,22 +8,23 @@ import org.jspecify.annotations.Nullable;
 /** Where things were written, as {@code FILE:LINE}, for problems that only a server can show. Any thread may ask. */
 public final class Places {
     private final Path file;
+    private final Section root;
     private final Map<String, Section> sources;
     private final Map<String, Section> tables;
     private final Map<String, Section> sinks;
     private final Map<String, Section> rules;
 
-    Places(
-            Path file,
-            Map<String, Section> sources,
-            Map<String, Section> tables,
-            Map<String, Section> sinks,
-            Map<String, Section> rules) {
+    Places(Path file, Section root, Map<String, Section> sources, Map<String, Section> tables, Map<String, Section> sinks, Map<String, Section> rules) {
         this.file = file;
+        this.root = root;
         this.sources = Map.copyOf(sources);
         this.tables = Map.copyOf(tables);
         this.sinks = Map.copyOf(sinks);
         this.rules = Map.copyOf(rules);
+    }
+
+    Section root() {
+        return root;
     }
 
     public String ofSource(String name, String setting) {
@@ -44,6 +45,6 @@ public final class Places {
     }
 
     private String place(@Nullable Section section, String setting) {
-        return section == null ? file.toString() : file + ":" + section.line(setting);
+        return section == null ? file.toString() : section.place(setting);
     }
 }

@@ -1,5 +1,9 @@
 package io.millrace.tools.config;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -15,6 +19,8 @@ final class Problems {
     // A set, because a mistake under an anchor is found again at each alias.
     private final Set<Problem> found = new LinkedHashSet<>();
 
+    private final List<Problems> included = new ArrayList<>();
+
     Problems(Path file) {
         this.file = file;
     }
@@ -28,6 +34,11 @@ final class Problems {
         return file;
     }
 
+    /** Reports another file's problems after its own. */
+    void include(Problems other) {
+        included.add(other);
+    }
+
     void add(int line, String message) {
         found.add(new Problem(line, message));
     }
@@ -39,15 +50,19 @@ final class Problems {
     }
 
     void throwIfAny() {
-        if (!found.isEmpty()) {
+        if (messages().findAny().isPresent()) {
             throw exception();
         }
     }
 
     private ConfigException exception() {
-        return new ConfigException(found.stream()
+        return new ConfigException(messages().toList());
+    }
+
+    private Stream<String> messages() {
+        Stream<String> own = found.stream()
                 .sorted(Comparator.comparingInt(Problem::line))
-                .map(problem -> file + (problem.line() == 0 ? "" : ":" + problem.line()) + ": " + problem.message())
-                .toList());
+                .map(problem -> file + (problem.line() == 0 ? "" : ":" + problem.line()) + ": " + problem.message());
+        return Stream.concat(own, included.stream().flatMap(Problems::messages));
     }
 }

@@ -34,6 +34,7 @@ final class Section {
     private final Set<String> known = new LinkedHashSet<>();
     private final Map<String, Object> resolved = new LinkedHashMap<>();
     private final List<Section> children = new ArrayList<>();
+    private final List<String> secrets = new ArrayList<>();
     private boolean abandoned;
     private boolean hasSecret;
 
@@ -58,6 +59,9 @@ final class Section {
         T value = entry == null ? null : parse(key, entry, type);
         if (value != null) {
             resolved.put(key, type.show().apply(value));
+            if (type.form() == Type.Form.SECRET) {
+                secrets.add(value.toString());
+            }
         }
         return value;
     }
@@ -177,6 +181,34 @@ final class Section {
     int line(String key) {
         Entry entry = entries.get(key);
         return entry == null ? line : entry.line();
+    }
+
+    /** The key's {@code FILE:LINE}. */
+    String place(String key) {
+        return document.problems().file() + ":" + line(key);
+    }
+
+    /** Whether both are in one file. */
+    boolean isBeside(Section other) {
+        return document.equals(other.document);
+    }
+
+    /** What {@link #resolved} masks, here and below. */
+    Set<String> secrets() {
+        Set<String> all = new HashSet<>();
+        secrets.forEach(secret -> all.add(title + "\n" + secret));
+        children.forEach(child -> all.addAll(child.secrets()));
+        return all;
+    }
+
+    /** Notes a file that a rule is about to be read from. */
+    void reading(Path input) {
+        document.reading(input);
+    }
+
+    /** Has the unknown keys of another file refused with its own. */
+    void adopt(Section other) {
+        children.add(other);
     }
 
     void problem(String key, String message) {

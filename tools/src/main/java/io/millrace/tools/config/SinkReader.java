@@ -1,5 +1,8 @@
 package io.millrace.tools.config;
 
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 import io.millrace.engine.compress.Compression;
 import io.millrace.engine.lane.LaneSettings;
 import io.millrace.engine.lane.OrderingKey;
@@ -16,10 +19,11 @@ final class SinkReader {
     private static final Type<String> TYPE = Type.oneOf(List.of("redis"));
     private static final Type<String> URI = new Type<>(SinkReader::redisUri, RedisSettings::masked, Type.Form.SECRET);
 
+    private static final Pattern RATE_TEXT = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,3})?) */ *([smh])");
+
     private SinkReader() {}
 
-    static Optional<SinkConfig> read(String name, Section sink, int workers, List<OrderingKey> orderingKeys) {
-        if (sink.required("type", TYPE) == null && sink.has("type")) {
+    static Optional<SinkConfig> read(String name, Section sink, int workers, List<OrderingKey> orderingKeys, Duration ruleTimeout) { if (sink.required("type", TYPE) == null && sink.has("type")) {
             sink.abandon();
             return Optional.empty();
         }
@@ -30,21 +34,30 @@ final class SinkReader {
             sink.problem("tls", "tls is set, but the uri would connect without it. Start the uri with rediss://.");
         }
         Compression compression = sink.get("compression", COMPRESSION, Compression.ZSTD);
-        LaneSettings lane = lane(sink, workers, orderingKeys);
+        LaneSettings lane = lane(sink, workers, orderingKeys, ruleTimeout);
         return Optional.ofNullable(uri)
                 .map(valid -> new SinkConfig(
                         name, new RedisSettings(valid, cluster, tls.ca(), tls.cert(), tls.key()), compression, lane));
     }
 
-    private static LaneSettings lane(Section sink, int workers, List<OrderingKey> orderingKeys) {
-        LaneSettings defaults = LaneSettings.DEFAULT;
+    private static LaneSettings lane(Section sink, int workers, List<OrderingKey> orderingKeys, Duration ruleTimeout) { LaneSettings defaults = LaneSettings.DEFAULT;
         LaneSettings.OnReset onReset = sink.get("onReset", Type.oneOf(LaneSettings.OnReset.class), defaults.onReset());
         Section batch = sink.section("batch");
         long maxWrites = batch.get("maxWrites", Type.integer(1, 1_000_000), (long) defaults.maxWrites());
         long maxBytes = batch.get("maxBytes", Type.size(1, 1L << 30), defaults.maxBytes());
         Duration maxDelay =
                 batch.get("maxDelay", Type.duration(Duration.ZERO, Duration.ofMinutes(1)), defaults.maxDelay());
-        return new LaneSettings(workers, (int) maxWrites, maxBytes, maxDelay, onReset, orderingKeys);
+        String rate = sink.optional("maxRate", Type.of(text -> {
+            Type.require(perSecond(text) > 0, "Write a number of writes per s, m or h, such as 5000/s or 20/m.");
+            return text;
+        }));
+        return new LaneSettings(workers, (int) maxWrites, maxBytes, maxDelay, onReset, orderingKeys, ruleTimeout, rate == null ? 0 : perSecond(rate));
+    }
+
+    /** Zero if it is not a rate. */
+    private static double perSecond(String text) {
+        Matcher rate = RATE_TEXT.matcher(text.strip());
+        return rate.matches() ? Double.parseDouble(rate.group(1)) / Math.pow(60, "smh".indexOf(rate.group(2))) : 0;
     }
 
     private static boolean usesTls(String uri) {

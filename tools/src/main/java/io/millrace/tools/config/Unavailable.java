@@ -7,7 +7,7 @@ import java.util.Set;
 final class Unavailable {
     // A setting, or setting=value. A star stands for a name or a place in a list.
     private static final Set<String> RESERVED = Set.of("""
-            ruleTimeout standby http rulesDir reconcile
+            standby http reconcile
             sources.*.type=kafka
             sinks.*.lanes sinks.*.type=opensearch sinks.*.type=elasticsearch sinks.*.type=kafka
             sinks.*.type=webhook sinks.*.type=java

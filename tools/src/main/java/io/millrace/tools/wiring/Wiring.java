@@ -1,5 +1,8 @@
 package io.millrace.tools.wiring;
 
+import io.millrace.engine.lane.TimedRules;
+import io.millrace.engine.write.Rules;
+
 import io.millrace.engine.pipeline.PipelineSettings;
 import io.millrace.engine.retry.RetryRules;
 import io.millrace.engine.write.LaneSink;
@@ -38,7 +41,7 @@ public final class Wiring {
                 lanes);
     }
 
-    /** Each sink's rules for a retry of dead letters. No lane may be running the current ones. */
+    /** Each sink's rules for a retry of dead letters. They are compiled afresh, so that no lane's counts and checks see it. */
     public static Function<String, RetryRules> retryRules(Config current, Config running) {
         // Equal settings say nothing of a check, whose code may have changed.
         boolean same = running.rules().equals(current.rules())
@@ -46,13 +49,20 @@ public final class Wiring {
                 && current.java().checks().isEmpty();
         RuleSet copyOfRunning =
                 same ? null : RuleSet.compile(running.rules(), running.java().checks(), problem -> {});
+        RuleSet copy = RuleSet.compile(current.rules(), current.java().checks(), problem -> {});
         return sink -> new RetryRules(
-                current.ruleSet().forSink(sink),
+ timed(current, copy, sink),
                 current.rules().stream()
                         .filter(rule -> rule.sink().equals(sink))
                         .map(RuleSpec::name)
                         .collect(Collectors.toSet()),
-                copyOfRunning == null ? null : copyOfRunning.forSink(sink));
+                copyOfRunning == null ? null : timed(current, copyOfRunning, sink));
+    }
+
+    /** The set's rules for that sink, under its time limit, for use outside a lane. */
+    public static Rules timed(Config config, RuleSet rules, String sink) {
+        SinkConfig found = config.sinks().stream().filter(each -> each.name().equals(sink)).findFirst().orElseThrow();
+        return TimedRules.of(rules.forSink(sink), found.lane().ruleTimeout());
     }
 
     /** The sink, not yet connected, for the writer that has that id. */

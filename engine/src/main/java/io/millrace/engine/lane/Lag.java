@@ -1,0 +1,106 @@
+package io.millrace.engine.lane;
+
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.frame.ChangeCursor;
+import io.millrace.engine.frame.FrameJoiner;
+import io.millrace.engine.journal.Hold;
+import io.millrace.engine.journal.Journal;
+import io.millrace.engine.journal.JournalReader;
+import io.millrace.engine.journal.SourceClock;
+import io.millrace.engine.position.SourceProgress;
+import io.millrace.engine.position.Transaction;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a lane has yet to deliver of what is journalled.
+ *
+ * @param changes with those of unwatched tables
+ * @param ms how long ago the oldest of them was committed
+ */
+public record Lag(long changes, long ms) {
+    public static final Lag NONE = new Lag(0, 0);
+
+    private static final long COUNTING_LIMIT_NS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    /** That many changes, of which the oldest is in that transaction. */
+    static Lag since(Transaction oldest, long changes, SourceClock clock) {
+        long micros = clock.nowMicros() - oldest.receivedMicros() + Reader.pullNs(oldest) / 1000;
+        return new Lag(changes, Math.max(0, micros / 1000));
+    }
+
+    Lag plus(Lag other) {
+        return new Lag(changes + other.changes, Math.max(ms, other.ms));
+    }
+
+    /** Counts what follows the progress. Versions have gaps, so it reads the journal; a long rest is estimated. */
+    static Lag count(Journal journal, @Nullable SourceProgress progress) {
+        long last = journal.committedSequence();
+        if (last == 0) {
+            return NONE;
+        }
+        Hold hold = journal.newHold();
+        try (JournalReader in = journal.read(hold, progress)) {
+            return new Count(progress).upTo(last, in, journal.sourceClock());
+        } finally {
+            journal.release(hold);
+        }
+    }
+
+    /** Looks at the first change, and passes the others by their number. */
+    private static final class Count implements ChangeCursor.Filter {
+        private final ChangeCursor cursor;
+        private final ChangeView view = new ChangeView();
+        private final FrameJoiner joiner = new FrameJoiner();
+        private final byte[] bytes = new byte[JournalReader.MAX_ENTRY_BYTES];
+        private @Nullable Transaction oldest;
+
+        Count(@Nullable SourceProgress progress) {
+            cursor = new ChangeCursor(this, progress);
+        }
+
+        @Override
+        public boolean wants(String source, String db, String table) {
+            return oldest == null;
+        }
+
+        @Override
+        public boolean takesUnknownColumns() {
+            return true;
+        }
+
+        Lag upTo(long last, JournalReader in, SourceClock clock) {
+            long sequence = 0;
+            while (oldest == null && sequence < last) {
+                sequence = read(in);
+            }
+            long first = sequence;
+            long deadlineNs = System.nanoTime() + COUNTING_LIMIT_NS;
+            while (sequence < last && System.nanoTime() - deadlineNs < 0) {
+                sequence = read(in);
+            }
+            double share = (sequence - first + 1.0) / (last - first + 1);
+            return oldest == null ? NONE : since(oldest, Math.round(cursor.passed() / share), clock);
+        }
+
+        private long read(JournalReader in) {
+            long sequence = in.read(bytes, 0);
+            if (joiner.wants(in.end())) {
+                byte[] frame = joiner.add(bytes, in.blockOffset(), in.blockLength());
+                if (frame == null) {
+                    return sequence;
+                }
+                cursor.wrap(frame, 0, frame.length);
+            } else {
+                cursor.wrap(bytes, in.blockOffset(), in.blockOffset() + in.blockLength());
+            }
+            while (cursor.next(view)) {
+                if (oldest == null) {
+                    oldest = view.transaction();
+                    cursor.askAgain();
+                }
+            }
+            return sequence;
+        }
+    }
+}

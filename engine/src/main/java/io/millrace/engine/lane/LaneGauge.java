@@ -1,0 +1,71 @@
+package io.millrace.engine.lane;
+
+import io.millrace.engine.position.Progress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** How a lane stands. Its sink stage tells; any thread may ask. */
+public final class LaneGauge {
+    private final List<LaneSource> sources;
+    private volatile State state = State.CONNECTING;
+    private volatile String problem = "";
+    private volatile @Nullable Ring ring;
+    private volatile Progress delivered;
+
+    /** What the lane is doing. */
+    public enum State {
+        CONNECTING,
+        RUNNING,
+        /** Its writes wait for {@code maxRate}. */
+        THROTTLED,
+        /** Its dead letters are full. */
+        PAUSED,
+        UNAVAILABLE
+    }
+
+    LaneGauge(List<LaneSource> sources, Progress delivered) {
+        this.sources = sources;
+        this.delivered = delivered;
+    }
+
+    void enter(State next, String why) {
+        if (state != next || !problem.equals(why)) {
+            problem = why;
+            state = next;
+        }
+    }
+
+    void follow(Ring next, Progress from) {
+        delivered = from;
+        ring = next;
+    }
+
+    void delivered(Progress progress) {
+        delivered = progress;
+    }
+
+    Progress delivered() {
+        return delivered;
+    }
+
+    public State state() {
+        return state;
+    }
+
+    /** Why it does not deliver; empty if it does. */
+    public String problem() {
+        return problem;
+    }
+
+    /** It may read the journals, which must stay open meanwhile. */
+    public Lag lag() {
+        Ring current = ring;
+        if (current != null && current.keepsUp()) {
+            return current.lag();
+        }
+        Progress progress = delivered;
+        return sources.stream()
+                .map(source -> Lag.count(source.journal(), progress.of(source.name())))
+                .reduce(Lag.NONE, Lag::plus);
+    }
+}

@@ -1,0 +1,95 @@
+package io.millrace.engine.lane;
+
+import io.millrace.engine.write.Rules;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Says which rule set judges which part of each journal. A new set begins where no lane has read yet, so all lanes
+ * switch between the same two transactions, and one that is behind keeps the earlier set until it gets there. Any
+ * thread may call it.
+ */
+public final class Rulebook {
+    /** Bounds the memory that a stalled lane holds. Past it, that lane goes on with the oldest set that is kept. */
+    private static final int MAX_EDITIONS = 8;
+
+    /** Each lane's rules, and for each source the last journal entry before they apply. */
+    private record Edition(Map<String, Rules> byLane, Map<String, Long> after) {}
+
+    private final Deque<Edition> editions = new ArrayDeque<>();
+    private final Map<String, Map<String, Long>> readByLane = new HashMap<>();
+    private final Map<String, Long> furthest = new HashMap<>();
+    private volatile Map<String, Rules> newest;
+    private volatile boolean replaced;
+
+    /** Starts with those rules, by the lane's id. */
+    public Rulebook(Map<String, Rules> byLane) {
+        newest = Map.copyOf(byLane);
+        restart();
+    }
+
+    /** Forgets where the lanes stand, before they start on journals that may be numbered anew. */
+    public synchronized void restart() {
+        editions.clear();
+        editions.add(new Edition(newest, Map.of()));
+        furthest.clear();
+        newest.keySet().forEach(lane -> readByLane.put(lane, new HashMap<>()));
+    }
+
+    /** Replaces the rules of all lanes at once. */
+    public synchronized void replace(Map<String, Rules> byLane) {
+        if (!byLane.keySet().equals(newest.keySet())) {
+            throw new IllegalArgumentException("Rules are needed for the lanes " + newest.keySet());
+        }
+        newest = Map.copyOf(byLane);
+        replaced = true;
+        editions.add(new Edition(newest, Map.copyOf(furthest)));
+        dropPassed();
+    }
+
+    /** Whether any lane's newest rules name the table. */
+    public boolean watches(String source, String db, String table) {
+        return newest.values().stream().anyMatch(rules -> rules.watches(source, db, table));
+    }
+
+    public Rules newest(String lane) {
+        return requireNonNull(newest.get(lane));
+    }
+
+    boolean wasReplaced() {
+        return replaced;
+    }
+
+    /** The rules for a journal entry that begins between two transactions, and for those that continue it. */
+    synchronized Rules rulesAt(String lane, String source, long sequence) {
+        requireNonNull(readByLane.get(lane)).put(source, sequence);
+        furthest.merge(source, sequence, Math::max);
+        Edition found = editions.getFirst();
+        if (editions.size() > 1) {
+            for (Edition edition : editions) {
+                found = sequence > edition.after().getOrDefault(source, 0L) ? edition : found;
+            }
+            dropPassed();
+        }
+        return requireNonNull(found.byLane().get(lane));
+    }
+
+    private void dropPassed() {
+        while (editions.size() > 1) {
+            Edition oldest = editions.removeFirst();
+            if (editions.size() < MAX_EDITIONS && !allHaveReached(editions.getFirst())) {
+                editions.addFirst(oldest);
+                return;
+            }
+        }
+    }
+
+    private boolean allHaveReached(Edition edition) {
+        return readByLane.values().stream()
+                .allMatch(read -> edition.after().entrySet().stream()
+                        .allMatch(cut -> read.getOrDefault(cut.getKey(), 0L) >= cut.getValue()));
+    }
+}

@@ -1,0 +1,93 @@
+package io.millrace.engine.lane;
+
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.write.Watch;
+import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.Writes;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+import java.util.concurrent.Future;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+
+/**
+ * Rules with a time limit outside a lane, as in a retry or a replay. Each change is judged on another thread while the
+ * caller watches, which is too slow for a lane.
+ */
+public final class TimedRules implements Rules {
+    private static final ExecutorService THREADS =
+            new ThreadPoolExecutor(0, Integer.MAX_VALUE, 1, TimeUnit.SECONDS, new SynchronousQueue<>(), task -> {
+                Thread thread = new Thread(task, "rules");
+                thread.setDaemon(true);
+                return thread;
+            });
+
+    private final Rules rules;
+    private final Duration limit;
+
+    private TimedRules(Rules rules, Duration limit) {
+        this.rules = rules;
+        this.limit = limit;
+    }
+
+    /** The rules themselves, if they always end. */
+    public static Rules of(Rules rules, Duration limit) {
+        return rules.mayHang() ? new TimedRules(rules, limit) : rules;
+    }
+
+    @Override
+    public boolean watches(String source, String db, String table) {
+        return rules.watches(source, db, table);
+    }
+
+    @Override
+    public Evaluator newEvaluator() {
+        return new Timed();
+    }
+
+    private final class Timed implements Evaluator {
+        private Watch watch = new Watch();
+        private Evaluator evaluator = rules.newEvaluator(watch);
+
+        @Override
+        public void evaluate(ChangeView change, Writes writes) {
+            try {
+                boolean finished;
+                do {
+                    Evaluator current = evaluator;
+                    ChangeView lent = change.copy();
+                    finished = finishes(THREADS.submit(() -> current.evaluate(lent, writes)));
+                } while (!finished);
+            } catch (ExecutionException e) {
+                throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new MillraceException("The pipeline is stopping. Run the command again.", e);
+            }
+        }
+
+        private boolean finishes(Future<?> evaluation) throws ExecutionException, InterruptedException {
+            Stopwatch stopwatch = new Stopwatch(limit);
+            while (true) {
+                try {
+                    evaluation.get(Stopwatch.intervalNs(limit), TimeUnit.NANOSECONDS);
+                    return true;
+                } catch (TimeoutException e) {
+                    long call = stopwatch.overdueCall(watch, System.nanoTime());
+                    Watch next = new Watch();
+                    Evaluator successor = call == Watch.IDLE ? null : watch.takeOver(call, limit, next);
+                    if (successor != null) {
+                        watch = next;
+                        evaluator = successor;
+                        return false;
+                    }
+                }
+            }
+        }
+    }
+}

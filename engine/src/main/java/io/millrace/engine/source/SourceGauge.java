@@ -1,0 +1,76 @@
+package io.millrace.engine.source;
+
+import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.position.SourcePosition;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** How a source stands. Its puller tells; any thread may ask. */
+public final class SourceGauge {
+    /** A healthy server sends a heartbeat well within this. */
+    private static final long SILENCE_NS = Dump.HEARTBEAT.multipliedBy(2).toNanos();
+
+    /** Making a position's text is too dear for every transaction. */
+    private static final long POSITION_INTERVAL_NS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    /** Some servers log commit times in whole seconds, so a shorter delay says nothing. */
+    private static final long PRECISION_MS = 1000;
+
+    private volatile State state = State.CONNECTING;
+    private volatile String problem = "";
+    private volatile @Nullable SourcePosition position;
+    private volatile long heardNs = System.nanoTime();
+    private volatile long delayMs;
+    private long positionNs = heardNs - POSITION_INTERVAL_NS;
+
+    /** What the puller is doing. */
+    public enum State {
+        CONNECTING,
+        STREAMING,
+        /** Its journal is full. */
+        PAUSED,
+        UNAVAILABLE
+    }
+
+    SourceGauge() {}
+
+    /** Notes events from the server; if it is idle, the last was a heartbeat. */
+    void heard(FrameWriter writer, boolean idle) {
+        long nowNs = System.nanoTime();
+        long lateMs = idle ? 0 : writer.lastDelayMicros() / 1000;
+        delayMs = lateMs <= PRECISION_MS ? 0 : lateMs;
+        heardNs = nowNs;
+        if (idle || nowNs - positionNs >= POSITION_INTERVAL_NS) {
+            positionNs = nowNs;
+            position = writer.position();
+        }
+        if (state != State.STREAMING) {
+            enter(State.STREAMING, "");
+        }
+    }
+
+    void enter(State next, String why) {
+        problem = why;
+        state = next;
+    }
+
+    public State state() {
+        return state;
+    }
+
+    /** Why it does not pull; empty if it does. */
+    public String problem() {
+        return problem;
+    }
+
+    /** Up to where the binlog is journalled, once the server has answered. */
+    public @Nullable SourcePosition position() {
+        return position;
+    }
+
+    /** How far the journal is behind the server. While the server is not heard, it is taken to be writing. */
+    public long lagMs() {
+        long silentNs = System.nanoTime() - heardNs;
+        return delayMs + (state == State.STREAMING && silentNs < SILENCE_NS ? 0 : silentNs / 1_000_000);
+    }
+}

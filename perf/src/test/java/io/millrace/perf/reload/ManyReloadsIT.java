@@ -1,0 +1,13 @@
+package io.millrace.perf.reload;
+
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class ManyReloadsIT {
+    @Test
+    void replacedRuleSetsLeaveNothingBehindAndEachChangeMeetsOne() throws Exception {
+        ManyReloads.Memory memory = ManyReloads.run(20, 200);
+
+        assertThat(memory.ruleSets()).isBetween(1L, 8L);
+    }
+}

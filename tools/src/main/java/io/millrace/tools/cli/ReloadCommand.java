@@ -1,0 +1,35 @@
+package io.millrace.tools.cli;
+
+import io.millrace.engine.control.Reply;
+import io.millrace.engine.error.MillraceException;
+import io.millrace.tools.reload.Reloader;
+import java.nio.file.Path;
+import java.util.List;
+
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+/** {@code millrace reload}. */
+@Command(name = ReloadCommand.NAME, description = "Has the running pipeline take the changed rules, all or nothing.")
+final class ReloadCommand implements Callable<Integer> {
+    static final String NAME = "reload";
+
+    @Parameters(paramLabel = "CONFIG", description = "The configuration file.")
+    private Path file = Path.of("");
+
+    @Override
+    public Integer call() {
+        return Controls.call(file, NAME, List.of(file.toAbsolutePath().toString()));
+    }
+
+    /** The running pipeline's side. */
+    static int serve(Reloader reloader, List<String> arguments, Reply reply) {
+        if (arguments.size() != 1) {
+            throw new MillraceException("The request is not understood. Use the Millrace version that the pipeline runs.");
+        }
+        reloader.reload(Path.of(arguments.get(0))).forEach(warning -> reply.err("warning: " + warning));
+        reply.out("Reloaded. Rules that now run: " + reloader.loaded().config().rules().size() + ".");
+        return 0;
+    }
+}

@@ -1,0 +1,77 @@
+package io.millrace.tools.status;
+
+
+import io.millrace.engine.pipeline.PipelineStatus;
+import io.millrace.rules.set.RuleSet;
+import io.millrace.rules.set.RuleStatus;
+import io.millrace.tools.reload.Reloader;
+import java.util.Comparator;
+import java.util.List;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.lang.reflect.RecordComponent;
+
+/**
+ * How a running pipeline stands at one moment. It holds no row value and no secret. The names of its parts are the
+ * fields of {@code status --json}.
+ *
+ * @param reloads how many rule sets it has taken since its start
+ * @param reloadProblem why the last one was refused; empty if it was taken
+ * @param rules the most expensive first
+ */
+public record Status(
+        String name,
+        List<PipelineStatus.SourceStatus> sources,
+        List<PipelineStatus.LaneStatus> lanes,
+        long reloads,
+        String reloadProblem,
+        List<RuleStatus> rules) {
+
+    public static Status of(PipelineStatus pipeline, Reloader.Loaded loaded) {
+        return new Status(
+                loaded.config().name(),
+                pipeline.sources(),
+                pipeline.lanes(),
+                loaded.reloads(),
+                loaded.refusal(),
+                byCost(loaded.config().ruleSet()));
+    }
+
+    /** The rules' figures, the most expensive first. */
+    public static List<RuleStatus> byCost(RuleSet rules) {
+        return rules.status().stream().sorted(Comparator.comparingLong(RuleStatus::costNs).reversed()).toList();
+    }
+
+    /** On one line. */
+    public String json() {
+        StringWriter text = new StringWriter();
+        try (JsonGenerator json = new JsonFactory().createGenerator(text)) {
+            write(this, json);
+        } catch (IOException | ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
+        }
+        return text.toString();
+    }
+
+    private static void write(Object value, JsonGenerator json) throws IOException, ReflectiveOperationException {
+        if (value instanceof Record) {
+            json.writeStartObject();
+            for (RecordComponent part : value.getClass().getRecordComponents()) {
+                json.writeFieldName(part.getName());
+                write(part.getAccessor().invoke(value), json);
+            }
+            json.writeEndObject();
+        } else if (value instanceof List<?> items) {
+            json.writeStartArray();
+            for (Object item : items) {
+                write(item, json);
+            }
+            json.writeEndArray();
+        } else {
+            json.writeObject(value);
+        }
+    }
+}

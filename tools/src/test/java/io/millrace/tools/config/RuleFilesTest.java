@@ -1,0 +1,83 @@
+package io.millrace.tools.config;
+
+import io.millrace.rules.set.RuleSpec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+class RuleFilesTest {
+    private static final String BASE = """
+            name: orders
+            sources:
+              shop: { type: mysql, host: db, user: u, password: secret }
+            sinks:
+              cache: { type: redis, uri: 'redis://cache' }
+            rulesDir: rules
+            """;
+
+    @TempDir
+    Path folder;
+
+    private static String rule(String name, String more) {
+        return "- { name: " + name + ", table: a.b, sink: cache, key: k" + more + " }\n";
+    }
+
+    private void write(String name, String text) throws IOException {
+        Files.writeString(Files.createDirectories(folder.resolve("rules")).resolve(name), text);
+    }
+
+    private Config load(String text) throws IOException {
+        Files.createDirectories(folder.resolve("rules"));
+        return ConfigLoader.load(Files.writeString(folder.resolve("millrace.yaml"), text));
+    }
+
+    @Test
+    void takesTheYamlFilesInNameOrderAfterTheFilesOwnRules() throws IOException {
+        write("b.yml", "rules:\n" + rule("b", ""));
+        write("a.yaml", rule("a", ""));
+        write("c.yaml", "# none yet\n");
+        write(".#a.yaml", "{");
+        write("a.yaml~", "{");
+
+        assertThat(load(BASE + "rules:\n" + rule("own", "")).rules())
+                .extracting(RuleSpec::name)
+                .containsExactly("own", "a", "b");
+    }
+
+    @Test
+    void eachProblemNamesItsOwnFile() throws IOException {
+        write("a.yaml", rule("a", "") + rule("x", ", wen: 'true'"));
+        write("b.yaml", "- {");
+        write("c.yaml", rule("a", ""));
+
+        assertThatThrownBy(() -> load(BASE))
+                .hasMessageContainingAll("a.yaml:2: Unknown key 'wen'", "'when'", "b.yaml:1: ", "c.yaml:1: There is already", "a.yaml:1.");
+    }
+
+    @Test
+    void anythingButTheRulesNeedsARestart() throws IOException {
+        Config running = load(BASE);
+
+        assertThat(Differences.needingRestart(running, load(BASE + "rules:\n" + rule("a", "")))).isEmpty();
+        assertThat(Differences.needingRestart(running, load(BASE.replace("host: db", "host: other"))))
+                .anyMatch(problem -> problem.contains("millrace.yaml:2: sources.shop.host has changed, which needs a restart"));
+        assertThat(Differences.needingRestart(running, load(BASE.replace("secret", "hunter2"))))
+                .singleElement()
+                .asString()
+                .contains("needs a restart")
+                .doesNotContain("hunter2");
+    }
+
+    @Test
+    void readsRatesAndFindsTheDataDirOfABrokenFile() throws IOException {
+        assertThat(load(BASE.replace("type: redis", "type: redis, maxRate: 30/m")).sinks().get(0).lane().maxRate())
+                .isEqualTo(0.5);
+        assertThatThrownBy(() -> load(BASE.replace("type: redis", "type: redis, maxRate: 0/s"))).hasMessageContaining("5000/s");
+        assertThat(ConfigLoader.dataDir(Files.writeString(folder.resolve("broken.yaml"), "dataDir: 'd' # x\nrules: [")))
+                .isEqualTo(folder.resolve("d"));
+    }
+}
