@@ -191,11 +191,15 @@ final class TableEditor {
         return withKeys(charset, columns, keys.finish(newNames));
     }
 
-    private static void place(Edit edit, Column column, List<Column> columns) {
+    private void place(Edit edit, Column column, List<Column> columns) {
         int index = columns.size();
         if (edit.oldName() != null) {
             index = indexOf(columns, column.name());
             columns.remove(index);
+            // MariaDB can modify a column that the same statement adds, and then adds it anew.
+            if (!existed(edit.oldName()) || dropped.contains(edit.oldName())) {
+                index = columns.size();
+            }
         }
         if (Definition.indexOf(columns, column.name()) >= 0) {
             throw new NotUnderstoodException("the table already has the column " + column.name());

@@ -28,6 +28,8 @@ class CatalogTest {
             CREATE DATABASE o; RENAME TABLE t WAIT 1 TO o.t; DROP DATABASE d; CREATE DATABASE d; ALTER TABLE o.t RENAME AS d.t | a:INT e:ENUM [0]
             ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4 | unknown
             ALTER TABLE t ADD b XMLTYPE; CREATE TABLE IF NOT EXISTS t (x INT) | unknown
+            ALTER TABLE t ADD b INT FIRST, ADD c INT, MODIFY b BIGINT | a:INT e:ENUM c:INT b:BIGINT [0]
+            ALTER TABLE t DROP a, ADD a INT FIRST, MODIFY a INT | e:ENUM a:INT []
             ALTER TABLE t DROP missing | unknown
             CREATE OR REPLACE TABLE t (x INT) SELECT 1 AS y | unknown
             """)
