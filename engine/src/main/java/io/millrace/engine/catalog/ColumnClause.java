@@ -147,12 +147,18 @@ final class ColumnClause {
         return parsed.notNull() ? column : column.with(Column.Flag.NULLABLE);
     }
 
+    private static String stored(String label, CharacterSet charset) {
+        int[] points = label.codePoints().map(c -> charset.holds(c) ? c : '?').toArray();
+        return new String(points, 0, points.length);
+    }
+
     private String label(Clause in, @Nullable CharacterSet charset) {
         String text;
         if (in.peek(0).kind() == Clause.Kind.STRING) {
-            text = in.take();
+            text = charset == null ? in.take() : stored(in.take(), charset);
         } else if (charset != null && (in.accept("x") || in.peek(0).text().startsWith("0x"))) {
-            byte[] bytes = HexFormat.of().parseHex(in.take().replace("0x", ""));
+            String digits = in.take().replace("0x", "");
+            byte[] bytes = HexFormat.of().parseHex("0".repeat(digits.length() % 2) + digits);
             text = charset.decode(bytes, 0, bytes.length);
         } else {
             throw new NotUnderstoodException("a label of the column " + name + " is not a plain string");

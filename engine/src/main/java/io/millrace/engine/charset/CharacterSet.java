@@ -104,6 +104,15 @@ public enum CharacterSet {
         return this == UTF8MB4 || this == UTF8MB3;
     }
 
+    /** Whether it has the character. A server stores {@code ?} for any other. */
+    public boolean holds(int codePoint) {
+        return switch (this) {
+            case UTF8MB4, UTF16, UTF16LE, UTF32, GB18030, BINARY -> true;
+            case UTF8MB3, UCS2 -> Character.isBmpCodePoint(codePoint);
+            default -> CodeTable.of(this).holds(codePoint);
+        };
+    }
+
     public String decode(byte[] bytes, int offset, int end) {
         ByteWriter utf8 = new ByteWriter(end - offset);
         toUtf8(bytes, offset, end, utf8);

@@ -56,6 +56,10 @@ final class CodeTable {
         }
     }
 
+    boolean holds(int point) {
+        return Arrays.stream(singleBytes).anyMatch(each -> each == point) || multiBytes.containsValue(point);
+    }
+
     void toUtf8(byte[] bytes, int offset, int end, ByteWriter out) {
         int at = offset;
         while (at < end) {

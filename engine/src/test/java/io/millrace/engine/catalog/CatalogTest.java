@@ -4,9 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.engine.binlog.QueryEvent;
 import io.millrace.engine.frame.Notes;
+import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.sql.TableName;
+import java.util.List;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -45,6 +48,29 @@ class CatalogTest {
         Definition definition = new Entries(notes, true).table(name);
         assertThat(definition == null ? "unknown" : describe(definition.toSchema(name, true)))
                 .isEqualTo(expected);
+    }
+
+    @Test
+    void keepsLabelsAsTheirCharacterSetCan() {
+        assertThat(columns(true, query("""
+                        CREATE TABLE t (a ENUM('é中'), b ENUM('😀') CHARSET utf8, c SET('中é') CHARSET gbk,
+                        d ENUM('😀') CHARSET utf8mb4, e ENUM(0x961))""", 0)))
+                .flatExtracting(Column::labels)
+                .containsExactly("é?", "?", "中é", "😀", "\ta");
+    }
+
+    private static QueryEvent query(String sql, long sqlMode) {
+        return new QueryEvent("d", sql, sqlMode, LATIN1, false, false);
+    }
+
+    /** Empty if the table is unknown afterwards. */
+    private static List<Column> columns(boolean mariaDb, QueryEvent... queries) {
+        Notes notes = new Notes();
+        Catalog catalog = new Catalog(notes, mariaDb, false, true);
+        catalog.apply(query("CREATE DATABASE d", 0));
+        List.of(queries).forEach(catalog::apply);
+        Definition definition = new Entries(notes, false).table(new TableName("d", "t"));
+        return definition == null ? List.of() : definition.columns();
     }
 
     private static String describe(TableSchema schema) {
