@@ -143,6 +143,9 @@ final class ColumnClause {
                 addressType != null ? addressType : given.name(), given.size(), given.scale(), given.unsigned(), texts);
         Column column = type.toColumn(name, charset == null ? CharacterSet.BINARY : charset, mariaDb);
         column = charset == null && type.isText() ? column.with(Column.Flag.UNKNOWN) : column;
+        if (mariaDb && forced != null && given.name().equals("json")) {
+            column = column.withCharset(forced);
+        }
         column = compressed ? DataType.compressed(column) : column;
         return parsed.notNull() ? column : column.with(Column.Flag.NULLABLE);
     }

@@ -87,6 +87,11 @@ final class TableEditor {
     }
 
     private void option(Clause in) {
+        Clause collation = in.copy();
+        collation.takeUntil("COLLATE DEFAULT", "COLLATE = DEFAULT");
+        if (!mariaDb && !collation.atEnd()) {
+            throw new NotUnderstoodException("COLLATE DEFAULT may have changed its character set");
+        }
         options.add(in.copy());
         in.takeUntil("WITH SYSTEM VERSIONING");
         if (!in.atEnd()) {

@@ -3,6 +3,7 @@ package io.millrace.engine.catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.engine.binlog.QueryEvent;
+import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.frame.Notes;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.TableSchema;
@@ -57,6 +58,15 @@ class CatalogTest {
                         d ENUM('😀') CHARSET utf8mb4, e ENUM(0x961))""", 0)))
                 .flatExtracting(Column::labels)
                 .containsExactly("é?", "?", "中é", "😀", "\ta");
+    }
+
+    @Test
+    void followsOrDoubtsRareChangesOfCharacterSet() {
+        QueryEvent create = query("CREATE TABLE t (a TEXT) CHARSET gbk", 0);
+        assertThat(columns(true, create, query("ALTER TABLE t CONVERT TO CHARSET latin1, ADD j JSON", 0)))
+                .extracting(Column::charset)
+                .containsExactly(CharacterSet.LATIN1, CharacterSet.LATIN1);
+        assertThat(columns(false, create, query("ALTER TABLE t COLLATE DEFAULT", 0))).isEmpty();
     }
 
     private static QueryEvent query(String sql, long sqlMode) {
