@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class ColumnClause {
     private static final long REAL_AS_FLOAT = 1;
+    private static final long ORACLE = 1L << 9;
+    private static final long MAXDB = 1L << 12;
     private static final String[] ATTRIBUTES = ("NOT,NULL,DEFAULT,ON UPDATE,AUTO_INCREMENT,SERIAL,PRIMARY,KEY,UNIQUE,"
                     + "COMMENT,COLLATE,CHECK,CONSTRAINT,REFERENCES,INVISIBLE,COMPRESSED,WITH,WITHOUT,FIRST,AFTER")
             .split(",", -1);
@@ -40,13 +42,22 @@ final class ColumnClause {
         this.mariaDb = mariaDb;
         name = in.takeColumn();
         StringJoiner text = new StringJoiner(" ");
-        in.accept("mariadb_schema .");
+        long dialect = mariaDb ? sqlMode : sqlMode & ~ORACLE;
+        if (in.accept("mariadb_schema .")) {
+            dialect = 0;
+        } else if (in.accept("oracle_schema .")) {
+            dialect = ORACLE;
+        } else if (in.accept("maxdb_schema .")) {
+            dialect = MAXDB;
+        }
         if (in.at("UUID", "INET4", "INET6")) {
             addressType = in.take().toLowerCase(Locale.ROOT);
             text.add("BINARY");
         } else if (in.at("ENUM", "SET")) {
             text.add(in.take().toUpperCase(Locale.ROOT)).add("('')");
             labels.addAll(in.takeBracket().takeList());
+        } else {
+            text.add(takeForeignType(in, dialect));
         }
         while (!in.atEnd()) {
             if (!takeOwn(in) && !skipIrrelevant(in)) {
@@ -58,6 +69,20 @@ final class ColumnClause {
             throw new NotUnderstoodException("the parser does not know the definition of the column " + name);
         }
         parsed = read;
+    }
+
+    /** MySQL's name for a type of another dialect. Empty, with nothing taken, for any other type. */
+    private static String takeForeignType(Clause in, long dialect) {
+        if (((dialect & ORACLE) != 0 && in.accept("DATE")) || ((dialect & MAXDB) != 0 && in.accept("TIMESTAMP"))) {
+            return "DATETIME";
+        } else if (in.accept("NUMBER")) {
+            return in.at("(") ? "DECIMAL" : "DOUBLE";
+        } else if (in.accept("VARCHAR2")) {
+            return "VARCHAR";
+        } else if (in.accept("RAW")) {
+            return "VARBINARY";
+        }
+        return in.accept("CLOB") ? "LONGTEXT" : "";
     }
 
     private boolean takeOwn(Clause in) {

@@ -69,6 +69,18 @@ class CatalogTest {
         assertThat(columns(false, create, query("ALTER TABLE t COLLATE DEFAULT", 0))).isEmpty();
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            512  | a NUMBER, b NUMBER(5), c VARCHAR2(3), d RAW(3), e CLOB | DOUBLE DECIMAL VARCHAR VARCHAR BLOB
+            512  | a DATE, b mariadb_schema.DATE, c TIMESTAMP            | DATETIME DATE TIMESTAMP
+            4096 | a DATE, b oracle_schema.DATE, c TIMESTAMP(3)          | DATE DATETIME DATETIME
+            """)
+    void readsTheTypesOfOtherDialects(long sqlMode, String columns, String types) {
+        assertThat(columns(true, query("CREATE TABLE t (" + columns + ")", sqlMode)))
+                .extracting(column -> column.type().name())
+                .containsExactly(types.split(" ", -1));
+    }
+
     private static QueryEvent query(String sql, long sqlMode) {
         return new QueryEvent("d", sql, sqlMode, LATIN1, false, false);
     }
