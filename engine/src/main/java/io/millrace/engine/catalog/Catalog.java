@@ -132,8 +132,8 @@ public final class Catalog {
             Definition definition = entries.table(rename.from());
             entries.remove(rename.from());
             entries.put(rename.to(), definition);
-        } else {
-            // It is a view, or a table that was made without the binlog.
+        } else if (!entries.has(rename.to())) {
+            // It is a view, or was made without the binlog. If the new name is taken, IF EXISTS found nothing.
             entries.put(rename.to(), null);
         }
     }

@@ -34,6 +34,7 @@ class CatalogTest {
             ALTER TABLE t ADD b XMLTYPE; CREATE TABLE IF NOT EXISTS t (x INT) | unknown
             ALTER TABLE t ADD b INT FIRST, ADD c INT, MODIFY b BIGINT | a:INT e:ENUM c:INT b:BIGINT [0]
             ALTER TABLE t DROP a, ADD a INT FIRST, MODIFY a INT | e:ENUM a:INT []
+            RENAME TABLE IF EXISTS nowhere TO t | a:INT e:ENUM [0]
             ALTER TABLE t DROP missing | unknown
             CREATE OR REPLACE TABLE t (x INT) SELECT 1 AS y | unknown
             """)
