@@ -57,13 +57,14 @@ final class ServerLabels {
                 String label = ask(connection, table, column, column.type() == ColumnType.ENUM ? i + 1 : 1L << i);
                 if (label == null) {
                     LOG.warn(
-                            "The server does not tell whether the ? in label {} of {}.{} stands for another character",
+                            "The server does not tell whether the ? in label {} of {}.{} stands for another character,"
+                                    + " so a value with that label cannot be read. Repeat the column's definition in an"
+                                    + " ALTER TABLE, or set binlog_row_metadata = FULL.",
                             i + 1,
                             table,
                             column.name());
-                } else {
-                    labels.set(i, label);
                 }
+                labels.set(i, label == null ? Column.DOUBTFUL_LABEL + labels.get(i) : label);
             }
         }
         return column.withLabels(labels);

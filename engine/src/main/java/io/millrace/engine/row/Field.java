@@ -6,8 +6,10 @@ import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
+import java.util.BitSet;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One column, prepared for finding and reading its values. Immutable. */
 final class Field {
@@ -48,6 +50,9 @@ final class Field {
     final byte[][] labelsUtf8;
     final byte[][] labelsJson;
 
+    /** Which labels must not be shown; null if there are none, as nearly always. */
+    final @Nullable BitSet doubtfulLabels;
+
     Field(Column column) {
         this.column = column;
         type = column.type();
@@ -67,6 +72,11 @@ final class Field {
                 : column.labels();
         labelsUtf8 = labels.stream().map(label -> label.getBytes(UTF_8)).toArray(byte[][]::new);
         labelsJson = labels.stream().map(JsonText::quote).toArray(byte[][]::new);
+        BitSet doubtful = new BitSet();
+        for (int i = 0; i < labels.size(); i++) {
+            doubtful.set(i, labels.get(i).startsWith(Column.DOUBTFUL_LABEL));
+        }
+        doubtfulLabels = doubtful.isEmpty() ? null : doubtful;
     }
 
     private static Form formOf(Column column) {

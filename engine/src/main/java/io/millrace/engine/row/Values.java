@@ -132,7 +132,16 @@ final class Values {
         if (index >= field.labelsJson.length) {
             throw new IllegalArgumentException("an ENUM value has no label");
         }
+        requireCertain(field, index);
         return index;
+    }
+
+    private static void requireCertain(Field field, int label) {
+        if (field.doubtfulLabels != null && field.doubtfulLabels.get(label)) {
+            throw new IllegalArgumentException("the server showed this value's label with a ?, which may stand for"
+                    + " another character (for later rows, set binlog_row_metadata = FULL or repeat the column's"
+                    + " definition in an ALTER TABLE)");
+        }
     }
 
     /** If the JSON from that offset on is a string, replaces it with its text. */
@@ -203,7 +212,9 @@ final class Values {
             if (out.size() > start) {
                 out.putByte(',');
             }
-            out.put(field.labelsUtf8[Long.numberOfTrailingZeros(left)]);
+            int member = Long.numberOfTrailingZeros(left);
+            requireCertain(field, member);
+            out.put(field.labelsUtf8[member]);
         }
     }
 

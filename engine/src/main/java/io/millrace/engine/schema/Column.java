@@ -22,6 +22,9 @@ public record Column(
         List<String> labels,
         Set<Flag> flags) {
 
+    /** Starts a label whose "?" may stand for another character. It is no character itself. Stored schemas hold it. */
+    public static final String DOUBTFUL_LABEL = "\uffff";
+
     /** What is true of some columns. Stored schemas hold the bit, so a bit never changes. */
     public enum Flag {
         /** Only for the integer types. */

@@ -207,7 +207,7 @@ class SchemaHistoryIT {
                 "CREATE TABLE wide (n INT UNSIGNED, u BIGINT NOT NULL, d DECIMAL(9,2), b BIT(9), t DATETIME(3), j JSON,"
                         + " g POINT, c CHAR(3) CHARSET gbk, v VARBINARY(300), x MEDIUMTEXT CHARSET latin1,"
                         + " e ENUM('it''s','a,b)','\\\\','😀','why?'), s SET('r','🙂'), UNIQUE (n), UNIQUE (u))",
-                "INSERT INTO wide (u, e, s) VALUES (1, 4, 3)");
+                "INSERT INTO wide (u, e, s) VALUES (1, 4, 3), (2, 5, 0)");
         if (flavor == Flavor.MARIADB) {
             sql(
                     "CREATE TABLE maria (id UUID PRIMARY KEY, a INET6, z VARCHAR(9) COMPRESSED, l TEXT UNIQUE)"
@@ -219,7 +219,7 @@ class SchemaHistoryIT {
         List<String> names = flavor == Flavor.MARIADB ? List.of("wide", "maria") : List.of("wide");
         if (flavor != Flavor.MYSQL_5_7) {
             rig.sql("SET GLOBAL binlog_row_metadata = FULL");
-            names.forEach(name -> sql(name.equals("wide") ? "UPDATE wide SET n = 1" : "DELETE FROM maria"));
+            names.forEach(name -> sql(name.equals("wide") ? "UPDATE wide SET n = u" : "DELETE FROM maria"));
             rig.sql("SET GLOBAL binlog_row_metadata = " + (flavor == Flavor.MARIADB ? "NO_LOG" : "MINIMAL"));
         }
         Recordings.read(List.of(database.dataDir().resolve(file)), "shop", change -> {
