@@ -6,6 +6,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.charset.CharacterSet;
 import java.util.Arrays;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * A statement as the binlog holds it.
@@ -14,9 +16,20 @@ import java.util.Arrays;
  * @param serverCollation the default for a new database; zero if the event does not say
  * @param usesTemporaryTable whether a name in it may mean a temporary table
  * @param tentative whether it is the start or the rollback of an ALTER that MariaDB logs in two phases
+ * @param rewritten whether it is a CREATE TABLE that the server printed in place of the client's
  */
 public record QueryEvent(
-        String db, String sql, long sqlMode, int serverCollation, boolean usesTemporaryTable, boolean tentative) {
+        String db,
+        String sql,
+        long sqlMode,
+        int serverCollation,
+        boolean usesTemporaryTable,
+        boolean tentative,
+        boolean rewritten) {
+    private static final Pattern PRINTED = Pattern.compile("CREATE (OR REPLACE )?TABLE [^\\n]+ \\(\\n  ");
+    private static final Pattern PRINTED_COLUMN = Pattern.compile("(`[^`]+`|\"[^\"]+\") [a-z]");
+    private static final Pattern GENERATED_KEY =
+            Pattern.compile("[`\"]?my_row_id[`\"]? bigint unsigned NOT NULL AUTO_INCREMENT /\\*!80023 INVISIBLE");
     private static final int FIXED_BYTES = 13;
     private static final int VARIABLES_LENGTH_OFFSET = 11;
     private static final int DB_LENGTH_OFFSET = 8;
@@ -36,6 +49,11 @@ public record QueryEvent(
     }
 
     public static QueryEvent read(Event event) {
+        return read(event, false);
+    }
+
+    /** Reads it, given whether a transaction has begun. A CREATE TABLE in one stands for CREATE TABLE … SELECT. */
+    public static QueryEvent read(Event event, boolean begun) {
         ByteReader in = event.body();
         in.skip(DB_LENGTH_OFFSET);
         int dbLength = in.u8();
@@ -49,7 +67,19 @@ public record QueryEvent(
         byte[] sql = event.type() == EventType.MARIADB_COMPRESSED_QUERY
                 ? MariaDbCompression.inflate(in, new byte[0])
                 : in.bytes(in.remaining());
-        return withVariables(db, sql, variables, event.isThreadSpecific());
+        return withVariables(db, sql, variables, event.isThreadSpecific(), begun);
+    }
+
+    /**
+     * Where MySQL logs CREATE TABLE … SELECT outside a transaction, only the layout tells. A client that repeats SHOW
+     * CREATE TABLE has that layout too, but always with the table's character set.
+     */
+    private static boolean looksPrinted(String sql, int firstColumn) {
+        int options = sql.lastIndexOf("\n)");
+        return options > 0
+                && sql.indexOf("CHARSET", options) < 0
+                && sql.indexOf('\ufffd') < 0
+                && PRINTED_COLUMN.matcher(sql).region(firstColumn, sql.length()).lookingAt();
     }
 
     private static String text(byte[] sql, int clientCollation) {
@@ -60,7 +90,8 @@ public record QueryEvent(
     }
 
     /** The variables have no lengths of their own, so they are read as far as their codes are known. */
-    private static QueryEvent withVariables(String db, byte[] sql, ByteReader in, boolean threadSpecific) {
+    private static QueryEvent withVariables(
+            String db, byte[] sql, ByteReader in, boolean threadSpecific, boolean begun) {
         long sqlMode = 0;
         int clientCollation = 0;
         int serverCollation = 0;
@@ -91,6 +122,20 @@ public record QueryEvent(
                 default -> in.skip(in.remaining());
             }
         }
-        return new QueryEvent(db, text(sql, clientCollation), sqlMode, serverCollation, threadSpecific, tentative);
+        // What the server prints is UTF-8, although the event names the client's character set.
+        String utf8 = new String(sql, UTF_8);
+        Matcher head = PRINTED.matcher(utf8);
+        if (head.lookingAt()) {
+            boolean selects = begun || utf8.endsWith(" START TRANSACTION");
+            boolean generatesKey = GENERATED_KEY
+                    .matcher(utf8)
+                    .region(head.end(), utf8.length())
+                    .lookingAt();
+            if (selects || threadSpecific || generatesKey || looksPrinted(utf8, head.end())) {
+                return new QueryEvent(db, utf8, sqlMode, serverCollation, threadSpecific && !selects, false, true);
+            }
+        }
+        return new QueryEvent(
+                db, text(sql, clientCollation), sqlMode, serverCollation, threadSpecific, tentative, false);
     }
 }

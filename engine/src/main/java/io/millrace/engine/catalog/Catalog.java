@@ -5,6 +5,7 @@ import io.millrace.engine.binlog.TableMaps;
 import io.millrace.engine.catalog.Entries.Database;
 import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.frame.Notes;
+import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.sql.SchemaChange;
 import io.millrace.engine.sql.TableName;
@@ -94,10 +95,7 @@ public final class Catalog {
         for (SchemaChange change : SchemaChange.of(query.sql(), query.db(), query.sqlMode(), mariaDb)) {
             if (change instanceof SchemaChange.CreateTable create) {
                 if (creates(create.table(), create.ifNotExists())) {
-                    Definition empty = new Definition(charsetOf(create.table().db()), List.of(), List.of(), "");
-                    define(
-                            create.table(),
-                            () -> editor(empty, create.table(), query).create(create.body()));
+                    define(create.table(), () -> create(create, query));
                 }
             } else if (change instanceof SchemaChange.CopyTable copy) {
                 if (creates(copy.table(), copy.ifNotExists())) {
@@ -113,6 +111,21 @@ public final class Catalog {
                 followDatabase(change, CharacterSet.ofCollation(query.serverCollation()));
             }
         }
+    }
+
+    private Definition create(SchemaChange.CreateTable create, QueryEvent query) {
+        // The copy of a temporary table has that table's default, which the server leaves out.
+        CharacterSet charset = query.rewritten() && query.usesTemporaryTable()
+                ? null
+                : charsetOf(create.table().db());
+        Definition created = editor(new Definition(charset, List.of(), List.of(), ""), create.table(), query)
+                .create(create.body());
+        if (!query.rewritten()) {
+            return created;
+        }
+        List<Column> columns =
+                created.columns().stream().map(ServerLabels::doubt).toList();
+        return new Definition(created.charset(), columns, created.keys(), created.rowEnd());
     }
 
     private void alter(SchemaChange.AlterTable alter, QueryEvent query) {

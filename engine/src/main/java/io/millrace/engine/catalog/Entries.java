@@ -121,6 +121,7 @@ final class Entries {
         int count = notes.keys(DEFERRED).size() + 1;
         ByteWriter out = new ByteWriter(256).putString(query.db()).putString(query.sql());
         out.putLong(query.sqlMode()).putInt(query.serverCollation()).putByte(query.usesTemporaryTable() ? 1 : 0);
+        out.putByte(query.rewritten() ? 1 : 0);
         notes.put(DEFERRED + (1000 + count), out.toArray());
         return count;
     }
@@ -129,7 +130,14 @@ final class Entries {
         List<QueryEvent> queries = new ArrayList<>();
         for (String key : notes.keys(DEFERRED)) {
             ByteReader in = new ByteReader().wrap(Objects.requireNonNull(notes.get(key)));
-            queries.add(new QueryEvent(in.string(), in.string(), in.i64(), in.i32(), in.u8() != 0, false));
+            queries.add(new QueryEvent(
+                    in.string(),
+                    in.string(),
+                    in.i64(),
+                    in.i32(),
+                    in.u8() != 0,
+                    false,
+                    in.remaining() > 0 && in.u8() != 0));
             notes.remove(key);
         }
         return queries;

@@ -48,6 +48,14 @@ final class ServerLabels {
         return c == 'n' ? '\n' : c == 'r' ? '\r' : c == '0' ? '\0' : c;
     }
 
+    /** The column of a statement that a server printed, with each label marked that may have lost a character. */
+    static Column doubt(Column column) {
+        boolean mayLose = column.charset().maxBytes() == 4 || column.charset() == CharacterSet.BINARY;
+        return column.withLabels(column.labels().stream()
+                .map(label -> mayLose && label.contains("?") ? Column.DOUBTFUL_LABEL + label : label)
+                .toList());
+    }
+
     /** The column, with each label that may have lost a character asked for by its number. */
     static Column restore(MysqlConnection connection, TableName table, Column column, CharacterSet charset)
             throws IOException {

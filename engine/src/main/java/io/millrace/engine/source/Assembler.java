@@ -281,7 +281,7 @@ final class Assembler implements AutoCloseable {
             begun = true;
             return;
         }
-        QueryEvent query = QueryEvent.read(event);
+        QueryEvent query = QueryEvent.read(event, begun);
         String sql = query.sql();
         Statement statement = Statement.of(sql, query.db(), query.sqlMode());
         if (statement instanceof Statement.Begin) {

@@ -43,7 +43,7 @@ class CatalogTest {
         Catalog catalog = new Catalog(notes, true, true, true);
         for (String sql :
                 ("CREATE DATABASE d; CREATE TABLE T (a INT KEY, e ENUM('é')); " + statements).split(";", -1)) {
-            catalog.apply(new QueryEvent("d", sql, 0, LATIN1, false, false));
+            catalog.apply(new QueryEvent("d", sql, 0, LATIN1, false, false, false));
         }
 
         TableName name = new TableName("d", "t");
@@ -67,7 +67,8 @@ class CatalogTest {
         assertThat(columns(true, create, query("ALTER TABLE t CONVERT TO CHARSET latin1, ADD j JSON", 0)))
                 .extracting(Column::charset)
                 .containsExactly(CharacterSet.LATIN1, CharacterSet.LATIN1);
-        assertThat(columns(false, create, query("ALTER TABLE t COLLATE DEFAULT", 0))).isEmpty();
+        assertThat(columns(false, create, query("ALTER TABLE t COLLATE DEFAULT", 0)))
+                .isEmpty();
     }
 
     @ParameterizedTest
@@ -82,8 +83,17 @@ class CatalogTest {
                 .containsExactly(types.split(" ", -1));
     }
 
+    @Test
+    void doubtsWhatAServerLeavesOutOfItsOwnStatement() {
+        String sql = "CREATE TABLE t (a TEXT, e ENUM('?', 'b') CHARSET utf8mb4, l ENUM('?') CHARSET latin1)";
+        List<Column> columns = columns(false, new QueryEvent("d", sql, 0, LATIN1, true, false, true));
+
+        assertThat(columns.get(0).is(Column.Flag.UNKNOWN)).isTrue();
+        assertThat(columns).flatExtracting(Column::labels).containsExactly(Column.DOUBTFUL_LABEL + "?", "b", "?");
+    }
+
     private static QueryEvent query(String sql, long sqlMode) {
-        return new QueryEvent("d", sql, sqlMode, LATIN1, false, false);
+        return new QueryEvent("d", sql, sqlMode, LATIN1, false, false, false);
     }
 
     /** Empty if the table is unknown afterwards. */
