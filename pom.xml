@@ -16,6 +16,7 @@
   </licenses>
 
   <modules>
+    <module>reader</module>
     <module>engine</module>
     <module>rules</module>
     <module>sinks</module>
@@ -46,6 +47,11 @@
         <version>6.1.3</version>
         <scope>import</scope>
         <type>pom</type>
+      </dependency>
+      <dependency>
+        <groupId>io.millrace</groupId>
+        <artifactId>millrace-reader</artifactId>
+        <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>io.millrace</groupId>
@@ -276,6 +282,8 @@
               <compilerArgs>
                 <arg>-Werror</arg>
                 <arg>-Xlint:all,-processing,-serial,-classfile,-path,-try</arg>
+                <arg>-Xdoclint:all/protected</arg>
+                <arg>-Xdoclint/package:io.millrace.reader.api,io.millrace.engine.api,io.millrace.rules.api,io.millrace.sinks.api,io.millrace.tools.api</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
               </compilerArgs>

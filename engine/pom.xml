@@ -11,6 +11,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>io.millrace</groupId>
+      <artifactId>millrace-reader</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.lmax</groupId>
       <artifactId>disruptor</artifactId>
     </dependency>

@@ -29,6 +29,8 @@
     <dependency>
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
+      <!-- For the command line alone: a program that depends on this module brings its own logging. -->
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
@@ -81,6 +83,14 @@
                     <exclude>META-INF/MANIFEST.MF</exclude>
                     <exclude>**/module-info.class</exclude>
                     <exclude>META-INF/INDEX.LIST</exclude>
+                  </excludes>
+                </filter>
+                <!-- Main names this provider itself, so that the jar on another program's class path offers none. -->
+                <filter>
+                  <artifact>ch.qos.logback:logback-classic</artifact>
+                  <excludes>
+                    <exclude>META-INF/services/org.slf4j.spi.SLF4JServiceProvider</exclude>
+                    <exclude>META-INF/services/*.ServletContainerInitializer</exclude>
                   </excludes>
                 </filter>
                 <!-- JNA's two jars hold the same licence texts. -->

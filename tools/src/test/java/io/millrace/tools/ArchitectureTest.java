@@ -6,6 +6,12 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.domain.properties.HasModifiers;
+import java.util.List;
+import java.util.stream.Stream;
+import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -19,6 +25,7 @@ class ArchitectureTest {
     @Test
     void modulesDependOnlyDownwards() {
         forbid("io.millrace.engine..", "io.millrace.rules..", "io.millrace.sinks..", "io.millrace.tools..");
+        forbid("io.millrace.reader..", "io.millrace.engine..");
         forbid("io.millrace.rules..", "io.millrace.sinks..", "io.millrace.tools..");
         forbid("io.millrace.sinks..", "io.millrace.rules..", "io.millrace.tools..");
     }
@@ -60,6 +67,38 @@ class ArchitectureTest {
     @ValueSource(strings = {"io.millrace.engine..", "io.millrace.rules.."})
     void engineAndRulesKnowNothingOfRedis(String module) {
         forbid(module, "io.lettuce..");
+    }
+
+    @Test
+    void theApiExposesOnlyItselfAndTheJdk() {
+        List<JavaClass> exposed = PRODUCT.stream()
+                .filter(type -> isApi(type) && isVisible(type))
+                .flatMap(ArchitectureTest::typesInSignatures)
+                .map(JavaClass::getBaseComponentType)
+                .toList();
+        assertThat(exposed)
+                .isNotEmpty()
+                .allMatch(type -> type.isPrimitive()
+                        || type.getPackageName().startsWith("java.")
+                        || (isApi(type) && isVisible(type)));
+    }
+
+    private static boolean isApi(JavaClass type) {
+        return type.getPackageName().matches("io\\.millrace\\.\\w+\\.api");
+    }
+
+    private static boolean isVisible(HasModifiers element) {
+        return element.getModifiers().contains(JavaModifier.PUBLIC)
+                || element.getModifiers().contains(JavaModifier.PROTECTED);
+    }
+
+    private static Stream<JavaClass> typesInSignatures(JavaClass type) {
+        Stream<JavaClass> above = Stream.concat(type.getSuperclass().stream(), type.getInterfaces().stream())
+                .flatMap(parent -> parent.getAllInvolvedRawTypes().stream());
+        Stream<JavaClass> members = type.getMembers().stream()
+                .filter(ArchitectureTest::isVisible)
+                .flatMap(member -> member.getAllInvolvedRawTypes().stream());
+        return Stream.concat(above, members);
     }
 
     private static void forbid(String from, String... targets) {

@@ -4,8 +4,11 @@ import java.util.Locale;
 
 /** What a change did. */
 public enum Op {
+    /** A row was added. */
     INSERT,
+    /** A row was changed. */
     UPDATE,
+    /** A row was removed. */
     DELETE,
     /** A row that already existed, read from its table. */
     SNAPSHOT,
@@ -16,7 +19,7 @@ public enum Op {
 
     private final String label = name().toLowerCase(Locale.ROOT);
 
-    /** The name in rules and in JSON, such as {@code update}. */
+    /** {@return the name in rules and in JSON, such as {@code update}} */
     public String label() {
         return label;
     }

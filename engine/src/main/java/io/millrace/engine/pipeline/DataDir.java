@@ -198,6 +198,10 @@ final class DataDir implements AutoCloseable {
         return root.resolve("snapshots").resolve(source + ".queue");
     }
 
+    static Path ownProgress(Path root, String sink, String lane) {
+        return root.resolve(LANES).resolve(sink).resolve(lane + ".progress");
+    }
+
     static Path deadLetters(Path root, PipelineSettings.LanePlan lane) {
         return root.resolve(LANES).resolve(lane.sink()).resolve(lane.name() + ".dead-letters");
     }

@@ -23,6 +23,11 @@ public record PipelineSettings(
         List<SourceSettings> sources,
         List<LanePlan> lanes) {
 
+    /** The file in a {@code dataDir} for the progress of a lane whose sink cannot hold it. */
+    public static Path progressFile(Path dataDir, String sink, String lane) {
+        return DataDir.ownProgress(dataDir, sink, lane);
+    }
+
     /**
      * One lane.
      *

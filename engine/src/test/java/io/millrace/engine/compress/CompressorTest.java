@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.reader.api.PayloadReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
 import java.nio.file.Files;
@@ -48,8 +49,8 @@ class CompressorTest {
     @EnumSource(names = {"ZSTD", "LZ4", "GZIP"})
     void refusesAFrameThatIsTooLargeOrCutShort(Compression compression) {
         byte[] frame = compress(compression, text(5000));
-        assertThat(Payloads.decompress(frame, 5000)).hasSize(5000);
-        assertThatThrownBy(() -> Payloads.decompress(frame, 4999))
+        assertThat(Payloads.decompress(frame, new PayloadReader(5000))).hasSize(5000);
+        assertThatThrownBy(() -> Payloads.decompress(frame, new PayloadReader(4999)))
                 .isInstanceOf(MillraceException.class)
                 .hasMessageContaining("more than 4999 bytes");
         for (int length = 4; length < frame.length; length++) {

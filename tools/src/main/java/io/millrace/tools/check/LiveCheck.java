@@ -1,5 +1,8 @@
 package io.millrace.tools.check;
 
+import static java.util.Objects.requireNonNull;
+import io.millrace.tools.javasink.JavaSinkSettings;
+import io.millrace.sinks.redis.RedisSettings;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.mysql.Endpoint;
@@ -81,6 +84,23 @@ public final class LiveCheck {
     }
 
     private static List<Finding> checkSink(Config config, SinkConfig sink) {
+        return sink.redis() != null
+                ? checkRedis(config, sink, sink.redis())
+                : checkJava(config, sink, requireNonNull(sink.java()));
+    }
+
+    /** It is not opened, because that may write. */
+    private static List<Finding> checkJava(Config config, SinkConfig sink, JavaSinkSettings java) {
+        Findings findings = new Findings(config.places().ofSink(sink.name(), "class"), "sink " + sink.name());
+        try {
+            requireNonNull(java.maker().get());
+        } catch (MillraceException e) {
+            findings.error(String.valueOf(e.getMessage()));
+        }
+        return findings.list();
+    }
+
+    private static List<Finding> checkRedis(Config config, SinkConfig sink, RedisSettings redis) {
         Findings findings = new Findings(config.places().ofSink(sink.name(), "uri"), "sink " + sink.name());
         // A key that starts with an expression could be anything.
         Map<String, String> ruleOfKey = new LinkedHashMap<>();
@@ -88,7 +108,7 @@ public final class LiveCheck {
                 .filter(rule -> rule.sink().equals(sink.name()) && !rule.key().startsWith("$"))
                 .forEach(rule -> ruleOfKey.putIfAbsent(rule.key().replaceAll("\\$\\{[^}]*}", "0"), rule.name()));
         try {
-            for (String key : RedisProbe.forbiddenKeys(sink.redis(), config.name(), ruleOfKey.keySet())) {
+            for (String key : RedisProbe.forbiddenKeys(redis, config.name(), ruleOfKey.keySet())) {
                 findings.warning(("its ACL forbids the key %s, and so may forbid those of the rule '%s'."
                                 + " Allow them with ACL SETUSER USER ~PATTERN.")
                         .formatted(key, ruleOfKey.get(key)));

@@ -1,6 +1,7 @@
 package io.millrace.tools.cli;
 
-import io.millrace.engine.api.Op;
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.row.RowChange;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.lane.LaneSettings;
 import io.millrace.engine.write.LaneSink;
@@ -27,10 +28,13 @@ final class Applier implements AutoCloseable {
     void add(Write write) {
         ChangeView change = write.change();
         ChangeView kept = new ChangeView();
-        kept.wrapTable(Op.DDL, change.db(), change.table());
-        kept.place(change.transaction(), change.version(), null);
+        RowChange rows = change.rows();
+        ByteWriter body = new ByteWriter(0);
+        rows.copyBodyTo(body);
+        kept.wrapRow(rows.layout(), rows.kind(), body.array(), 0, rows.layout().bitmapsLength(rows.kind()), body.size());
+        kept.place(change.transaction(), change.version(), change.statement());
         batch.add(write.copyTo(new Writes(kept)));
-        batchBytes += (long) write.keyLength() + write.valueLength();
+        batchBytes += (long) write.keyLength() + write.valueLength() + body.size();
         if (batch.size() >= limits.maxWrites() || batchBytes >= limits.maxBytes()) {
             send();
         }

@@ -17,11 +17,11 @@ import java.util.List;
 import java.util.Map;
 
 /** Both ends of the commands that a running pipeline carries out. */
-final class Controls {
+public final class Controls {
     private Controls() {}
 
-    /** What {@code run} serves, by name. */
-    static Map<String, ControlCommand> of(Pipeline pipeline, Reloader reloader) {
+    /** What a running pipeline serves, by name. */
+    public static Map<String, ControlCommand> of(Pipeline pipeline, Reloader reloader) {
         Map<String, ControlCommand> commands = new HashMap<>();
         commands.put(
                 LetterJob.COMMAND,

@@ -1,5 +1,6 @@
 package io.millrace.tools.cli;
 
+import ch.qos.logback.classic.spi.LogbackServiceProvider;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import ch.qos.logback.classic.Level;
@@ -20,7 +21,7 @@ import java.util.stream.Collectors;
 
 /**
  * Sends logs to standard error, one line each. Logback finds it as a service when the first logger is made, which
- * spares it the search for XML and the parser.
+ * spares it the search for XML and the parser. In a program that embeds Millrace it does nothing.
  */
 public final class Logging extends ContextAwareBase implements Configurator {
     private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern(
@@ -28,6 +29,14 @@ public final class Logging extends ContextAwareBase implements Configurator {
             .withZone(ZoneOffset.UTC);
 
     private static volatile boolean debug;
+    private static volatile boolean claimed;
+
+    /** Makes this process's logging Millrace's. Call it before the first logger is made. */
+    static void claim() {
+        claimed = true;
+        System.setProperty("slf4j.provider", LogbackServiceProvider.class.getName());
+        System.setProperty("slf4j.internal.verbosity", "WARN");
+    }
 
     /** Call it before the first logger is made. */
     static void debug(boolean on) {
@@ -40,6 +49,9 @@ public final class Logging extends ContextAwareBase implements Configurator {
 
     @Override
     public ExecutionStatus configure(LoggerContext loggers) {
+        if (!claimed) {
+            return ExecutionStatus.INVOKE_NEXT_IF_ANY;
+        }
         AppenderBase<ILoggingEvent> appender = new AppenderBase<>() {
             @Override
             protected void append(ILoggingEvent event) {

@@ -6,6 +6,7 @@ import java.util.regex.Pattern;
 
 import static java.util.Objects.requireNonNull;
 
+import org.jspecify.annotations.Nullable;
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.journal.JournalSettings;
 import io.millrace.engine.lane.LaneSettings;
@@ -42,8 +43,15 @@ public final class ConfigLoader {
 
     /** The same, and tells the listener of each file or folder that the rules come from, before it is read. */
     public static Config load(Path file, Consumer<Path> onInput) {
-        onInput.accept(file);
-        return load(new Document(file, ProcessText::variable).onInput(onInput));
+        return load(file, Additions.NONE, onInput);
+    }
+
+    /** The same for what a program gives in code, laid over a file if there is one. */
+    public static Config load(@Nullable Path file, Additions additions, Consumer<Path> onInput) {
+        if (file != null) {
+            onInput.accept(file);
+        }
+        return load(new Document(file, ProcessText::variable, additions).onInput(onInput));
     }
 
     /** The file's {@code dataDir} alone, so that a pipeline can be reached whatever else is wrong with its file. */
@@ -76,7 +84,7 @@ public final class ConfigLoader {
                 root.section("deadLetters").get("maxSize", LETTERS_SIZE, DeadLetters.DEFAULT_MAX_BYTES);
         Duration latencyInterval = root.section("latency").get("interval", INTERVAL, Duration.ofSeconds(10));
 
-        JavaReader java = new JavaReader(root);
+        JavaReader java = new JavaReader(root, document.additions());
         List.of("sources", "sinks").forEach(root::require);
         Map<String, Section> sourceSections = root.named("sources", "source");
         List<SourceSettings> sources = new ArrayList<>();
@@ -87,10 +95,11 @@ public final class ConfigLoader {
         Map<String, Section> sinkSections = root.named("sinks", "sink");
         List<SinkConfig> sinks = new ArrayList<>();
         sinkSections.forEach(
-                (sink, section) -> SinkReader.read(sink, section, (int) workers, orderingKeys, ruleTimeout).ifPresent(sinks::add));
+                (sink, section) -> SinkReader.read(sink, section, (int) workers, orderingKeys, ruleTimeout, java).ifPresent(sinks::add));
         RuleReader rules = new RuleReader(sourceSections.keySet(), sinkSections.keySet(), sinks);
         RuleFiles.read(document, root, rules::read);
         rules.sections().forEach(java::readCheck);
+        java.refuseRedisShapes(rules.specs(), rules.sections());
 
         root.refuseUnknownKeys();
         RuleSet ruleSet = rules.compile(java.result());

@@ -29,6 +29,8 @@ final class Document {
     record Entry(int line, Node value) {}
 
     private final Path file;
+    private final boolean hasFile;
+    private final Additions additions;
     private final Problems problems;
     private Placeholders placeholders;
     private Consumer<Path> onInput = path -> {};
@@ -37,18 +39,29 @@ final class Document {
     private long expandedChars;
 
     Document(Path file, Function<String, @Nullable String> environment) {
-        this.file = file;
-        this.problems = new Problems(file);
+        this(file, environment, Additions.NONE);
+    }
+
+    Document(@Nullable Path file, Function<String, @Nullable String> environment, Additions additions) {
+        this.hasFile = file != null;
+        // A name for messages. Its folder is the working directory.
+        this.file = file == null ? Path.of("Millrace.Builder") : file;
+        this.additions = additions;
+        this.problems = new Problems(this.file);
         this.placeholders = new Placeholders(environment);
     }
 
     Section root() {
-        Node root = YamlTree.parse(TextFile.read(file, problems), problems);
+        Node root = hasFile ? YamlTree.parse(TextFile.read(file, problems), problems) : Additions.noFile();
         int line = YamlTree.line(root.getStartMark());
         if (!(root instanceof MappingNode)) {
             throw problems.fatal(line, "This is not a configuration. One has the keys name, sources, sinks and rules.");
         }
-        return new Section(this, "", "the configuration", new Entry(line, root));
+        return new Section(this, "", "the configuration", new Entry(line, additions.applyTo(root)));
+    }
+
+    Additions additions() {
+        return additions;
     }
 
     /** The top of a file of a {@code rulesDir}: a list of rules, the key {@code rules}, or nothing. */

@@ -2,6 +2,12 @@ package io.millrace.tools.config;
 
 import java.util.Optional;
 
+import java.util.Set;
+import java.util.HashSet;
+import java.util.Optional;
+import io.millrace.tools.javasink.JavaSinkSettings;
+import io.millrace.sinks.api.Sink;
+import io.millrace.rules.set.RuleSpec;
 import io.millrace.rules.api.Check;
 import io.millrace.rules.code.CodeException;
 import io.millrace.rules.code.UserCode;
@@ -14,10 +20,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the settings that name Java code, and loads that code. The loading thread owns it. */
 final class JavaReader {
+    private static final Set<RuleSpec.Shape> SHAPES =
+            Set.of(RuleSpec.Shape.VALUE, RuleSpec.Shape.LIST, RuleSpec.Shape.INVALIDATE);
+
+    private final Additions given;
     private final UserCode code;
+    private final Set<String> javaSinks = new HashSet<>();
     private final Map<String, Supplier<Check>> checks = new HashMap<>();
 
-    JavaReader(Section root) {
+    JavaReader(Section root, Additions given) {
+        this.given = given;
+        given.checks().forEach((rule, check) -> checks.put(rule, () -> check));
         List<Path> plugins = root.list("plugins", root.path(), List.of());
         UserCode opened = attempt(root, "plugins", "plugins: ", () -> new UserCode(plugins));
         code = opened == null ? new UserCode(List.of()) : opened;
@@ -37,8 +50,36 @@ final class JavaReader {
         } else {
             check = attempt(rule, "java", what, () -> code.maker(typed.strip(), Check.class));
         }
-        if (check != null) {
-            checks.put(name, check);
+        if (check != null && checks.put(name, check) != null) {
+            rule.problem("java", what + "The rule also has a check in code. Keep one of the two.");
+        }
+    }
+
+    Optional<JavaSinkSettings> readSink(String name, Section sink) {
+        javaSinks.add(name);
+        // Masked like passwords, since any of them may be one.
+        Map<String, String> options = sink.mapping("options", Type.PASSWORD);
+        Sink instance = given.sinks().get(name);
+        if (instance != null) {
+            return Optional.of(new JavaSinkSettings(() -> instance, options));
+        }
+        String what = "Sink " + Problems.quoted(name) + ", class: ";
+        return Optional.ofNullable(sink.required("class", Type.TEXT))
+                .map(type -> attempt(sink, "class", what, () -> code.maker(type.strip(), Sink.class)))
+                .map(maker -> new JavaSinkSettings(maker, options));
+    }
+
+    /** Reports the rules that ask a Java sink for what only Redis can do. */
+    void refuseRedisShapes(List<RuleSpec> rules, Map<String, Section> sections) {
+        for (RuleSpec rule : rules) {
+            Section section = sections.get(rule.name());
+            if (section != null && javaSinks.contains(rule.sink())) {
+                if (!SHAPES.contains(rule.output().as())) {
+                    section.problem("as", "A Java sink cannot take this shape. Use value, list or invalidate.");
+                } else if (rule.output().maxLen() != 0) {
+                    section.problem("maxLen", "A Java sink has no list to trim. Remove maxLen.");
+                }
+            }
         }
     }
 

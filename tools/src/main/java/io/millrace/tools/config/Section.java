@@ -1,5 +1,6 @@
 package io.millrace.tools.config;
 
+import java.util.Collections;
 import io.millrace.tools.config.Document.Entry;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -117,6 +118,25 @@ final class Section {
         return child;
     }
 
+    /** Values under keys that the user chooses. */
+    <T> Map<String, T> mapping(String key, Type<T> type) {
+        Entry entry = ask(key, false);
+        Map<String, T> values = new LinkedHashMap<>();
+        Map<String, Object> shown = new LinkedHashMap<>();
+        new Section(document, prefix, key, entry == null ? nothing() : entry).entries.forEach((name, item) -> {
+            T value = parse(name, item, type);
+            if (value != null) {
+                values.put(name, value);
+                if (type.form() == Type.Form.SECRET) {
+                    secrets.add(name + "=" + value);
+                }
+                shown.put(name, type.show().apply(value));
+            }
+        });
+        resolved.put(key, shown);
+        return Collections.unmodifiableMap(values);
+    }
+
     /** Sections under names that the user chooses, such as the sinks. */
     Map<String, Section> named(String key, String kind) {
         return named(key, kind, Type.NAME, true);
@@ -185,7 +205,7 @@ final class Section {
 
     /** The key's {@code FILE:LINE}. */
     String place(String key) {
-        return document.problems().file() + ":" + line(key);
+        return document.problems().file() + (line(key) == 0 ? "" : ":" + line(key));
     }
 
     /** Whether both are in one file. */

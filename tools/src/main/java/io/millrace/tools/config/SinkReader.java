@@ -16,16 +16,24 @@ import java.util.stream.Stream;
 final class SinkReader {
     static final Type<Compression> COMPRESSION = Type.oneOf(Compression.class);
 
-    private static final Type<String> TYPE = Type.oneOf(List.of("redis"));
+    private static final Type<String> TYPE = Type.oneOf(List.of("redis", "java"));
     private static final Type<String> URI = new Type<>(SinkReader::redisUri, RedisSettings::masked, Type.Form.SECRET);
 
     private static final Pattern RATE_TEXT = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,3})?) */ *([smh])");
 
     private SinkReader() {}
 
-    static Optional<SinkConfig> read(String name, Section sink, int workers, List<OrderingKey> orderingKeys, Duration ruleTimeout) { if (sink.required("type", TYPE) == null && sink.has("type")) {
+    static Optional<SinkConfig> read(String name, Section sink, int workers, List<OrderingKey> orderingKeys, Duration ruleTimeout, JavaReader java) {
+        String type = sink.required("type", TYPE);
+        if (type == null && sink.has("type")) {
             sink.abandon();
             return Optional.empty();
+        }
+        if ("java".equals(type)) {
+            Compression compression = sink.get("compression", COMPRESSION, Compression.NONE);
+            // Only a power cut can set its progress back, and the sink has then lost nothing.
+            LaneSettings lane = lane(sink, workers, orderingKeys, ruleTimeout, LaneSettings.OnReset.RESUME);
+            return java.readSink(name, sink).map(settings -> new SinkConfig(name, null, settings, compression, lane));
         }
         String uri = sink.required("uri", URI);
         boolean cluster = sink.get("cluster", Type.BOOLEAN, false);
@@ -34,14 +42,14 @@ final class SinkReader {
             sink.problem("tls", "tls is set, but the uri would connect without it. Start the uri with rediss://.");
         }
         Compression compression = sink.get("compression", COMPRESSION, Compression.ZSTD);
-        LaneSettings lane = lane(sink, workers, orderingKeys, ruleTimeout);
+        LaneSettings.OnReset onReset = sink.get("onReset", Type.oneOf(LaneSettings.OnReset.class), LaneSettings.DEFAULT.onReset());
+        LaneSettings lane = lane(sink, workers, orderingKeys, ruleTimeout, onReset);
         return Optional.ofNullable(uri)
                 .map(valid -> new SinkConfig(
-                        name, new RedisSettings(valid, cluster, tls.ca(), tls.cert(), tls.key()), compression, lane));
+                        name, new RedisSettings(valid, cluster, tls.ca(), tls.cert(), tls.key()), null, compression, lane));
     }
 
-    private static LaneSettings lane(Section sink, int workers, List<OrderingKey> orderingKeys, Duration ruleTimeout) { LaneSettings defaults = LaneSettings.DEFAULT;
-        LaneSettings.OnReset onReset = sink.get("onReset", Type.oneOf(LaneSettings.OnReset.class), defaults.onReset());
+    private static LaneSettings lane(Section sink, int workers, List<OrderingKey> orderingKeys, Duration ruleTimeout, LaneSettings.OnReset onReset) { LaneSettings defaults = LaneSettings.DEFAULT;
         Section batch = sink.section("batch");
         long maxWrites = batch.get("maxWrites", Type.integer(1, 1_000_000), (long) defaults.maxWrites());
         long maxBytes = batch.get("maxBytes", Type.size(1, 1L << 30), defaults.maxBytes());

@@ -1,5 +1,7 @@
 package io.millrace.tools.reload;
 
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import io.millrace.engine.pipeline.Pipeline;
 import io.millrace.tools.check.ReloadCheck;
 import io.millrace.tools.config.Config;
@@ -21,6 +23,7 @@ public final class Reloader {
 
     private final Pipeline pipeline;
     private final Path file;
+    private final BiFunction<Path, Consumer<Path>, Config> loader;
     private volatile Inputs inputs;
     private volatile Loaded loaded;
 
@@ -35,6 +38,12 @@ public final class Reloader {
 
     /** For a pipeline that has started with that configuration, read from that file and those inputs. */
     public Reloader(Pipeline pipeline, Path file, Config config, Inputs inputs) {
+        this(pipeline, file, config, inputs, ConfigLoader::load);
+    }
+
+    /** The same, where {@code loader} reads a file's configuration and tells its listener of each input. */
+    public Reloader(Pipeline pipeline, Path file, Config config, Inputs inputs, BiFunction<Path, Consumer<Path>, Config> loader) {
+        this.loader = loader;
         this.pipeline = pipeline;
         this.file = file;
         this.inputs = inputs;
@@ -81,7 +90,7 @@ public final class Reloader {
     private List<String> attempt(Path from, boolean unasked) {
         Inputs read = new Inputs();
         try {
-            Config next = ConfigLoader.load(from, read::add);
+            Config next = loader.apply(from, read::add);
             List<String> changed = Differences.needingRestart(loaded.config(), next);
             if (!changed.isEmpty()) {
                 throw new ConfigException(changed);

@@ -3,6 +3,8 @@ package io.millrace.tools.wiring;
 import io.millrace.engine.lane.TimedRules;
 import io.millrace.engine.write.Rules;
 
+import static java.util.Objects.requireNonNull;
+import io.millrace.tools.javasink.JavaLaneSink;
 import io.millrace.engine.pipeline.PipelineSettings;
 import io.millrace.engine.retry.RetryRules;
 import io.millrace.engine.write.LaneSink;
@@ -67,6 +69,10 @@ public final class Wiring {
 
     /** The sink, not yet connected, for the writer that has that id. */
     public static LaneSink sink(Config config, SinkConfig sink, String instance) {
-        return RedisSinks.create(sink.redis(), config.name(), sink.name(), DEFAULT_LANE, instance);
+        if (sink.java() != null) {
+            return new JavaLaneSink(
+                    sink.name(), sink.java(), PipelineSettings.progressFile(config.dataDir(), sink.name(), DEFAULT_LANE));
+        }
+        return RedisSinks.create(requireNonNull(sink.redis()), config.name(), sink.name(), DEFAULT_LANE, instance);
     }
 }

@@ -4,6 +4,7 @@ import static io.millrace.tools.config.Sample.with;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.engine.api.Op;
 import io.millrace.engine.compress.Compression;
 import io.millrace.engine.journal.JournalSettings;
@@ -50,7 +51,7 @@ class ConfigLoaderTest {
                 .containsExactly(new SourceSettings("shop", List.of(host), new Start.Latest(), 0, Set.of(), null));
         RedisSettings redis = new RedisSettings("redis://127.0.0.1:6379", false, null, null, null);
         assertThat(config.sinks())
-                .containsExactly(new SinkConfig("cache", redis, Compression.ZSTD, LaneSettings.DEFAULT));
+                .containsExactly(new SinkConfig("cache", redis, null, Compression.ZSTD, LaneSettings.DEFAULT));
         Set<Op> ops = Set.of(Op.INSERT, Op.UPDATE, Op.DELETE, Op.SNAPSHOT);
         assertThat(config.rules())
                 .containsExactly(new RuleSpec(
@@ -118,7 +119,7 @@ class ConfigLoaderTest {
                 .containsExactly(new SinkConfig(
                         "cache",
                         new RedisSettings("rediss://cache:6380", true, ca, null, null),
-                        Compression.LZ4,
+                        null, Compression.LZ4,
                         new LaneSettings(3, 10, 65_536, Duration.ofMillis(5), LaneSettings.OnReset.STOP)));
         assertThat(config.rules().get(0))
                 .isEqualTo(new RuleSpec(
@@ -230,6 +231,10 @@ class ConfigLoaderTest {
         String manual = Files.readString(Path.of("../docs/configuration.md"));
         Document document = new Sample(folder).document(manual.split("```(yaml)?", -1)[1].getBytes(UTF_8));
         ConfigLoader.load(document);
+        Document javaSink = new Sample(folder)
+                .document(Sample.with("type: redis", "type: java").getBytes(UTF_8));
+        assertThatThrownBy(() -> ConfigLoader.load(javaSink)).hasMessageContaining("'class' is missing");
+        document.settings().addAll(javaSink.settings());
 
         List<String> documented = Pattern.compile("(?m)^\\| `([\\w.*]+)` \\|")
                 .matcher(manual)

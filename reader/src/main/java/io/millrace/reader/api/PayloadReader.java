@@ -1,0 +1,111 @@
+package io.millrace.reader.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import java.util.zip.GZIPInputStream;
+import net.jpountz.lz4.LZ4FrameInputStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns the bytes of a stored payload into its text. It knows zstd, LZ4 and gzip by their first bytes, and takes anything
+ * else as uncompressed. It is immutable, so one instance serves all threads.
+ */
+public final class PayloadReader {
+    private static final int ZSTD_MAGIC = 0x28b52ffd;
+    private static final int LZ4_MAGIC = 0x04224d18;
+    private static final int GZIP_MAGIC = 0x1f8b08;
+    private static final int MAX_BYTES = 1 << 30;
+
+    private final int maxBytes;
+
+    /** Makes a reader of payloads that expand to at most a quarter of the heap, up to 1 GiB. */
+    public PayloadReader() {
+        this((int) Math.min(MAX_BYTES, Runtime.getRuntime().maxMemory() / 4));
+    }
+
+    /**
+     * Makes a reader with a limit of its own.
+     *
+     * @param maxBytes the most that a compressed payload may expand to, from 1 byte to 1 GiB
+     */
+    public PayloadReader(int maxBytes) {
+        if (maxBytes < 1 || maxBytes > MAX_BYTES) {
+            throw new IllegalArgumentException("maxBytes is " + maxBytes + ". Keep it from 1 to " + MAX_BYTES + ".");
+        }
+        this.maxBytes = maxBytes;
+    }
+
+    /**
+     * Decodes a payload.
+     *
+     * @param stored a key's value, or one entry of a list or a stream
+     * @return its JSON text; empty for a tombstone, the JSON {@code null} that says that the row is gone
+     * @throws IllegalArgumentException if the frame is damaged, or expands past the limit
+     */
+    public Optional<String> read(byte[] stored) {
+        return Optional.of(new String(decompress(stored), UTF_8)).filter(text -> !text.equals("null"));
+    }
+
+    /**
+     * Decompresses a payload, for a parser that takes bytes.
+     *
+     * @param stored a key's value, or one entry of a list or a stream
+     * @return its text as UTF-8; the same array if it was not compressed
+     * @throws IllegalArgumentException if the frame is damaged, or expands past the limit
+     */
+    public byte[] decompress(byte[] stored) {
+        Format format = formatOf(stored);
+        if (format == null) {
+            return stored;
+        }
+        byte[] plain;
+        try (InputStream in = open(format, new ByteArrayInputStream(stored))) {
+            plain = in.readNBytes(maxBytes + 1);
+        } catch (IOException | RuntimeException e) {
+            throw new IllegalArgumentException(
+                    "The value starts like a %s frame, but is damaged or cut short. Check what else writes to its key."
+                            .formatted(format.label),
+                    e);
+        }
+        if (plain.length > maxBytes) {
+            throw new IllegalArgumentException("The payload holds more than " + maxBytes
+                    + " bytes. By default the limit is a quarter of the heap, up to 1 GiB: raise the heap with -Xmx.");
+        }
+        return plain;
+    }
+
+    private static @Nullable Format formatOf(byte[] stored) {
+        int magic = stored.length < Integer.BYTES ? 0 : ByteBuffer.wrap(stored).getInt();
+        return switch (magic) {
+            case ZSTD_MAGIC -> Format.ZSTD;
+            case LZ4_MAGIC -> Format.LZ4;
+            default -> magic >>> Byte.SIZE == GZIP_MAGIC ? Format.GZIP : null;
+        };
+    }
+
+    private static InputStream open(Format format, InputStream in) throws IOException {
+        return switch (format) {
+            case ZSTD -> new ZstdInputStreamNoFinalizer(in);
+            case LZ4 -> new LZ4FrameInputStream(in);
+            case GZIP -> new GZIPInputStream(in);
+        };
+    }
+
+    private enum Format {
+        ZSTD("zstd"),
+        LZ4("lz4"),
+        GZIP("gzip");
+
+        final String label;
+
+        Format(String label) {
+            this.label = label;
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Decodes payloads, for applications that read what Millrace has written. */
+@NullMarked
+package io.millrace.reader.api;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,236 @@
+package io.millrace.tools.api;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.tools.reload.FileWatcher;
+import io.millrace.tools.reload.Inputs;
+import io.millrace.tools.reload.Reloader;
+import io.millrace.engine.pipeline.Pipeline;
+import io.millrace.rules.api.Check;
+import io.millrace.sinks.api.Sink;
+import io.millrace.tools.check.StartCheck;
+import io.millrace.tools.cli.Controls;
+import io.millrace.tools.config.Additions;
+import io.millrace.tools.config.Additions.Setting;
+import io.millrace.tools.config.Config;
+import io.millrace.tools.config.ConfigLoader;
+import io.millrace.tools.wiring.Wiring;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipeline that runs inside this program, and keeps the JVM alive until it stops. Any thread may call it.
+ *
+ * <p>It never exits the JVM, handles no signal and adds no shutdown hook to stop itself. It logs through SLF4J, and leaves
+ * its configuration to the program. The JVM needs some {@code --add-opens} and {@code --add-exports} flags, and {@link
+ * Builder#start} names those that are missing.
+ */
+public final class Millrace implements AutoCloseable {
+    private final Pipeline pipeline;
+    private final FileWatcher watcher;
+    private final CompletableFuture<Void> checked;
+    private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+
+    private Millrace(@Nullable Path file, Additions additions) {
+        Inputs inputs = new Inputs();
+        Config config = ConfigLoader.load(file, additions, inputs::add);
+        StartCheck check = new StartCheck(config);
+        check.beforeStart();
+        CompletableFuture<Reloader> reloader = new CompletableFuture<>();
+        pipeline = Pipeline.start(Wiring.pipeline(config), started -> {
+            // Without a file of its own, one that a command names only says where the pipeline is.
+            reloader.complete(new Reloader(
+                    started,
+                    file == null ? config.dataDir() : file,
+                    config,
+                    inputs,
+                    (asked, onInput) -> ConfigLoader.load(file == null ? null : asked, additions, onInput)));
+            return Controls.of(started, reloader.join());
+        });
+        watcher = new FileWatcher(reloader.join());
+        checked = check.afterStart();
+        CompletableFuture<?> unused = checked.exceptionally(failure -> {
+            pipeline.close();
+            return null;
+        });
+        new Thread(this::watch, "await-" + config.name()).start();
+    }
+
+    /**
+     * {@return a builder of a pipeline that code alone describes} Relative paths start at the working directory.
+     *
+     * @param name the pipeline's name, which is part of its progress
+     */
+    public static Builder builder(String name) {
+        return new Builder(null).set("name", name);
+    }
+
+    /**
+     * {@return a builder that starts from a configuration file, which it reads when it starts} What is given in code is
+     * laid over the file, and its rules follow the file's. The file's rules are reloaded when they change.
+     *
+     * @param file a YAML configuration
+     */
+    public static Builder fromFile(Path file) {
+        return new Builder(requireNonNull(file));
+    }
+
+    private void watch() {
+        try (watcher) {
+            pipeline.await();
+            checked.getNow(null);
+            stopped.complete(null);
+        } catch (RuntimeException | Error e) {
+            stopped.completeExceptionally(PipelineException.of(e));
+        }
+    }
+
+    /**
+     * Waits until every source is streaming, so that any later commit is delivered.
+     *
+     * @param limit how long to wait
+     * @throws PipelineException if the pipeline stops first
+     * @throws TimeoutException if it is not ready by then; it goes on trying
+     * @throws InterruptedException if this thread is interrupted
+     */
+    public void awaitReady(Duration limit) throws InterruptedException, TimeoutException {
+        try {
+            pipeline.ready().get(TimeUnit.NANOSECONDS.convert(limit), TimeUnit.NANOSECONDS);
+        } catch (ExecutionException e) {
+            // A wrong rule that is found late closes the pipeline, and is the better explanation.
+            Throwable cause = checked.handle((done, failure) -> failure).getNow(null);
+            throw PipelineException.of(cause != null ? cause : Objects.requireNonNullElse(e.getCause(), e));
+        } catch (TimeoutException e) {
+            throw new TimeoutException("The pipeline is not ready after " + limit + ". Its log says what it waits for.");
+        }
+    }
+
+    /**
+     * {@return a future that completes once the pipeline has stopped} It fails with a {@link PipelineException} if the
+     * pipeline stopped by itself. A server that cannot be reached does not stop it, and is tried again.
+     */
+    public CompletableFuture<Void> stopped() {
+        return stopped.copy();
+    }
+
+    /**
+     * Stops pulling, gives the sinks up to 10 seconds for what has been pulled, and releases everything. The next start goes
+     * on from there. It may be called again, but not from a check or a sink.
+     */
+    @Override
+    public void close() {
+        pipeline.close();
+    }
+
+    /** Describes a pipeline. Nothing is checked before {@link #start}. It is for one thread at a time. */
+    public static final class Builder {
+        private final @Nullable Path file;
+        private final List<Setting> settings = new ArrayList<>();
+        private final List<List<Setting>> rules = new ArrayList<>();
+        private final Map<String, Check> checks = new HashMap<>();
+        private final Map<String, Sink> sinks = new HashMap<>();
+
+        private Builder(@Nullable Path file) {
+            this.file = file;
+        }
+
+        /**
+         * Adds a MySQL or MariaDB source, or replaces the one with that name.
+         *
+         * @param name the source's name
+         * @param host {@code HOST} or {@code HOST:PORT}
+         * @param user the account to log in as
+         * @param password its password, taken as it is
+         * @return this builder
+         */
+        public Builder source(String name, String host, String user, String password) {
+            Map<String, String> source =
+                    Map.of("type", "mysql", "host", host, "user", literal(user), "password", literal(password));
+            return set("sources", Map.of(name, source));
+        }
+
+        /**
+         * Adds a Redis sink, or replaces the sink with that name.
+         *
+         * @param name the sink's name
+         * @param uri such as {@code redis://127.0.0.1:6379}, taken as it is
+         * @return this builder
+         */
+        public Builder redisSink(String name, String uri) {
+            sinks.remove(name);
+            return set("sinks", Map.of(name, Map.of("type", "redis", "uri", literal(uri))));
+        }
+
+        /**
+         * Adds a sink written in Java, or replaces the sink with that name.
+         *
+         * @param name the sink's name
+         * @param sink trusted code; the pipeline opens and closes it
+         * @return this builder
+         */
+        public Builder javaSink(String name, Sink sink) {
+            sinks.put(name, requireNonNull(sink));
+            return set("sinks", Map.of(name, Map.of("type", "java")));
+        }
+
+        /**
+         * Adds a rule after the others.
+         *
+         * @param rule the rule
+         * @return this builder
+         */
+        public Builder rule(Rule rule) {
+            rules.add(rule.settings());
+            Check check = rule.javaCheck();
+            if (check != null) {
+                checks.put(rule.name(), check);
+            }
+            return this;
+        }
+
+        /**
+         * Sets any key of the configuration. For a key of a source or a sink, add that first.
+         *
+         * @param key its path, such as {@code dataDir} or {@code sinks.cache.batch.maxWrites}
+         * @param value text as in a file, a number, a boolean, an enum, a {@code Path}, a {@code Duration}, or a {@code
+         *     Collection} or {@code Map} of those
+         * @return this builder
+         */
+        public Builder set(String key, Object value) {
+            settings.add(new Setting(requireNonNull(key), requireNonNull(value)));
+            return this;
+        }
+
+        /**
+         * Checks the configuration, and starts the pipeline without waiting for it to be ready.
+         *
+         * @return the running pipeline, which the caller closes
+         * @throws PipelineException with the JVM flags that are missing, with every problem of the configuration, or if
+         *     {@code dataDir} cannot be used
+         */
+        public Millrace start() {
+            JvmAccess.require();
+            Additions additions =
+                    new Additions(List.copyOf(settings), List.copyOf(rules), Map.copyOf(checks), Map.copyOf(sinks));
+            try {
+                return new Millrace(file, additions);
+            } catch (RuntimeException e) {
+                throw PipelineException.of(e);
+            }
+        }
+
+        private static String literal(String text) {
+            return text.replace("${", "$${");
+        }
+    }
+}
