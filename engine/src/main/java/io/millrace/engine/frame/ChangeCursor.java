@@ -163,18 +163,16 @@ public final class ChangeCursor {
         if (knownSchemas.size() >= MAX_KNOWN_SCHEMAS) {
             knownSchemas.clear();
         }
-        tables.put(
-                id,
-                knownSchemas.computeIfAbsent(
-                        SchemaCodec.read(body),
-                        schema -> asked(new RowLayout(schema))));
+        tables.put(id, knownSchemas.computeIfAbsent(SchemaCodec.read(body), schema -> asked(new RowLayout(schema))));
     }
 
     private void readRows() {
         Table table = requireNonNull(tables.get(body.i32()), "rows before their table");
         kind = RowsKind.of(body.u8());
         int count = body.i32();
-        if (table.wanted() && version + count > lastTakenVersion && isReadable(table.layout().schema())) {
+        if (table.wanted()
+                && version + count > lastTakenVersion
+                && isReadable(table.layout().schema())) {
             layout = table.layout();
             rowsLeft = count;
             rowOffset = body.position() + table.layout().bitmapsLength(kind);

@@ -1,8 +1,8 @@
 package io.millrace.engine.lane;
 
-import io.millrace.engine.write.Watch;
 import io.millrace.engine.thread.AgentThread;
 import io.millrace.engine.thread.Signal;
+import io.millrace.engine.write.Watch;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;

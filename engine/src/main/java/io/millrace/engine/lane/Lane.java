@@ -8,7 +8,6 @@ import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.thread.AgentThread;
 import io.millrace.engine.thread.Signal;
 import io.millrace.engine.write.LaneSink;
-
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

@@ -1,7 +1,6 @@
 package io.millrace.engine.lane;
 
 import io.millrace.engine.thread.Signal;
-
 import java.util.List;
 import java.util.function.Consumer;
 

@@ -17,7 +17,9 @@ public record LaneSettings(
         long maxBytes,
         Duration maxDelay,
         OnReset onReset,
-        List<OrderingKey> orderingKeys, Duration ruleTimeout, double maxRate) {
+        List<OrderingKey> orderingKeys,
+        Duration ruleTimeout,
+        double maxRate) {
     public static final LaneSettings DEFAULT = new LaneSettings(
             Math.min(8, Math.max(2, Runtime.getRuntime().availableProcessors() - 2)),
             2000,

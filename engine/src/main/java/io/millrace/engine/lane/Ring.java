@@ -1,15 +1,13 @@
 package io.millrace.engine.lane;
 
-import io.millrace.engine.journal.SourceClock;
-
 import com.lmax.disruptor.LiteBlockingWaitStrategy;
 import com.lmax.disruptor.RingBuffer;
 import com.lmax.disruptor.Sequence;
 import com.lmax.disruptor.SequenceBarrier;
+import io.millrace.engine.journal.SourceClock;
 import io.millrace.engine.thread.AgentThread;
 import io.millrace.engine.thread.Signal;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -46,17 +44,13 @@ final class Ring implements AutoCloseable {
         buffer.addGatingSequences(released);
         Sequence claimed = new Sequence();
         List<Worker> workers = IntStream.range(0, lane.settings().workers())
-                .mapToObj(i -> new Worker(
-                        "worker-" + lane.id() + "-" + i,
-                        buffer,
-                        claimed,
-                        
-                        lane.sinkSignal()))
+                .mapToObj(i -> new Worker("worker-" + lane.id() + "-" + i, buffer, claimed, lane.sinkSignal()))
                 .toList();
         afterWorkers = buffer.newBarrier(workers.stream().map(Worker::finished).toArray(Sequence[]::new));
         Slots slots = new Slots(buffer, deferral, lane.settings().orderingKeys());
         reader = new Reader("reader-" + lane.id(), buffer, released, taps, slots);
-        readerThread = new AgentThread(reader, () -> readerSignal.await(READER_IDLE_NS), readerSignal::raise, lane.onFailure());
+        readerThread = new AgentThread(
+                reader, () -> readerSignal.await(READER_IDLE_NS), readerSignal::raise, lane.onFailure());
         crew = new Crew(lane, workers);
     }
 

@@ -1,12 +1,11 @@
 package io.millrace.engine.lane;
 
-import org.jspecify.annotations.Nullable;
-
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Writes;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One place in the ring. The reader fills it, one worker judges it, and the sink stage delivers and clears it; the
@@ -34,7 +33,8 @@ final class RingEntry {
     boolean hasChange;
 
     /** The one set that judges it. */
-    @Nullable Rules rules;
+    @Nullable
+    Rules rules;
 
     int sourceIndex;
     /** With this entry, the lane has passed its transaction's changes up to here. */

@@ -1,11 +1,12 @@
 package io.millrace.engine.lane;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.write.Rules;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Says which rule set judges which part of each journal. A new set begins where no lane has read yet, so all lanes

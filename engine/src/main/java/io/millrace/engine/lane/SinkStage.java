@@ -75,7 +75,6 @@ final class SinkStage implements Agent {
     private long upToDateNs = retryAtNs;
     private long sentNs;
     private volatile long repliedNs;
-    
 
     SinkStage(LaneContext lane, Lane.Parts parts, Bookmark bookmark) {
         this.lane = lane;
@@ -202,8 +201,7 @@ final class SinkStage implements Agent {
         Ring ring = new Ring(
                 lane,
                 lane.sources().stream()
-                        .map(source ->
-                                new Tap(lane, source, from.of(source.name()), rewind.healing()))
+                        .map(source -> new Tap(lane, source, from.of(source.name()), rewind.healing()))
                         .toList());
         flow = new Flow(
                 ring,
@@ -211,7 +209,7 @@ final class SinkStage implements Agent {
                 new Batch(ring, lane.sources().size(), from));
         stored = found;
         gauge.follow(ring, from);
-        
+
         sealed = false;
         upToDateNs = System.nanoTime();
         firstContact.complete(from);
@@ -237,7 +235,6 @@ final class SinkStage implements Agent {
             if (!sealed) {
                 gauge.delivered(batch.progress());
                 batch.finish(latency, counters, nowNs, nowNs);
-                
             }
         }
         boolean atEnd = draining && current.ring().isDrained();
@@ -312,7 +309,7 @@ final class SinkStage implements Agent {
     private void committed(Batch batch) {
         outage.end();
         stored = batch.progress();
-        
+
         sealed = false;
         upToDateNs = repliedNs;
         noteResumePoint();

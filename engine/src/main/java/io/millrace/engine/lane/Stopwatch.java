@@ -1,12 +1,11 @@
 package io.millrace.engine.lane;
 
 import io.millrace.engine.write.Watch;
-import java.time.Duration;
-import java.util.concurrent.TimeUnit;
-
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
 import java.lang.management.ThreadMXBean;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Measures how long a watched call takes by its own fault. A computing thread is charged its processor time, so a busy

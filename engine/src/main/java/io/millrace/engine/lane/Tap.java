@@ -1,12 +1,9 @@
 package io.millrace.engine.lane;
 
-import io.millrace.engine.frame.Blocks;
-import io.millrace.engine.schema.TableSchema;
-import java.util.HashSet;
-import java.util.Set;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.frame.Blocks;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.frame.Checkpoint;
 import io.millrace.engine.frame.FrameJoiner;
@@ -14,7 +11,10 @@ import io.millrace.engine.journal.JournalReader;
 import io.millrace.engine.journal.SourceClock;
 import io.millrace.engine.journal.UnusableJournalException;
 import io.millrace.engine.position.SourceProgress;
+import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.write.Rules;
+import java.util.HashSet;
+import java.util.Set;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -60,7 +60,10 @@ final class Tap implements AutoCloseable, ChangeCursor.Filter {
     public boolean passesUnknownColumns(TableSchema schema) {
         boolean passes = context.rulebook().wasReplaced();
         if (passes && passedTables.add(schema.qualifiedName())) {
-            LOG.warn("{} passes over the rows of {} that were pulled before a rule named it", lane, schema.qualifiedName());
+            LOG.warn(
+                    "{} passes over the rows of {} that were pulled before a rule named it",
+                    lane,
+                    schema.qualifiedName());
         }
         return passes;
     }

@@ -2,18 +2,17 @@ package io.millrace.engine.lane;
 
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.error.MillraceException;
-import io.millrace.engine.write.Watch;
 import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.Watch;
 import io.millrace.engine.write.Writes;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-
 import java.util.concurrent.Future;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 /**
  * Rules with a time limit outside a lane, as in a retry or a replay. Each change is judged on another thread while the

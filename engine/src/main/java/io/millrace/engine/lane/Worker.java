@@ -1,8 +1,5 @@
 package io.millrace.engine.lane;
 
-import io.millrace.engine.write.Watch;
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import com.lmax.disruptor.AlertException;
@@ -12,9 +9,12 @@ import com.lmax.disruptor.SequenceBarrier;
 import com.lmax.disruptor.TimeoutException;
 import io.millrace.engine.thread.Signal;
 import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.Watch;
+import java.time.Duration;
 import org.agrona.collections.LongArrayList;
 import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.AgentTerminationException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One of a lane's handler group. It claims the next change; if that change's predecessor is unfinished, it leaves the
@@ -32,7 +32,7 @@ final class Worker implements Agent {
     private final RingBuffer<RingEntry> ring;
     private final SequenceBarrier barrier;
     private final Sequence claimed;
-    
+
     private final Signal sinkStage;
     /** Everything that this worker has judged, or ever will, up to here is finished. */
     private final Sequence finished = new Sequence();
@@ -51,7 +51,7 @@ final class Worker implements Agent {
         this.name = name;
         this.ring = ring;
         this.claimed = claimed;
-        
+
         this.sinkStage = sinkStage;
         barrier = ring.newBarrier();
     }

@@ -13,9 +13,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
-
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.TimeUnit;
 
 /** Reads the gauges of one run's stages. The supervising thread fills it and samples it; any thread may ask. */
 final class Dashboard {
@@ -67,9 +66,13 @@ final class Dashboard {
         }
         List<PipelineStatus.SourceStatus> ofSources = new ArrayList<>();
         sources.forEach((name, gauge) -> ofSources.add(status(name, gauge)));
-        long sourceLagMs = ofSources.stream().mapToLong(PipelineStatus.SourceStatus::lagMs).max().orElse(0);
+        long sourceLagMs = ofSources.stream()
+                .mapToLong(PipelineStatus.SourceStatus::lagMs)
+                .max()
+                .orElse(0);
         return new PipelineStatus(
-                List.copyOf(ofSources), lanes.stream().map(lane -> status(lane, sourceLagMs)).toList());
+                List.copyOf(ofSources),
+                lanes.stream().map(lane -> status(lane, sourceLagMs)).toList());
     }
 
     private static PipelineStatus.SourceStatus status(String name, SourceGauge gauge) {

@@ -1,7 +1,5 @@
 package io.millrace.engine.pipeline;
 
-import io.millrace.engine.lane.Rulebook;
-
 import io.millrace.engine.control.ControlCommand;
 import io.millrace.engine.control.ControlServer;
 import io.millrace.engine.error.MillraceException;
@@ -9,6 +7,7 @@ import io.millrace.engine.journal.DiskFaultException;
 import io.millrace.engine.journal.UnusableJournalException;
 import io.millrace.engine.lane.LaneCounters;
 import io.millrace.engine.lane.LaneMeters;
+import io.millrace.engine.lane.Rulebook;
 import io.millrace.engine.latency.Stage;
 import io.millrace.engine.snapshot.Snapshots;
 import io.millrace.engine.thread.Signal;

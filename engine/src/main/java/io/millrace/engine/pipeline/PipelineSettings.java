@@ -1,8 +1,5 @@
 package io.millrace.engine.pipeline;
 
-import java.util.Map;
-import java.util.stream.Collectors;
-
 import io.millrace.engine.journal.JournalSettings;
 import io.millrace.engine.lane.LaneSettings;
 import io.millrace.engine.source.SourceSettings;
@@ -11,7 +8,9 @@ import io.millrace.engine.write.Rules;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** All that a pipeline needs. It closes the lanes' sinks when it stops. */
 public record PipelineSettings(

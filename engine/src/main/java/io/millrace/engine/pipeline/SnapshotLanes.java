@@ -1,8 +1,7 @@
 package io.millrace.engine.pipeline;
 
-import io.millrace.engine.lane.Rulebook;
-
 import io.millrace.engine.lane.Lane;
+import io.millrace.engine.lane.Rulebook;
 import io.millrace.engine.snapshot.SnapshotTargets;
 import io.millrace.engine.sql.TableName;
 import java.util.List;

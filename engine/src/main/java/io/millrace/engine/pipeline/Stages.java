@@ -1,12 +1,11 @@
 package io.millrace.engine.pipeline;
 
-import io.millrace.engine.lane.Rulebook;
-
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.journal.DiskFaultException;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.lane.Lane;
 import io.millrace.engine.lane.LaneMeters;
+import io.millrace.engine.lane.Rulebook;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.snapshot.Snapshots;
@@ -41,7 +40,12 @@ final class Stages implements AutoCloseable {
     private volatile boolean laneFailed;
 
     /** Starts them all. What it has started before an exception is stopped by {@link #close}. */
-    void start(PipelineSettings settings, DataDir dataDir, List<LaneMeters> meters, Rulebook rulebook, Consumer<Throwable> onFailure) {
+    void start(
+            PipelineSettings settings,
+            DataDir dataDir,
+            List<LaneMeters> meters,
+            Rulebook rulebook,
+            Consumer<Throwable> onFailure) {
         rulebook.restart();
         for (SourceSettings source : settings.sources()) {
             Path directory = DataDir.journal(settings.dataDir(), source.name());

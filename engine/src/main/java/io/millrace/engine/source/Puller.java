@@ -127,7 +127,7 @@ public final class Puller implements Agent {
             return;
         }
         outage.end();
-        gauge.heard(requireNonNull(writer), open.isIdle());
+        gauge.heard(requireNonNull(writer), open);
         streaming.complete(null);
         if (searching && open.hasFoundPosition()) {
             searching = false;

@@ -70,6 +70,10 @@ final class Session implements AutoCloseable {
         return found;
     }
 
+    boolean isInTransaction() {
+        return !assembler.isBetweenTransactions();
+    }
+
     /** Whether the last event was a heartbeat between two transactions. */
     boolean isIdle() {
         return idle;

@@ -21,6 +21,9 @@ public final class SourceGauge {
     private volatile @Nullable SourcePosition position;
     private volatile long heardNs = System.nanoTime();
     private volatile long delayMs;
+    private boolean arriving;
+    private long arrivingSinceNs;
+    private long version;
     private long positionNs = heardNs - POSITION_INTERVAL_NS;
 
     /** What the puller is doing. */
@@ -34,10 +37,16 @@ public final class SourceGauge {
 
     SourceGauge() {}
 
-    /** Notes events from the server; if it is idle, the last was a heartbeat. */
-    void heard(FrameWriter writer, boolean idle) {
+    /** Notes events from the server. A long transaction is late by as long as it has been arriving. */
+    void heard(FrameWriter writer, Session session) {
+        boolean idle = session.isIdle();
         long nowNs = System.nanoTime();
-        long lateMs = idle ? 0 : writer.lastDelayMicros() / 1000;
+        if (!arriving || !session.isInTransaction() || version != writer.lastVersion()) {
+            arrivingSinceNs = nowNs;
+        }
+        arriving = session.isInTransaction();
+        version = writer.lastVersion();
+        long lateMs = idle ? 0 : writer.lastDelayMicros() / 1000 + (nowNs - arrivingSinceNs) / 1_000_000;
         delayMs = lateMs <= PRECISION_MS ? 0 : lateMs;
         heardNs = nowNs;
         if (idle || nowNs - positionNs >= POSITION_INTERVAL_NS) {

@@ -1,10 +1,11 @@
 package io.millrace.engine.write;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import org.agrona.concurrent.AgentTerminationException;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Shows another thread which call of a rule an evaluator is in, so that it can take the change away from one that does

@@ -1,10 +1,5 @@
 package io.millrace.engine.lane;
 
-import io.millrace.engine.write.Watch;
-import java.util.function.Function;
-
-import java.util.Map;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -33,6 +28,7 @@ import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Recipe;
 import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.Watch;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.WriteKind;
 import java.nio.file.Path;
@@ -42,6 +38,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -51,6 +48,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.LongStream;
 import org.agrona.CloseHelper;
 import org.junit.jupiter.api.AfterEach;

@@ -1,7 +1,8 @@
 package io.millrace.engine.lane;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
 
 class PacerTest {
     private static final long MS = 1_000_000;

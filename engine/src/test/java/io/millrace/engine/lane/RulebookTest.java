@@ -1,9 +1,10 @@
 package io.millrace.engine.lane;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.engine.write.Rules;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class RulebookTest {
     private record Named(String name) implements Rules {

@@ -1,13 +1,13 @@
 package io.millrace.engine.lane;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import io.millrace.engine.write.Watch;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static org.awaitility.Awaitility.await;
 
 class StopwatchTest {
     @Test
@@ -26,7 +26,8 @@ class StopwatchTest {
 
         stopwatch.overdueCall(watch, 0);
         for (int look = 0; look < 19; look++) {
-            assertThat(stopwatch.overdueCall(watch, afterPauseNs + look * intervalNs)).isEqualTo(Watch.IDLE);
+            assertThat(stopwatch.overdueCall(watch, afterPauseNs + look * intervalNs))
+                    .isEqualTo(Watch.IDLE);
         }
         assertThat(stopwatch.overdueCall(watch, afterPauseNs + 19 * intervalNs)).isEqualTo(watch.call());
         end.complete(null);

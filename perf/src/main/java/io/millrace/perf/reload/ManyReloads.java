@@ -1,7 +1,10 @@
 package io.millrace.perf.reload;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.control.ControlClient;
 import io.millrace.engine.control.Reply;
+import io.millrace.engine.mysql.Endpoint;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.RedisAdmin;
 import io.millrace.tools.servers.RedisServer;
@@ -16,9 +19,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.millrace.engine.mysql.Endpoint;
 import org.agrona.IoUtil;
 
 /**
@@ -30,7 +30,8 @@ public final class ManyReloads implements AutoCloseable {
     private static final int ROWS_PER_SET = 3;
     private static final long TOLERATED_CLASS_KIB = 4 << 10;
     private static final Pattern CLASS_MEMORY = Pattern.compile("Metaspace +used (\\d+)K");
-    private static final Pattern RULE_SETS = Pattern.compile("(?m)(\\d+) +\\d+ +io\\.millrace\\.rules\\.set\\.SinkRules$");
+    private static final Pattern RULE_SETS =
+            Pattern.compile("(?m)(\\d+) +\\d+ +io\\.millrace\\.rules\\.set\\.SinkRules$");
 
     /** The running one, the one before it, the first, and those that idle workers last used. */
     private static final int TOLERATED_RULE_SETS = 8;
@@ -57,14 +58,17 @@ public final class ManyReloads implements AutoCloseable {
         database.execute("CREATE DATABASE post", "CREATE TABLE post.parcel (id INT PRIMARY KEY, weight DOUBLE)");
         configure(0, false);
         String jar = System.getProperty("millrace.jar");
-        pipeline = new ProcessBuilder(tool("java"), "-XX:MaxMetaspaceSize=256m", "-Xmx1g", "-jar", jar, "run", config.toString())
+        pipeline = new ProcessBuilder(
+                        tool("java"), "-XX:MaxMetaspaceSize=256m", "-Xmx1g", "-jar", jar, "run", config.toString())
                 .inheritIO()
                 .start();
     }
 
     /** The arguments are the number of sets, and of rules in each. */
     public static void main(String[] arguments) throws IOException, InterruptedException {
-        run(arguments.length > 0 ? Integer.parseInt(arguments[0]) : 200, arguments.length > 1 ? Integer.parseInt(arguments[1]) : 10_000);
+        run(
+                arguments.length > 0 ? Integer.parseInt(arguments[0]) : 200,
+                arguments.length > 1 ? Integer.parseInt(arguments[1]) : 10_000);
     }
 
     /** Returns the memory after the last set. */
@@ -96,7 +100,8 @@ public final class ManyReloads implements AutoCloseable {
         }
         List<String> first = text(admin.call(redis, "LRANGE", "first", 0, -1));
         require(
-                first.size() == (2 * sets + 1) * ROWS_PER_SET && first.equals(text(admin.call(redis, "LRANGE", "last", 0, -1))),
+                first.size() == (2 * sets + 1) * ROWS_PER_SET
+                        && first.equals(text(admin.call(redis, "LRANGE", "last", 0, -1))),
                 "A change was not judged by exactly one set");
         Memory end = measure(sets);
         require(end.classKib() - warmKib <= TOLERATED_CLASS_KIB, "Class memory has not levelled off");
@@ -106,7 +111,8 @@ public final class ManyReloads implements AutoCloseable {
 
     private void configure(int set, boolean broken) throws IOException {
         Endpoint endpoint = database.endpoint();
-        StringBuilder yaml = new StringBuilder("""
+        StringBuilder yaml = new StringBuilder(
+                """
                 name: reloads
                 workers: 2
                 sources:
@@ -118,8 +124,9 @@ public final class ManyReloads implements AutoCloseable {
         String marker = "  - { name: %s, table: post.parcel, sink: cache, key: %1$s, as: list, value: '%d' }\n";
         yaml.append(marker.formatted("first", set));
         for (int i = 0; i < rules; i++) {
-            yaml.append("  - { name: r%d, table: post.parcel, sink: cache, key: k, when: 'math.sqrt(row.weight) > %d.5%s' }\n"
-                    .formatted(i, 100L + (long) set * rules + i, broken && i == rules / 2 ? " &&" : ""));
+            yaml.append(
+                    "  - { name: r%d, table: post.parcel, sink: cache, key: k, when: 'math.sqrt(row.weight) > %d.5%s' }\n"
+                            .formatted(i, 100L + (long) set * rules + i, broken && i == rules / 2 ? " &&" : ""));
         }
         yaml.append(marker.formatted("last", set));
         Files.move(Files.writeString(folder.resolve("draft"), yaml), config, StandardCopyOption.ATOMIC_MOVE);
@@ -154,12 +161,15 @@ public final class ManyReloads implements AutoCloseable {
     private Memory measure(int set) throws IOException {
         long ruleSets = ask("GC.class_histogram", RULE_SETS);
         Memory memory = new Memory(ask("GC.heap_info", CLASS_MEMORY), ruleSets);
-        System.out.printf("after %d sets: %d KiB of class memory, %d rule sets held%n", set, memory.classKib(), ruleSets);
+        System.out.printf(
+                "after %d sets: %d KiB of class memory, %d rule sets held%n", set, memory.classKib(), ruleSets);
         return memory;
     }
 
     private long ask(String command, Pattern figure) throws IOException {
-        Process jcmd = new ProcessBuilder(tool("jcmd"), String.valueOf(pipeline.pid()), command).redirectErrorStream(true).start();
+        Process jcmd = new ProcessBuilder(tool("jcmd"), String.valueOf(pipeline.pid()), command)
+                .redirectErrorStream(true)
+                .start();
         String answer = new String(jcmd.getInputStream().readAllBytes(), UTF_8);
         Matcher found = figure.matcher(answer);
         require(found.find(), "jcmd said: " + answer);

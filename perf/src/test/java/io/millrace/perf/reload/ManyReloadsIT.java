@@ -1,7 +1,8 @@
 package io.millrace.perf.reload;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
 
 class ManyReloadsIT {
     @Test

@@ -2,7 +2,6 @@ package io.millrace.rules.set;
 
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-
 import java.util.concurrent.atomic.LongAdder;
 
 /**

@@ -10,7 +10,6 @@ import io.millrace.rules.expr.RuleException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -93,6 +92,14 @@ final class Rule {
 
     RuleStatus status() {
         RuleCounts counts = counts();
-        return new RuleStatus(spec.name(), spec.sink(), meter.evaluations(), counts.matches(), counts.errors(), counts.nullKeys(), meter.costNs(), suspension != null);
+        return new RuleStatus(
+                spec.name(),
+                spec.sink(),
+                meter.evaluations(),
+                counts.matches(),
+                counts.errors(),
+                counts.nullKeys(),
+                meter.costNs(),
+                suspension != null);
     }
 }

@@ -1,10 +1,13 @@
 package io.millrace.rules.set;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.api.Op;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.Watch;
 import io.millrace.engine.write.Writes;
 import io.millrace.rules.code.Thrown;
 import io.millrace.rules.expr.Expression;
@@ -15,13 +18,10 @@ import io.millrace.rules.term.TermTimer;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.util.Objects.requireNonNull;
-
-import java.util.WeakHashMap;
-import io.millrace.engine.write.Watch;
 
 /** Runs one sink's rules on a change, one after another. One worker owns it. */
 final class RuleEvaluator implements Rules.Evaluator, Watch.Caller, TermTimer {
@@ -97,7 +97,10 @@ final class RuleEvaluator implements Rules.Evaluator, Watch.Caller, TermTimer {
 
     private void evaluateRow(ChangeView change, Writes writes) {
         Metered metered = bindingFor(change);
-        current = metered;
+        // A store of a reference costs a fence with some collectors.
+        if (!metered.equals(current)) {
+            current = metered;
+        }
         weight = sampler.next();
         metered.binding.conditions().select(change, candidates, weight == 0 ? null : this);
         int place = firstPlace;
@@ -124,8 +127,7 @@ final class RuleEvaluator implements Rules.Evaluator, Watch.Caller, TermTimer {
         try {
             if (writer == null) {
                 fail(rule, bound.problem(), writes);
-            } else if ((candidates.isCertain(place) && !rule.hasCheck())
-                    || call(rule, place, !counted, change, cell)) {
+            } else if ((candidates.isCertain(place) && !rule.hasCheck()) || call(rule, place, !counted, change, cell)) {
                 if (counted) {
                     rule.meter.matches.increment();
                 }
@@ -185,7 +187,10 @@ final class RuleEvaluator implements Rules.Evaluator, Watch.Caller, TermTimer {
 
     @Override
     public Rules.Evaluator suspend(Duration limit, Watch next) {
-        Rule rule = requireNonNull(current).binding.rule(candidates.get(calledPlace)).rule();
+        Rule rule = requireNonNull(current)
+                .binding
+                .rule(candidates.get(calledPlace))
+                .rule();
         Suspension earlier = rule.suspension;
         Suspension suspension = Suspension.after(limit, inCondition);
         if (earlier == null || inCondition) {

@@ -1,7 +1,5 @@
 package io.millrace.rules.term;
 
-import org.jspecify.annotations.Nullable;
-
 import io.millrace.engine.api.Op;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.row.RowLayout;
@@ -10,6 +8,7 @@ import io.millrace.rules.expr.Node;
 import io.millrace.rules.expr.RuleException;
 import java.util.List;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Numbered conditions on one table, for one op. Each is a list of conjuncts, and is false if any of them is false, even

@@ -24,11 +24,14 @@ public final class ReloadCheck {
      */
     public static List<String> warnings(Config config) {
         RuleCheck check = RuleCheck.start(config);
-        check.finished().completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS).join();
+        check.finished()
+                .completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
         List<String> errors = new ArrayList<>();
         List<String> warnings = new ArrayList<>();
         for (Finding finding : check.findings(AcceptedRules.read(config.dataDir())::contains)) {
-            (finding.level() == Finding.Level.ERROR ? errors : warnings).add(finding.place() + ": " + finding.message());
+            (finding.level() == Finding.Level.ERROR ? errors : warnings)
+                    .add(finding.place() + ": " + finding.message());
         }
         if (!errors.isEmpty()) {
             throw new ConfigException(errors);

@@ -2,7 +2,6 @@ package io.millrace.tools.check;
 
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigException;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;

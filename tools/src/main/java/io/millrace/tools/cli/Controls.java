@@ -1,17 +1,16 @@
 package io.millrace.tools.cli;
 
-import io.millrace.engine.control.NotRunningException;
-import io.millrace.tools.config.ConfigLoader;
-import io.millrace.tools.reload.Reloader;
-import io.millrace.tools.status.Status;
-import java.nio.file.Path;
-
 import io.millrace.engine.control.ControlClient;
 import io.millrace.engine.control.ControlCommand;
+import io.millrace.engine.control.NotRunningException;
 import io.millrace.engine.control.Reply;
 import io.millrace.engine.pipeline.Pipeline;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigException;
+import io.millrace.tools.config.ConfigLoader;
+import io.millrace.tools.reload.Reloader;
+import io.millrace.tools.status.Status;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,9 +22,7 @@ public final class Controls {
     /** What a running pipeline serves, by name. */
     public static Map<String, ControlCommand> of(Pipeline pipeline, Reloader reloader) {
         Map<String, ControlCommand> commands = new HashMap<>();
-        commands.put(
-                LetterJob.COMMAND,
-                (arguments, reply) -> {
+        commands.put(LetterJob.COMMAND, (arguments, reply) -> {
             reloader.catchUp();
             Reloader.Loaded live = reloader.loaded();
             if (!live.refusal().isEmpty()) {
@@ -34,7 +31,10 @@ public final class Controls {
             return LetterJob.of(arguments).run(pipeline.mailroom(), live.config(), live.earlier(), reply);
         });
         commands.put(ReloadCommand.NAME, (arguments, reply) -> ReloadCommand.serve(reloader, arguments, reply));
-        commands.put(StatusCommand.NAME, (arguments, reply) -> StatusCommand.serve(Status.of(pipeline.status(), reloader.loaded()), arguments, reply));
+        commands.put(
+                StatusCommand.NAME,
+                (arguments, reply) ->
+                        StatusCommand.serve(Status.of(pipeline.status(), reloader.loaded()), arguments, reply));
         commands.put("snapshot", new SnapshotControl(pipeline));
         commands.replaceAll((name, command) -> reportingProblems(command));
         return commands;

@@ -50,7 +50,7 @@ final class DeadLettersCommand implements Callable<Integer> {
             list(config);
             return 0;
         }
-        LetterJob job = new LetterJob(retry,  Set.copyOf(rules));
+        LetterJob job = new LetterJob(retry, Set.copyOf(rules));
         try {
             return Controls.call(config, LetterJob.COMMAND, job.arguments());
         } catch (NotRunningException e) {

@@ -6,9 +6,7 @@ import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.pipeline.Mailroom;
 import io.millrace.engine.retry.Retried;
 import io.millrace.tools.config.Config;
-import io.millrace.tools.config.ConfigLoader;
 import io.millrace.tools.wiring.Wiring;
-import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
@@ -19,6 +17,7 @@ import java.util.stream.Stream;
 
 /**
  * A retry or a discard of dead letters, which the running pipeline does if there is one, and else the command itself.
+ *
  * @param rules the rules whose letters are taken; none for all
  */
 record LetterJob(boolean retry, Set<String> rules) {
@@ -32,15 +31,11 @@ record LetterJob(boolean retry, Set<String> rules) {
             throw new MillraceException(
                     "The request is not understood. Use the Millrace version that the pipeline runs.");
         }
-        return new LetterJob(
-                arguments.get(0).equals(RETRY),
-                
-                Set.copyOf(arguments.subList(1, arguments.size())));
+        return new LetterJob(arguments.get(0).equals(RETRY), Set.copyOf(arguments.subList(1, arguments.size())));
     }
 
     List<String> arguments() {
-        return Stream.concat(Stream.of(retry ? RETRY : DISCARD), rules.stream())
-                .toList();
+        return Stream.concat(Stream.of(retry ? RETRY : DISCARD), rules.stream()).toList();
     }
 
     /** Does it, given the current configuration and an earlier one whose writes may be in the sinks, and returns the exit code. */
@@ -49,7 +44,7 @@ record LetterJob(boolean retry, Set<String> rules) {
             reply.err("Dead letters discarded: " + mailroom.discard(rules) + ".");
             return 0;
         }
-        
+
         Map<Retried.Result, Long> counts = new EnumMap<>(Retried.Result.class);
         mailroom.retry(rules, Wiring.retryRules(current, earlier), retried -> {
             counts.merge(retried.result(), 1L, Long::sum);

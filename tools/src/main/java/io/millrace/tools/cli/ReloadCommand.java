@@ -5,7 +5,6 @@ import io.millrace.engine.error.MillraceException;
 import io.millrace.tools.reload.Reloader;
 import java.nio.file.Path;
 import java.util.List;
-
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -26,10 +25,12 @@ final class ReloadCommand implements Callable<Integer> {
     /** The running pipeline's side. */
     static int serve(Reloader reloader, List<String> arguments, Reply reply) {
         if (arguments.size() != 1) {
-            throw new MillraceException("The request is not understood. Use the Millrace version that the pipeline runs.");
+            throw new MillraceException(
+                    "The request is not understood. Use the Millrace version that the pipeline runs.");
         }
         reloader.reload(Path.of(arguments.get(0))).forEach(warning -> reply.err("warning: " + warning));
-        reply.out("Reloaded. Rules that now run: " + reloader.loaded().config().rules().size() + ".");
+        reply.out("Reloaded. Rules that now run: "
+                + reloader.loaded().config().rules().size() + ".");
         return 0;
     }
 }

@@ -1,8 +1,5 @@
 package io.millrace.tools.cli;
 
-import java.util.HashSet;
-import java.util.Set;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.change.ChangeView;
@@ -17,9 +14,11 @@ import io.millrace.tools.config.Config;
 import io.millrace.tools.config.SinkConfig;
 import io.millrace.tools.wiring.Wiring;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Runs changes through each sink's rules, prints the writes, and makes them if asked. The command's thread owns it. */
@@ -55,9 +54,9 @@ final class Replay implements AutoCloseable {
                 target.evaluator().evaluate(change, writes);
                 for (Writes.Failure failure : writes.failures()) {
                     if (failedRules.add(failure.rule())) {
- Failures.print("Rule " + failure.rule() + " failed on version " + change.version() + " of "
-                            + change.source() + ": " + failure.reason() + " Its further errors are only counted.");
-}
+                        Failures.print("Rule " + failure.rule() + " failed on version " + change.version() + " of "
+                                + change.source() + ": " + failure.reason() + " Its further errors are only counted.");
+                    }
                 }
                 for (int i = 0; i < writes.size(); i++) {
                     Write write = writes.get(i);

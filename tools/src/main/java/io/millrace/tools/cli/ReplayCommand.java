@@ -1,8 +1,5 @@
 package io.millrace.tools.cli;
 
-import io.millrace.tools.status.Status;
-import io.millrace.tools.status.StatusText;
-
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.pipeline.Recordings;
 import io.millrace.engine.source.SourceSettings;
@@ -11,6 +8,8 @@ import io.millrace.rules.set.RuleSpec;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigLoader;
 import io.millrace.tools.config.Nearest;
+import io.millrace.tools.status.Status;
+import io.millrace.tools.status.StatusText;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

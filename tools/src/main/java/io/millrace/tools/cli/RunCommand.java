@@ -1,15 +1,13 @@
 package io.millrace.tools.cli;
 
+import io.millrace.engine.pipeline.Pipeline;
+import io.millrace.engine.pipeline.PipelineSettings;
+import io.millrace.tools.check.StartCheck;
+import io.millrace.tools.config.Config;
+import io.millrace.tools.config.ConfigLoader;
 import io.millrace.tools.reload.FileWatcher;
 import io.millrace.tools.reload.Inputs;
 import io.millrace.tools.reload.Reloader;
-
-import io.millrace.tools.check.StartCheck;
-
-import io.millrace.engine.pipeline.Pipeline;
-import io.millrace.engine.pipeline.PipelineSettings;
-import io.millrace.tools.config.Config;
-import io.millrace.tools.config.ConfigLoader;
 import io.millrace.tools.wiring.Wiring;
 import java.nio.file.Path;
 import java.time.Duration;

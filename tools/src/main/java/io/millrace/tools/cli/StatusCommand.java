@@ -5,14 +5,15 @@ import io.millrace.tools.status.Status;
 import io.millrace.tools.status.StatusText;
 import java.nio.file.Path;
 import java.util.List;
-
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code millrace status}. */
-@Command(name = StatusCommand.NAME, description = "Shows the running pipeline's lag, rates and errors, and its rules by cost.")
+@Command(
+        name = StatusCommand.NAME,
+        description = "Shows the running pipeline's lag, rates and errors, and its rules by cost.")
 final class StatusCommand implements Callable<Integer> {
     static final String NAME = "status";
     private static final String JSON = "--json";

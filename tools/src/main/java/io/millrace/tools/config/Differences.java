@@ -21,7 +21,11 @@ public final class Differences {
         Section root = next.places().root();
         for (String key : keys(running.resolved(), next.resolved())) {
             if (!RULES.contains(key)) {
-                compare(key, running.resolved().get(key), next.resolved().get(key), path -> problems.add(problem(root, key, path)));
+                compare(
+                        key,
+                        running.resolved().get(key),
+                        next.resolved().get(key),
+                        path -> problems.add(problem(root, key, path)));
             }
         }
         if (problems.isEmpty() && !running.places().root().secrets().equals(root.secrets())) {
@@ -44,6 +48,9 @@ public final class Differences {
     }
 
     private static List<String> keys(Map<?, ?> one, Map<?, ?> other) {
-        return Stream.concat(one.keySet().stream(), other.keySet().stream()).map(String::valueOf).distinct().toList();
+        return Stream.concat(one.keySet().stream(), other.keySet().stream())
+                .map(String::valueOf)
+                .distinct()
+                .toList();
     }
 }

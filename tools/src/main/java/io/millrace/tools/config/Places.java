@@ -14,7 +14,13 @@ public final class Places {
     private final Map<String, Section> sinks;
     private final Map<String, Section> rules;
 
-    Places(Path file, Section root, Map<String, Section> sources, Map<String, Section> tables, Map<String, Section> sinks, Map<String, Section> rules) {
+    Places(
+            Path file,
+            Section root,
+            Map<String, Section> sources,
+            Map<String, Section> tables,
+            Map<String, Section> sinks,
+            Map<String, Section> rules) {
         this.file = file;
         this.root = root;
         this.sources = Map.copyOf(sources);

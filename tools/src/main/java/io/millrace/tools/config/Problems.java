@@ -1,13 +1,12 @@
 package io.millrace.tools.config;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.stream.Stream;
-
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Collects what is wrong with one file, so that all of it is reported at once. The loading thread owns it. */
 final class Problems {

@@ -40,7 +40,8 @@ public final class RuleFiles {
                     rules.addAll(rulesOf(document.include(file), root));
                 }
             } catch (IOException e) {
-                root.problem("rulesDir", "rulesDir " + folder + " cannot be listed. Name a folder that this user may read.");
+                root.problem(
+                        "rulesDir", "rulesDir " + folder + " cannot be listed. Name a folder that this user may read.");
             }
         }
         rules.forEach(reader);

@@ -101,7 +101,8 @@ final class RuleReader {
         if (name != null && first != null) {
             rule.problem(
                     "name",
-                    "There is already a rule named " + Problems.quoted(name) + (first.isBeside(rule) ? ", on line " + first.line("name") : ", at " + first.place("name"))
+                    "There is already a rule named " + Problems.quoted(name)
+                            + (first.isBeside(rule) ? ", on line " + first.line("name") : ", at " + first.place("name"))
                             + ". Rename one.");
         }
         String unique = name == null || first != null ? "number " + (specs.size() + 1) : name;

@@ -28,7 +28,8 @@ public final class FileWatcher implements Agent, AutoCloseable {
                 this,
                 () -> signal.await(INTERVAL_NS),
                 signal::raise,
-                failure -> LOG.error("changed files are no longer noticed, so run millrace reload: {}", failure.toString()));
+                failure -> LOG.error(
+                        "changed files are no longer noticed, so run millrace reload: {}", failure.toString()));
     }
 
     @Override

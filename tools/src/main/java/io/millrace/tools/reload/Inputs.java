@@ -3,15 +3,14 @@ package io.millrace.tools.reload;
 import io.millrace.tools.config.RuleFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
-
-import java.nio.channels.SeekableByteChannel;
-import java.nio.file.attribute.BasicFileAttributes;
 
 /**
  * The files that a configuration was read from, each as it was just before. They are compared rather than watched, since
@@ -64,7 +63,9 @@ public final class Inputs {
         try {
             BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class);
             if (file.isDirectory()) {
-                return RuleFiles.in(path).stream().map(each -> each + " " + stamp(each)).collect(Collectors.joining("\n"));
+                return RuleFiles.in(path).stream()
+                        .map(each -> each + " " + stamp(each))
+                        .collect(Collectors.joining("\n"));
             }
             return file.fileKey() + " " + file.size() + " " + file.lastModifiedTime() + " " + Files.isReadable(path);
         } catch (IOException e) {

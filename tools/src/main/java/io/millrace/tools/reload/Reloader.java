@@ -106,7 +106,11 @@ public final class Reloader {
         } catch (ConfigException e) {
             LOG.error("the new rules are refused, and the old ones go on");
             e.problems().stream().limit(MAX_LOGGED_PROBLEMS).forEach(problem -> LOG.error("{}", problem));
-            loaded = new Loaded(loaded.config(), loaded.earlier(), loaded.reloads(), e.problems().get(0));
+            loaded = new Loaded(
+                    loaded.config(),
+                    loaded.earlier(),
+                    loaded.reloads(),
+                    e.problems().get(0));
             throw e;
         } finally {
             if (from.equals(file)) {
@@ -119,7 +123,8 @@ public final class Reloader {
         Config running = loaded.config();
         next.ruleSet().succeed(running.ruleSet());
         pipeline.replaceRules(Wiring.pipeline(next));
-        boolean same = next.rules().equals(running.rules()) && next.java().checks().isEmpty();
+        boolean same =
+                next.rules().equals(running.rules()) && next.java().checks().isEmpty();
         loaded = new Loaded(next, same ? loaded.earlier() : running, loaded.reloads() + 1, "");
         ReloadCheck.accept(next);
         LOG.info("rules reloaded: {} now run", next.rules().size());

@@ -1,18 +1,16 @@
 package io.millrace.tools.status;
 
-
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
 import io.millrace.engine.pipeline.PipelineStatus;
 import io.millrace.rules.set.RuleSet;
 import io.millrace.rules.set.RuleStatus;
 import io.millrace.tools.reload.Reloader;
-import java.util.Comparator;
-import java.util.List;
-
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.lang.reflect.RecordComponent;
+import java.util.Comparator;
+import java.util.List;
 
 /**
  * How a running pipeline stands at one moment. It holds no row value and no secret. The names of its parts are the
@@ -42,7 +40,9 @@ public record Status(
 
     /** The rules' figures, the most expensive first. */
     public static List<RuleStatus> byCost(RuleSet rules) {
-        return rules.status().stream().sorted(Comparator.comparingLong(RuleStatus::costNs).reversed()).toList();
+        return rules.status().stream()
+                .sorted(Comparator.comparingLong(RuleStatus::costNs).reversed())
+                .toList();
     }
 
     /** On one line. */

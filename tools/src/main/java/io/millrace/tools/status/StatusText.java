@@ -25,7 +25,12 @@ public final class StatusText {
         lines.addAll(table(
                 List.of("source", "state", "lag", "position", ""),
                 status.sources().stream()
-                        .map(source -> List.of(source.name(), source.state(), time(source.lagMs() * 1e6), source.position(), source.problem()))));
+                        .map(source -> List.of(
+                                source.name(),
+                                source.state(),
+                                time(source.lagMs() * 1e6),
+                                source.position(),
+                                source.problem()))));
         lines.add("");
         lines.addAll(table(
                 List.of("sink", "lane", "state", "lag", "behind", "changes/s", "writes/s", "dead letters", ""),
@@ -79,11 +84,19 @@ public final class StatusText {
 
     private static List<String> table(List<String> heading, Stream<List<?>> body) {
         List<List<String>> rows = new ArrayList<>(List.of(heading));
-        body.forEach(row -> rows.add(row.stream().map(cell -> cell.toString().replaceAll("\\p{Cntrl}", " ")).toList()));
+        body.forEach(row -> rows.add(row.stream()
+                .map(cell -> cell.toString().replaceAll("\\p{Cntrl}", " "))
+                .toList()));
         String format = IntStream.range(0, heading.size() - 1)
-                .mapToObj(column -> "%-" + rows.stream().mapToInt(row -> row.get(column).length()).max().orElse(1) + "s  ")
+                .mapToObj(column -> "%-"
+                        + rows.stream()
+                                .mapToInt(row -> row.get(column).length())
+                                .max()
+                                .orElse(1) + "s  ")
                 .collect(Collectors.joining("", "", "%s"));
-        return rows.stream().map(row -> format.formatted(row.toArray()).stripTrailing()).toList();
+        return rows.stream()
+                .map(row -> format.formatted(row.toArray()).stripTrailing())
+                .toList();
     }
 
     private static String time(double ns) {
@@ -92,6 +105,8 @@ public final class StatusText {
         }
         return ns < 1e6
                 ? String.format(Locale.ROOT, "%.1f us", ns / 1e3)
-                : ns < 1e9 ? String.format(Locale.ROOT, "%.1f ms", ns / 1e6) : String.format(Locale.ROOT, "%.1f s", ns / 1e9);
+                : ns < 1e9
+                        ? String.format(Locale.ROOT, "%.1f ms", ns / 1e6)
+                        : String.format(Locale.ROOT, "%.1f s", ns / 1e9);
     }
 }

@@ -1,13 +1,14 @@
 package io.millrace.tools.config;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.millrace.rules.set.RuleSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 class RuleFilesTest {
     private static final String BASE = """
@@ -55,16 +56,23 @@ class RuleFilesTest {
         write("c.yaml", rule("a", ""));
 
         assertThatThrownBy(() -> load(BASE))
-                .hasMessageContainingAll("a.yaml:2: Unknown key 'wen'", "'when'", "b.yaml:1: ", "c.yaml:1: There is already", "a.yaml:1.");
+                .hasMessageContainingAll(
+                        "a.yaml:2: Unknown key 'wen'",
+                        "'when'",
+                        "b.yaml:1: ",
+                        "c.yaml:1: There is already",
+                        "a.yaml:1.");
     }
 
     @Test
     void anythingButTheRulesNeedsARestart() throws IOException {
         Config running = load(BASE);
 
-        assertThat(Differences.needingRestart(running, load(BASE + "rules:\n" + rule("a", "")))).isEmpty();
+        assertThat(Differences.needingRestart(running, load(BASE + "rules:\n" + rule("a", ""))))
+                .isEmpty();
         assertThat(Differences.needingRestart(running, load(BASE.replace("host: db", "host: other"))))
-                .anyMatch(problem -> problem.contains("millrace.yaml:2: sources.shop.host has changed, which needs a restart"));
+                .anyMatch(problem ->
+                        problem.contains("millrace.yaml:2: sources.shop.host has changed, which needs a restart"));
         assertThat(Differences.needingRestart(running, load(BASE.replace("secret", "hunter2"))))
                 .singleElement()
                 .asString()
@@ -74,9 +82,14 @@ class RuleFilesTest {
 
     @Test
     void readsRatesAndFindsTheDataDirOfABrokenFile() throws IOException {
-        assertThat(load(BASE.replace("type: redis", "type: redis, maxRate: 30/m")).sinks().get(0).lane().maxRate())
+        assertThat(load(BASE.replace("type: redis", "type: redis, maxRate: 30/m"))
+                        .sinks()
+                        .get(0)
+                        .lane()
+                        .maxRate())
                 .isEqualTo(0.5);
-        assertThatThrownBy(() -> load(BASE.replace("type: redis", "type: redis, maxRate: 0/s"))).hasMessageContaining("5000/s");
+        assertThatThrownBy(() -> load(BASE.replace("type: redis", "type: redis, maxRate: 0/s")))
+                .hasMessageContaining("5000/s");
         assertThat(ConfigLoader.dataDir(Files.writeString(folder.resolve("broken.yaml"), "dataDir: 'd' # x\nrules: [")))
                 .isEqualTo(folder.resolve("d"));
     }

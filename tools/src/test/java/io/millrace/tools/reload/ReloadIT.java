@@ -1,5 +1,7 @@
 package io.millrace.tools.reload;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.millrace.engine.control.ControlClient;
@@ -22,7 +24,6 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class ReloadIT {
     private static final String ALL = "name: all, table: DB.t, key: all, as: list";
@@ -99,7 +100,8 @@ class ReloadIT {
         rig.sql("INSERT INTO DB.t VALUES (2, 1)");
         rig.awaitLength("all", 2);
 
-        rig.rules(ALL + ", when: 'row.n > 5'", "name: u, table: DB.u, key: u, as: list").config();
+        rig.rules(ALL + ", when: 'row.n > 5'", "name: u, table: DB.u, key: u, as: list")
+                .config();
         command("reload").succeeded();
         rig.sql("INSERT INTO DB.t VALUES (3, 1), (4, 9)", "INSERT INTO DB.u VALUES (2)");
         rig.awaitLength("u", 1);
@@ -117,7 +119,8 @@ class ReloadIT {
     void noticesASwappedLinkToTheFolderOfRules() throws IOException {
         Path first = Files.createDirectory(folder.resolve("first"));
         Path second = Files.createDirectory(folder.resolve("second"));
-        Files.writeString(second.resolve("team.yaml"), "- { name: u, table: " + rig.db() + ".u, sink: cache, key: u }\n");
+        Files.writeString(
+                second.resolve("team.yaml"), "- { name: u, table: " + rig.db() + ".u, sink: cache, key: u }\n");
         Path link = Files.createSymbolicLink(folder.resolve("rules"), first);
         Millrace.Running pipeline = rig.top("rulesDir", "rules").rules(ALL).run();
 
@@ -156,13 +159,16 @@ class ReloadIT {
         Stream.of(1, 2, 3, 9).forEach(n -> rig.sql("UPDATE DB.t SET n = " + n));
 
         rig.awaitLength("after", 5);
-        assertThat(List.of(rig.length("all"), rig.length("slow"), rig.length("after"))).containsExactly(5L, 1L, 5L);
+        assertThat(List.of(rig.length("all"), rig.length("slow"), rig.length("after")))
+                .containsExactly(5L, 1L, 5L);
         assertThat(status().at("/lanes/0/deadLetters").asInt()).isEqualTo(3);
         assertThat(status().at("/rules/0/name").asText()).isEqualTo("slow");
         assertThat(rule("slow").get("suspended").asBoolean()).isTrue();
         assertThat(rule("all").get("matches").asInt()).isEqualTo(5);
         Millrace.Result replay = command("replay", "--rule", "slow").succeeded();
-        assertThat(replay.stderr()).containsOnlyOnce("failed on version").containsPattern("slow +\\d+ +1 +3 .*suspended");
+        assertThat(replay.stderr())
+                .containsOnlyOnce("failed on version")
+                .containsPattern("slow +\\d+ +1 +3 .*suspended");
 
         writeCheck("");
         pipeline.awaitLog("rules reloaded");
@@ -175,8 +181,10 @@ class ReloadIT {
     @Test
     void showsTheLagBehindARateLimitAndAnUnreachableSource() throws IOException {
         try (TcpProxy proxy = TcpProxy.start(database.port())) {
-            Millrace.Running pipeline =
-                    rig.source("port", proxy.port()).sink("maxRate", "1/h").rules(ALL).run();
+            Millrace.Running pipeline = rig.source("port", proxy.port())
+                    .sink("maxRate", "1/h")
+                    .rules(ALL)
+                    .run();
             rig.sql("INSERT INTO DB.t SELECT seq, 0 FROM DB.seq_1_to_20000");
             rig.awaitLength("all", 1);
 
@@ -185,7 +193,8 @@ class ReloadIT {
             assertThat(status().at("/lanes/0/lagMs").asInt()).isPositive();
             assertThat(status().at("/sources/0/position").asText()).contains("binlog.");
             proxy.silence();
-            rig.awaitThat("the source's lag", () -> status().at("/sources/0/lagMs").asInt() > 0);
+            rig.awaitThat(
+                    "the source's lag", () -> status().at("/sources/0/lagMs").asInt() > 0);
             assertThat(pipeline.terminate().exitCode()).isZero();
             assertThat(rig.length("all")).isOne();
         }
