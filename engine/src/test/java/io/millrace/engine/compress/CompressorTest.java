@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.reader.api.PayloadReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
+import io.millrace.reader.api.PayloadReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;

@@ -52,8 +52,8 @@ public final class UserCode {
             throw new CodeException("There is no class " + className + " in the " + jars.size()
                     + " plug-in jars. Give its full name, and name its jar or that jar's folder under plugins.");
         } catch (LinkageError | SecurityException e) {
-            throw new CodeException(className + " cannot be loaded (" + e
-                    + "). Build it for Java " + Runtime.version().feature() + ", and put what it needs under plugins.");
+            throw new CodeException(className + " cannot be loaded (" + e + "). Build it for Java "
+                    + Runtime.version().feature() + ", and put what it needs under plugins.");
         }
     }
 
@@ -65,7 +65,8 @@ public final class UserCode {
 
     private Supplier<Check> compileOnce(Path file) {
         if (!Files.isRegularFile(file)) {
-            throw new CodeException("There is no file " + file + ". A relative path starts at the configuration's folder.");
+            throw new CodeException(
+                    "There is no file " + file + ". A relative path starts at the configuration's folder.");
         }
         if (ModuleLayer.boot().findModule("jdk.compiler").isEmpty()) {
             throw new CodeException("This Java runtime has no compiler, so it cannot use " + file

@@ -59,7 +59,16 @@ class JavaCheckTest {
                 update);
         assertThat(seen)
                 .containsExactly(
-                        Op.UPDATE, "shop.orders", "a", "b", new BigDecimal("12.50"), true, true, false, false, "id",
+                        Op.UPDATE,
+                        "shop.orders",
+                        "a",
+                        "b",
+                        new BigDecimal("12.50"),
+                        true,
+                        true,
+                        false,
+                        false,
+                        "id",
                         "{\"op\":\"update\"");
         assertThat(outcome(null, change -> change.before() == null, INSERT)).contains("APPEND checked");
     }

@@ -16,7 +16,9 @@ final class JvmAccess {
         Module own = JvmAccess.class.getModule();
         List<String> missing = Stream.concat(
                         OPENS.stream().filter(name -> !base.isOpen(name, own)).map(name -> flag("opens", name)),
-                        EXPORTS.stream().filter(name -> !base.isExported(name, own)).map(name -> flag("exports", name)))
+                        EXPORTS.stream()
+                                .filter(name -> !base.isExported(name, own))
+                                .map(name -> flag("exports", name)))
                 .toList();
         if (!missing.isEmpty()) {
             throw new PipelineException(

@@ -2,9 +2,6 @@ package io.millrace.tools.api;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.tools.reload.FileWatcher;
-import io.millrace.tools.reload.Inputs;
-import io.millrace.tools.reload.Reloader;
 import io.millrace.engine.pipeline.Pipeline;
 import io.millrace.rules.api.Check;
 import io.millrace.sinks.api.Sink;
@@ -14,6 +11,9 @@ import io.millrace.tools.config.Additions;
 import io.millrace.tools.config.Additions.Setting;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigLoader;
+import io.millrace.tools.reload.FileWatcher;
+import io.millrace.tools.reload.Inputs;
+import io.millrace.tools.reload.Reloader;
 import io.millrace.tools.wiring.Wiring;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -111,7 +111,8 @@ public final class Millrace implements AutoCloseable {
             Throwable cause = checked.handle((done, failure) -> failure).getNow(null);
             throw PipelineException.of(cause != null ? cause : Objects.requireNonNullElse(e.getCause(), e));
         } catch (TimeoutException e) {
-            throw new TimeoutException("The pipeline is not ready after " + limit + ". Its log says what it waits for.");
+            throw new TimeoutException(
+                    "The pipeline is not ready after " + limit + ". Its log says what it waits for.");
         }
     }
 

@@ -1,15 +1,16 @@
 package io.millrace.tools.check;
 
 import static java.util.Objects.requireNonNull;
-import io.millrace.tools.javasink.JavaSinkSettings;
-import io.millrace.sinks.redis.RedisSettings;
+
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.source.SourceSettings;
 import io.millrace.sinks.redis.RedisProbe;
+import io.millrace.sinks.redis.RedisSettings;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.SinkConfig;
+import io.millrace.tools.javasink.JavaSinkSettings;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -1,9 +1,9 @@
 package io.millrace.tools.cli;
 
 import io.millrace.engine.bytes.ByteWriter;
-import io.millrace.engine.row.RowChange;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.lane.LaneSettings;
+import io.millrace.engine.row.RowChange;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Write;
@@ -31,7 +31,8 @@ final class Applier implements AutoCloseable {
         RowChange rows = change.rows();
         ByteWriter body = new ByteWriter(0);
         rows.copyBodyTo(body);
-        kept.wrapRow(rows.layout(), rows.kind(), body.array(), 0, rows.layout().bitmapsLength(rows.kind()), body.size());
+        kept.wrapRow(
+                rows.layout(), rows.kind(), body.array(), 0, rows.layout().bitmapsLength(rows.kind()), body.size());
         kept.place(change.transaction(), change.version(), change.statement());
         batch.add(write.copyTo(new Writes(kept)));
         batchBytes += (long) write.keyLength() + write.valueLength() + body.size();

@@ -1,6 +1,7 @@
 package io.millrace.tools.cli;
 
 import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.sinks.redis.RedisSinks;
@@ -27,14 +28,17 @@ final class GetCommand implements Runnable {
                 .filter(sink -> sink.redis() != null)
                 .toList();
         if (sinks.isEmpty()) {
-            throw new MillraceException(file + " has no Redis sink, and get reads no other kind. Use replay to see the writes.");
+            throw new MillraceException(
+                    file + " has no Redis sink, and get reads no other kind. Use replay to see the writes.");
         }
         UnavailableException unreachable = null;
         try (JsonLines out = new JsonLines()) {
             for (SinkConfig sink : sinks) {
                 try {
                     if (RedisSinks.read(
-                            requireNonNull(sink.redis()), key, stored -> out.payload(stored).endLine())) {
+                            requireNonNull(sink.redis()),
+                            key,
+                            stored -> out.payload(stored).endLine())) {
                         return;
                     }
                 } catch (UnavailableException e) {

@@ -1,12 +1,7 @@
 package io.millrace.tools.config;
 
-import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-
 import static java.util.Objects.requireNonNull;
 
-import org.jspecify.annotations.Nullable;
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.journal.JournalSettings;
 import io.millrace.engine.lane.LaneSettings;
@@ -19,6 +14,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a configuration file. It connects to nothing and writes nothing. */
 public final class ConfigLoader {
@@ -95,7 +94,8 @@ public final class ConfigLoader {
         Map<String, Section> sinkSections = root.named("sinks", "sink");
         List<SinkConfig> sinks = new ArrayList<>();
         sinkSections.forEach(
-                (sink, section) -> SinkReader.read(sink, section, (int) workers, orderingKeys, ruleTimeout, java).ifPresent(sinks::add));
+                (sink, section) -> SinkReader.read(sink, section, (int) workers, orderingKeys, ruleTimeout, java)
+                        .ifPresent(sinks::add));
         RuleReader rules = new RuleReader(sourceSections.keySet(), sinkSections.keySet(), sinks);
         RuleFiles.read(document, root, rules::read);
         rules.sections().forEach(java::readCheck);
@@ -115,7 +115,13 @@ public final class ConfigLoader {
                 rules.specs(),
                 ruleSet,
                 java.result(),
-                new Places(document.problems().file(), root, sourceSections, tableSections, sinkSections, rules.sections()),
+                new Places(
+                        document.problems().file(),
+                        root,
+                        sourceSections,
+                        tableSections,
+                        sinkSections,
+                        rules.sections()),
                 root.resolved());
     }
 

@@ -1,20 +1,18 @@
 package io.millrace.tools.config;
 
-import java.util.Optional;
-
-import java.util.Set;
-import java.util.HashSet;
-import java.util.Optional;
-import io.millrace.tools.javasink.JavaSinkSettings;
-import io.millrace.sinks.api.Sink;
-import io.millrace.rules.set.RuleSpec;
 import io.millrace.rules.api.Check;
 import io.millrace.rules.code.CodeException;
 import io.millrace.rules.code.UserCode;
+import io.millrace.rules.set.RuleSpec;
+import io.millrace.sinks.api.Sink;
+import io.millrace.tools.javasink.JavaSinkSettings;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 

@@ -1,10 +1,10 @@
 package io.millrace.tools.config;
 
-import java.util.Collections;
 import io.millrace.tools.config.Document.Entry;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

@@ -1,8 +1,5 @@
 package io.millrace.tools.config;
 
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-
 import io.millrace.engine.compress.Compression;
 import io.millrace.engine.lane.LaneSettings;
 import io.millrace.engine.lane.OrderingKey;
@@ -10,6 +7,8 @@ import io.millrace.sinks.redis.RedisSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads one entry of {@code sinks}. */
@@ -23,7 +22,13 @@ final class SinkReader {
 
     private SinkReader() {}
 
-    static Optional<SinkConfig> read(String name, Section sink, int workers, List<OrderingKey> orderingKeys, Duration ruleTimeout, JavaReader java) {
+    static Optional<SinkConfig> read(
+            String name,
+            Section sink,
+            int workers,
+            List<OrderingKey> orderingKeys,
+            Duration ruleTimeout,
+            JavaReader java) {
         String type = sink.required("type", TYPE);
         if (type == null && sink.has("type")) {
             sink.abandon();
@@ -42,14 +47,25 @@ final class SinkReader {
             sink.problem("tls", "tls is set, but the uri would connect without it. Start the uri with rediss://.");
         }
         Compression compression = sink.get("compression", COMPRESSION, Compression.ZSTD);
-        LaneSettings.OnReset onReset = sink.get("onReset", Type.oneOf(LaneSettings.OnReset.class), LaneSettings.DEFAULT.onReset());
+        LaneSettings.OnReset onReset =
+                sink.get("onReset", Type.oneOf(LaneSettings.OnReset.class), LaneSettings.DEFAULT.onReset());
         LaneSettings lane = lane(sink, workers, orderingKeys, ruleTimeout, onReset);
         return Optional.ofNullable(uri)
                 .map(valid -> new SinkConfig(
-                        name, new RedisSettings(valid, cluster, tls.ca(), tls.cert(), tls.key()), null, compression, lane));
+                        name,
+                        new RedisSettings(valid, cluster, tls.ca(), tls.cert(), tls.key()),
+                        null,
+                        compression,
+                        lane));
     }
 
-    private static LaneSettings lane(Section sink, int workers, List<OrderingKey> orderingKeys, Duration ruleTimeout, LaneSettings.OnReset onReset) { LaneSettings defaults = LaneSettings.DEFAULT;
+    private static LaneSettings lane(
+            Section sink,
+            int workers,
+            List<OrderingKey> orderingKeys,
+            Duration ruleTimeout,
+            LaneSettings.OnReset onReset) {
+        LaneSettings defaults = LaneSettings.DEFAULT;
         Section batch = sink.section("batch");
         long maxWrites = batch.get("maxWrites", Type.integer(1, 1_000_000), (long) defaults.maxWrites());
         long maxBytes = batch.get("maxBytes", Type.size(1, 1L << 30), defaults.maxBytes());
@@ -59,7 +75,15 @@ final class SinkReader {
             Type.require(perSecond(text) > 0, "Write a number of writes per s, m or h, such as 5000/s or 20/m.");
             return text;
         }));
-        return new LaneSettings(workers, (int) maxWrites, maxBytes, maxDelay, onReset, orderingKeys, ruleTimeout, rate == null ? 0 : perSecond(rate));
+        return new LaneSettings(
+                workers,
+                (int) maxWrites,
+                maxBytes,
+                maxDelay,
+                onReset,
+                orderingKeys,
+                ruleTimeout,
+                rate == null ? 0 : perSecond(rate));
     }
 
     /** Zero if it is not a rate. */

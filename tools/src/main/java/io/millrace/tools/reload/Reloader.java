@@ -1,7 +1,5 @@
 package io.millrace.tools.reload;
 
-import java.util.function.BiFunction;
-import java.util.function.Consumer;
 import io.millrace.engine.pipeline.Pipeline;
 import io.millrace.tools.check.ReloadCheck;
 import io.millrace.tools.config.Config;
@@ -13,6 +11,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,7 +42,12 @@ public final class Reloader {
     }
 
     /** The same, where {@code loader} reads a file's configuration and tells its listener of each input. */
-    public Reloader(Pipeline pipeline, Path file, Config config, Inputs inputs, BiFunction<Path, Consumer<Path>, Config> loader) {
+    public Reloader(
+            Pipeline pipeline,
+            Path file,
+            Config config,
+            Inputs inputs,
+            BiFunction<Path, Consumer<Path>, Config> loader) {
         this.loader = loader;
         this.pipeline = pipeline;
         this.file = file;

@@ -1,18 +1,18 @@
 package io.millrace.tools.wiring;
 
-import io.millrace.engine.lane.TimedRules;
-import io.millrace.engine.write.Rules;
-
 import static java.util.Objects.requireNonNull;
-import io.millrace.tools.javasink.JavaLaneSink;
+
+import io.millrace.engine.lane.TimedRules;
 import io.millrace.engine.pipeline.PipelineSettings;
 import io.millrace.engine.retry.RetryRules;
 import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.Rules;
 import io.millrace.rules.set.RuleSet;
 import io.millrace.rules.set.RuleSpec;
 import io.millrace.sinks.redis.RedisSinks;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.SinkConfig;
+import io.millrace.tools.javasink.JavaLaneSink;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -53,7 +53,7 @@ public final class Wiring {
                 same ? null : RuleSet.compile(running.rules(), running.java().checks(), problem -> {});
         RuleSet copy = RuleSet.compile(current.rules(), current.java().checks(), problem -> {});
         return sink -> new RetryRules(
- timed(current, copy, sink),
+                timed(current, copy, sink),
                 current.rules().stream()
                         .filter(rule -> rule.sink().equals(sink))
                         .map(RuleSpec::name)
@@ -63,7 +63,10 @@ public final class Wiring {
 
     /** The set's rules for that sink, under its time limit, for use outside a lane. */
     public static Rules timed(Config config, RuleSet rules, String sink) {
-        SinkConfig found = config.sinks().stream().filter(each -> each.name().equals(sink)).findFirst().orElseThrow();
+        SinkConfig found = config.sinks().stream()
+                .filter(each -> each.name().equals(sink))
+                .findFirst()
+                .orElseThrow();
         return TimedRules.of(rules.forSink(sink), found.lane().ruleTimeout());
     }
 
@@ -71,7 +74,9 @@ public final class Wiring {
     public static LaneSink sink(Config config, SinkConfig sink, String instance) {
         if (sink.java() != null) {
             return new JavaLaneSink(
-                    sink.name(), sink.java(), PipelineSettings.progressFile(config.dataDir(), sink.name(), DEFAULT_LANE));
+                    sink.name(),
+                    sink.java(),
+                    PipelineSettings.progressFile(config.dataDir(), sink.name(), DEFAULT_LANE));
         }
         return RedisSinks.create(requireNonNull(sink.redis()), config.name(), sink.name(), DEFAULT_LANE, instance);
     }

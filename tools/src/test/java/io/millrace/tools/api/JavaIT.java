@@ -163,7 +163,9 @@ class JavaIT {
         List<List<String>> batches = new CopyOnWriteArrayList<>();
         AtomicBoolean refusing = new AtomicBoolean(true);
         Sink sink = batch -> {
-            batches.add(batch.stream().map(write -> write.key() + "=" + write.value()).toList());
+            batches.add(batch.stream()
+                    .map(write -> write.key() + "=" + write.value())
+                    .toList());
             for (Write write : batch) {
                 if ("BAD".equals(write.value()) && refusing.get()) {
                     write.reject("not this one");
@@ -240,7 +242,8 @@ class JavaIT {
 
         Process program = example(flags, log);
         try {
-            rig.awaitThat("ready", () -> !program.isAlive() || Files.readAllLines(log).contains("ready"));
+            rig.awaitThat(
+                    "ready", () -> !program.isAlive() || Files.readAllLines(log).contains("ready"));
             assertThat(Files.readString(log)).contains("ready", "No SLF4J providers");
             rig.sql("INSERT INTO DB.orders VALUES (7, 'NEW', 12.5)", "UPDATE DB.orders SET status = 'PAID'");
             rig.awaitKey("order:7");

@@ -3,8 +3,8 @@ package io.millrace.tools.config;
 import static io.millrace.tools.config.Sample.with;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.millrace.engine.api.Op;
 import io.millrace.engine.compress.Compression;
 import io.millrace.engine.journal.JournalSettings;
@@ -119,7 +119,8 @@ class ConfigLoaderTest {
                 .containsExactly(new SinkConfig(
                         "cache",
                         new RedisSettings("rediss://cache:6380", true, ca, null, null),
-                        null, Compression.LZ4,
+                        null,
+                        Compression.LZ4,
                         new LaneSettings(3, 10, 65_536, Duration.ofMillis(5), LaneSettings.OnReset.STOP)));
         assertThat(config.rules().get(0))
                 .isEqualTo(new RuleSpec(
