@@ -1,9 +1,8 @@
 package io.millrace.sinks.redis;
 
-import io.millrace.engine.bytes.ByteWriter;
-
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandType;
+import io.millrace.engine.bytes.ByteWriter;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 import java.util.function.Consumer;

@@ -1,9 +1,8 @@
 package io.millrace.sinks.redis;
 
-import io.millrace.engine.bytes.ByteWriter;
-
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.protocol.AsyncCommand;
+import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
 import java.time.Duration;

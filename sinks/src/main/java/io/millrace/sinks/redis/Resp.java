@@ -1,9 +1,8 @@
 package io.millrace.sinks.redis;
 
-import io.millrace.engine.bytes.ByteWriter;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.write.Write;
 import io.netty.buffer.ByteBuf;
 

@@ -1,15 +1,14 @@
 package io.millrace.tools.cli;
 
-import java.io.InputStream;
-import java.util.List;
-import java.util.regex.Pattern;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.regex.MatchResult;
-
+import java.io.InputStream;
 import java.lang.reflect.Method;
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
 
 class CompilerHintsTest {
     @Test
@@ -23,12 +22,15 @@ class CompilerHintsTest {
         try (InputStream in = CompilerHints.class.getResourceAsStream(CompilerHints.RESOURCE)) {
             hints = new String(in.readAllBytes(), UTF_8);
         }
-        List<MatchResult> named =
-                Pattern.compile("\"-(io/millrace/[\\w/$]+)\\.(\\w+)\"").matcher(hints).results().toList();
+        List<MatchResult> named = Pattern.compile("\"-(io/millrace/[\\w/$]+)\\.(\\w+)\"")
+                .matcher(hints)
+                .results()
+                .toList();
 
         assertThat(named).isNotEmpty();
         for (MatchResult method : named) {
-            Class<?> owner = Class.forName(method.group(1).replace('/', '.'), false, getClass().getClassLoader());
+            Class<?> owner = Class.forName(
+                    method.group(1).replace('/', '.'), false, getClass().getClassLoader());
             assertThat(owner.getDeclaredMethods()).extracting(Method::getName).contains(method.group(2));
         }
     }

@@ -1,5 +1,7 @@
 package io.millrace.tools.harness;
 
+import static org.awaitility.Awaitility.await;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.millrace.engine.compress.Payloads;
@@ -18,14 +20,11 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-
-import java.util.concurrent.Callable;
-
-import static org.awaitility.Awaitility.await;
 import org.awaitility.core.ConditionTimeoutException;
 
 /**
@@ -165,7 +164,9 @@ public final class Rig implements AutoCloseable {
 
     /** The ids of the rows whose changes a list holds. */
     public List<Integer> ids(String key) {
-        return payloads(key).stream().map(change -> change.at("/after/id").intValue()).toList();
+        return payloads(key).stream()
+                .map(change -> change.at("/after/id").intValue())
+                .toList();
     }
 
     public long length(String key) {
@@ -183,7 +184,11 @@ public final class Rig implements AutoCloseable {
     /** Waits for a condition, and shows the pipeline's log if it does not come. */
     public void awaitThat(String what, Callable<Boolean> condition) {
         try {
-            await(what).atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(20)).until(condition);
+            await(what)
+                    .atMost(PATIENCE)
+                    .pollDelay(Duration.ZERO)
+                    .pollInterval(Duration.ofMillis(20))
+                    .until(condition);
         } catch (ConditionTimeoutException e) {
             throw new AssertionError(
                     "No " + what + ". The logs:\n"

@@ -1,9 +1,12 @@
 package io.millrace.tools.pipeline;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
 import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.Ports;
 import io.millrace.tools.servers.RedisServer;
 import io.millrace.tools.servers.TcpProxy;
@@ -12,16 +15,13 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.agrona.CloseHelper;
+import org.agrona.IoUtil;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.millrace.tools.servers.DatabaseServer.Flavor;
-import org.agrona.IoUtil;
 
 /** One outage at a time, through the jar: what is delivered, and what the operator is told. */
 class OutageIT {
@@ -68,7 +68,8 @@ class OutageIT {
 
     private void assertEveryRowArrivesOnce() {
         rig.awaitLength("log", rows);
-        assertThat(rig.ids("log")).isEqualTo(IntStream.rangeClosed(1, rows).boxed().toList());
+        assertThat(rig.ids("log"))
+                .isEqualTo(IntStream.rangeClosed(1, rows).boxed().toList());
     }
 
     @Test
@@ -141,7 +142,9 @@ class OutageIT {
         rig.sink("batch", "{}").run();
 
         deliver(1);
-        assertThat(rig.payloads("log").stream().map(change -> change.get("version").longValue()).toList())
+        assertThat(rig.payloads("log").stream()
+                        .map(change -> change.get("version").longValue())
+                        .toList())
                 .isSorted()
                 .doesNotHaveDuplicates();
     }
@@ -149,7 +152,8 @@ class OutageIT {
     @Test
     void pullsAgainWhenTheSinkWasAwayAsTheDataDirWasLost() {
         try (TcpProxy proxy = TcpProxy.start(redis.port())) {
-            Millrace.Running first = rig.sink("uri", "redis://127.0.0.1:" + proxy.port()).run();
+            Millrace.Running first =
+                    rig.sink("uri", "redis://127.0.0.1:" + proxy.port()).run();
             deliver(2);
             first.kill();
             insert(2);

@@ -1,10 +1,13 @@
 package io.millrace.tools.pipeline;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.engine.latency.Stage;
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
 import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,21 +22,18 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.HdrHistogram.Histogram;
+import org.HdrHistogram.HistogramLogReader;
 import org.agrona.CloseHelper;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.provider.EnumSource;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.millrace.tools.servers.DatabaseServer.Flavor;
-import org.HdrHistogram.Histogram;
-import org.HdrHistogram.HistogramLogReader;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The main job, through the jar, on each kind of server. */
 @ParameterizedClass
@@ -98,7 +98,8 @@ class PipelineIT {
         assertThat(rig.payloads("log"))
                 .extracting(change -> change.get("op").asText())
                 .containsExactly("insert", "insert", "update", "update", "delete");
-        JsonNode paid = Rig.JAR.run("get", rig.config(), "paid:7").succeeded().json().get(0);
+        JsonNode paid =
+                Rig.JAR.run("get", rig.config(), "paid:7").succeeded().json().get(0);
         assertThat(paid.get("before")).hasToString("{\"id\":7,\"status\":\"新的 🌊\",\"amount\":\"12.50\"}");
         assertThat(paid.at("/after/status").asText()).isEqualTo("PAID");
         assertThat(paid.get("source").asText()).isEqualTo("shop");
@@ -108,13 +109,17 @@ class PipelineIT {
                 .isBetween(Instant.now().minus(Duration.ofMinutes(5)), Instant.now());
 
         assertThat(pipeline.terminate().succeeded().stderr()).doesNotContain("WARN", "ERROR");
-        assertThat(stageCounts()).containsEntry("rules", 5L).containsEntry("total", 5L).hasSize(Stage.values().length);
+        assertThat(stageCounts())
+                .containsEntry("rules", 5L)
+                .containsEntry("total", 5L)
+                .hasSize(Stage.values().length);
     }
 
     private Map<String, Long> stageCounts() throws IOException {
         Map<String, Long> counts = new HashMap<>();
         try (Stream<Path> files = Files.list(rig.dataDir().resolve("latency"));
-                HistogramLogReader log = new HistogramLogReader(files.findFirst().orElseThrow().toFile())) {
+                HistogramLogReader log =
+                        new HistogramLogReader(files.findFirst().orElseThrow().toFile())) {
             while (log.hasNext()) {
                 if (log.nextIntervalHistogram() instanceof Histogram interval) {
                     counts.merge(interval.getTag(), interval.getTotalCount(), Long::sum);
@@ -149,9 +154,13 @@ class PipelineIT {
         rig.awaitLength("log", total + 2);
 
         List<JsonNode> changes = rig.payloads("log");
-        assertThat(changes.stream().map(change -> change.at("/after/id").intValue()).toList())
+        assertThat(changes.stream()
+                        .map(change -> change.at("/after/id").intValue())
+                        .toList())
                 .isEqualTo(IntStream.rangeClosed(1, total + 2).boxed().toList());
-        assertThat(changes.stream().map(change -> change.get("version").longValue()).toList())
+        assertThat(changes.stream()
+                        .map(change -> change.get("version").longValue())
+                        .toList())
                 .isSorted()
                 .doesNotHaveDuplicates();
     }
@@ -162,7 +171,8 @@ class PipelineIT {
         rig.sql("FLUSH BINARY LOGS");
         insert(2, 2);
         List<List<String>> logs = database.query("SHOW BINARY LOGS");
-        String position = logs.get(logs.size() - 1).get(0) + ":" + logs.get(logs.size() - 1).get(1);
+        String position = logs.get(logs.size() - 1).get(0) + ":"
+                + logs.get(logs.size() - 1).get(1);
         insert(3, 3);
         String gtids = database.query(flavor == Flavor.MARIADB ? "SELECT @@gtid_binlog_pos" : "SELECT @@gtid_executed")
                 .get(0)
@@ -176,7 +186,9 @@ class PipelineIT {
 
     private List<Integer> idsFrom(String start, int count) {
         rig.redis("FLUSHALL");
-        Millrace.Running pipeline = rig.top("dataDir", "data" + count).source("start", "'" + start + "'").run();
+        Millrace.Running pipeline = rig.top("dataDir", "data" + count)
+                .source("start", "'" + start + "'")
+                .run();
         rig.awaitLength("log", count);
         pipeline.terminate().succeeded();
         return rig.ids("log");
@@ -196,7 +208,9 @@ class PipelineIT {
 
         Millrace.Result stopped = pipeline.awaitExit();
         assertThat(stopped.exitCode()).isEqualTo(1);
-        assertThat(stopped.stderr()).contains(rig.db() + ".orders in statement format").doesNotContain("secret");
+        assertThat(stopped.stderr())
+                .contains(rig.db() + ".orders in statement format")
+                .doesNotContain("secret");
         assertThat(rig.ids("log")).containsExactly(1);
 
         Matcher remedy = Pattern.compile("skip: (\\[.*])").matcher(stopped.stderr());
@@ -222,7 +236,8 @@ class PipelineIT {
 
     @Test
     void saysWhichServerRefusedThePassword() {
-        Millrace.Result refused = rig.source("password", "hunter2").launch(Rig.JAR).awaitExit();
+        Millrace.Result refused =
+                rig.source("password", "hunter2").launch(Rig.JAR).awaitExit();
 
         assertThat(refused.exitCode()).isEqualTo(1);
         assertThat(refused.stderr())
