@@ -10,9 +10,7 @@ import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.schema.SchemaCodec;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import org.agrona.collections.IntHashSet;
 import org.jspecify.annotations.Nullable;
 
@@ -31,10 +29,9 @@ public final class FrameWriter implements AutoCloseable {
     private final Checkpoint origin;
     private final ByteWriter frame = new ByteWriter(256);
     private final IntHashSet tablesInSegment = new IntHashSet();
-    private final Map<String, TransactionBuffer> prepared = new LinkedHashMap<>();
+    private final PreparedTransactions prepared = new PreparedTransactions();
     private final Notes notes = new Notes();
     private long lastDelayMicros;
-    private long preparedBytes;
     private SnapshotMark snapshot = SnapshotMark.NONE;
     private @Nullable CommitWatcher watcher;
 
@@ -63,14 +60,14 @@ public final class FrameWriter implements AutoCloseable {
     }
 
     /** Takes over the prepared transactions that an earlier writer left. It comes before any other call. */
-    void adopt(Map<String, TransactionBuffer> transactions) {
-        transactions.forEach(this::keep);
-        transactions
-                .values()
-                .forEach(buffer -> buffer.tables().forEach(table -> lastTableId = Math.max(lastTableId, table.id())));
+    void adopt(PreparedTransactions transactions) {
+        transactions.forEach(prepared::put);
+        transactions.forEach((xid, buffer) ->
+                buffer.tables().forEach(table -> lastTableId = Math.max(lastTableId, table.id())));
     }
 
-    void adopt(SnapshotMark mark) {
+    /** Takes over how far the snapshots have come. It comes before anything is written. */
+    public void adopt(SnapshotMark mark) {
         snapshot = mark;
     }
 
@@ -152,25 +149,12 @@ public final class FrameWriter implements AutoCloseable {
 
     /** Keeps an XA transaction until it is resolved. The buffer now belongs to this writer. */
     public void prepare(Commit commit, String xid, TransactionBuffer changes) {
+        prepared.fit(changes);
         begin(changes.bytes());
         putTransaction(commit, null);
         putPrepared(xid, changes);
-        keep(xid, changes);
-        end(changes.bytes());
-    }
-
-    private void keep(String xid, TransactionBuffer changes) {
-        forget(xid);
         prepared.put(xid, changes);
-        preparedBytes += changes.bytes();
-    }
-
-    private void forget(String xid) {
-        TransactionBuffer changes = prepared.remove(xid);
-        if (changes != null) {
-            preparedBytes -= changes.bytes();
-            changes.close();
-        }
+        end(changes.bytes());
     }
 
     /** A buffer that spools to that folder, and has the journal make room there if it must. */
@@ -178,8 +162,17 @@ public final class FrameWriter implements AutoCloseable {
         return new TransactionBuffer(spoolDirectory, blocks::freeDisk);
     }
 
+    /** Savepoints that spool as {@link #newBuffer} does. */
+    public Savepoints newSavepoints(Path spoolDirectory) {
+        return new Savepoints(spoolDirectory, blocks::freeDisk);
+    }
+
     public boolean isPrepared(String xid) {
-        return prepared.containsKey(xid);
+        return prepared.get(xid) != null;
+    }
+
+    public int preparedCount() {
+        return prepared.count();
     }
 
     /** Commits or drops a prepared transaction. Its changes take their versions here. */
@@ -189,7 +182,7 @@ public final class FrameWriter implements AutoCloseable {
         begin(bytes);
         putNamed(Frames.RESOLVED, xid);
         putTransaction(commit, committed ? changes : null);
-        forget(xid);
+        prepared.remove(xid);
         end(bytes);
     }
 
@@ -200,14 +193,23 @@ public final class FrameWriter implements AutoCloseable {
         end(0);
     }
 
-    /** Records that the transactions up to that later position are lost. The notes go too: DDL may be among them. */
+    /**
+     * Records that the transactions up to that later position are lost. The notes and the prepared transactions go too:
+     * DDL and their commits may be among the lost.
+     */
     public void jumpTo(SourcePosition later) {
+        List<String> xids = prepared.xids();
+        long bytes = (long) xids.size() * OVERHEAD_BYTES;
         notes.keys("").forEach(notes::remove);
-        begin(0);
+        begin(bytes);
+        for (String xid : xids) {
+            putNamed(Frames.RESOLVED, xid);
+            prepared.remove(xid);
+        }
         notes.writeChanged(cutter);
         gtids = GtidTrail.of(later.gtids());
         putPosition(later.serverId(), later.file(), later.offset());
-        end(0);
+        end(bytes);
         flush();
     }
 
@@ -239,7 +241,8 @@ public final class FrameWriter implements AutoCloseable {
         }
         while (cutter.size() == 0
                 && blocks.prepare(
-                        Math.max(bytes, Blocks.MAX_BYTES), preparedBytes + notes.writtenBytes() + Blocks.MAX_BYTES)) {
+                        Math.max(bytes, Blocks.MAX_BYTES),
+                        prepared.bytes() + notes.writtenBytes() + Blocks.MAX_BYTES)) {
             putCheckpoint();
         }
         writing = true;
@@ -259,7 +262,7 @@ public final class FrameWriter implements AutoCloseable {
         new Checkpoint(origin.source(), origin.journalId(), ++segment, lastVersion, position(), origin.continued())
                 .write(frame);
         send(body);
-        if (snapshot.place().length > 0) {
+        if (snapshot.isUnderWay() || snapshot.place().length > 0) {
             putSnapshot(lastVersion + 1, 0, 0);
         }
         notes.writeAll(cutter);
@@ -350,6 +353,6 @@ public final class FrameWriter implements AutoCloseable {
 
     @Override
     public void close() {
-        prepared.values().forEach(TransactionBuffer::close);
+        prepared.close();
     }
 }

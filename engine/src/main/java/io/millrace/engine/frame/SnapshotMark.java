@@ -11,7 +11,7 @@ import io.millrace.engine.bytes.ByteWriter;
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 public record SnapshotMark(boolean isUnderWay, byte[] place) {
-    static final SnapshotMark NONE = new SnapshotMark(false, new byte[0]);
+    public static final SnapshotMark NONE = new SnapshotMark(false, new byte[0]);
 
     static SnapshotMark read(ByteReader in) {
         return new SnapshotMark(in.u8() != 0, in.bytes(in.remaining()));

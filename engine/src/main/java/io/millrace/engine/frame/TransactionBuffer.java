@@ -21,7 +21,7 @@ public final class TransactionBuffer implements AutoCloseable {
 
     private final Path spoolDirectory;
     private final BooleanSupplier freeDisk;
-    private final ByteWriter memory = new ByteWriter(0);
+    private ByteWriter memory = new ByteWriter(0);
     private final List<TableRef> tables = new ArrayList<>();
     private @Nullable Spool spool;
     private long changes;
@@ -86,12 +86,26 @@ public final class TransactionBuffer implements AutoCloseable {
             memory.put(bytes, offset, length);
             return;
         }
+        spill().append(bytes, offset, length);
+    }
+
+    /** Moves what is in the heap to the file. */
+    Spool spill() {
         if (spool == null) {
             spool = new Spool(spoolDirectory, freeDisk);
         }
         spool.append(memory.array(), 0, memory.size());
         memory.clear();
-        spool.append(bytes, offset, length);
+        return spool;
+    }
+
+    /** Gives back the heap that it does not use. */
+    void trim() {
+        memory = new ByteWriter(memory.size()).put(memory.array(), 0, memory.size());
+    }
+
+    int heapBytes() {
+        return memory.array().length;
     }
 
     public Mark mark() {

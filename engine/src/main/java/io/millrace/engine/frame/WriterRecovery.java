@@ -7,9 +7,6 @@ import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.row.RowsKind;
 import io.millrace.engine.schema.SchemaCodec;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import org.agrona.CloseHelper;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -18,10 +15,11 @@ public final class WriterRecovery {
     private final Path spoolDirectory;
     private final StreamState state = new StreamState();
     private final Int2ObjectHashMap<TableRef> tables = new Int2ObjectHashMap<>();
-    private final Map<String, TransactionBuffer> prepared = new LinkedHashMap<>();
+    private final PreparedTransactions prepared = new PreparedTransactions();
     private final Notes notes = new Notes();
     private final ByteReader body = new ByteReader();
     private @Nullable TransactionBuffer filling;
+    private String fillingXid = "";
 
     public WriterRecovery(Path spoolDirectory) {
         this.spoolDirectory = spoolDirectory;
@@ -39,23 +37,35 @@ public final class WriterRecovery {
         switch (type) {
             case Frames.CHECKPOINT, Frames.POSITION, Frames.TRANSACTION, Frames.SNAPSHOT -> {
                 state.apply(type, body);
-                filling = null;
+                keepFilled();
             }
             case Frames.TABLE -> {
                 int id = body.i32();
                 tables.put(id, new TableRef(id, new RowLayout(SchemaCodec.read(body))));
             }
             case Frames.PREPARED -> {
+                keepFilled();
                 filling = new TransactionBuffer(spoolDirectory);
-                CloseHelper.close(prepared.put(body.string(), filling));
+                fillingXid = body.string();
             }
             case Frames.NOTE -> notes.read(body);
-            case Frames.RESOLVED -> CloseHelper.close(prepared.remove(body.string()));
+            case Frames.RESOLVED -> {
+                keepFilled();
+                prepared.remove(body.string());
+            }
             default -> {
                 if (filling != null) {
                     readChange(type, filling);
                 }
             }
+        }
+    }
+
+    private void keepFilled() {
+        if (filling != null) {
+            prepared.fit(filling);
+            prepared.put(fillingXid, filling);
+            filling = null;
         }
     }
 
@@ -70,6 +80,7 @@ public final class WriterRecovery {
     }
 
     public FrameWriter newWriter(Blocks blocks) {
+        keepFilled();
         FrameWriter writer = new FrameWriter(state.checkpoint(), blocks);
         writer.adopt(prepared);
         writer.adopt(state.snapshotMark());

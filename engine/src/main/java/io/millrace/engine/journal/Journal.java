@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.frame.Checkpoint;
 import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.frame.SnapshotMark;
 import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.position.SourceProgress;
 import java.io.IOException;
@@ -93,9 +94,11 @@ public final class Journal implements AutoCloseable {
     }
 
     /** The writer of an empty journal, whose first change will come after that version and position. */
-    public FrameWriter begin(long lastVersion, SourcePosition position, boolean continued, Runnable pause) {
+    public FrameWriter begin(
+            long lastVersion, SourcePosition position, boolean continued, SnapshotMark snapshot, Runnable pause) {
         Checkpoint first = new Checkpoint(source, UUID.randomUUID().toString(), 0, lastVersion, position, continued);
         FrameWriter writer = new FrameWriter(first, newAppender(0, 0, pause));
+        writer.adopt(snapshot);
         writer.tick();
         return writer;
     }

@@ -43,12 +43,12 @@ record Segment(Path file, long firstSequence, long bytesBefore, long createdMs, 
 
     /** Whether all that follows the progress lies in this segment or later ones. */
     boolean startsBy(SourceProgress progress) {
-        // The pages of a snapshot, and transactions without a GTID, raise the version and leave the GTIDs as they are.
-        boolean changesBefore = checkpoint.segment() > 1
-                && progress.partial() == null
+        // The pages of a snapshot raise the version and leave the position as it is.
+        boolean pagesBefore = checkpoint.segment() > 1
+                && progress.rowsTaken() == 0
                 && progress.version() < checkpoint.lastVersion()
                 && checkpoint.position().includes(progress.position());
-        return progress.position().includes(checkpoint.position()) && !changesBefore;
+        return progress.position().includes(checkpoint.position()) && !pagesBefore;
     }
 
     /** Whether no segment is missing between that one and this. */

@@ -132,6 +132,13 @@ final class Tap implements AutoCloseable, ChangeCursor.Filter {
                     source.name(),
                     "%s needs what the journal of source %s is missing: %s.".formatted(lane, source.name(), gap),
                     null);
+        } else if (oldest.continued()) {
+            LOG.warn(
+                    "{} has no progress in source {}, whose journal was lost, so it misses {}. If it needs them, run"
+                            + " millrace snapshot for its tables.",
+                    lane,
+                    source.name(),
+                    gap);
         }
         return opened;
     }

@@ -10,7 +10,7 @@ package io.millrace.engine.position;
 public record SourcePosition(long serverId, String file, long offset, GtidSet gtids) {
     /** Whether every transaction before the other point is before this one too. */
     public boolean includes(SourcePosition other) {
-        if (ordersByFile(other.serverId, other.file, !other.gtids.isEmpty())) {
+        if (ordersByFile(other.serverId, other.file, !other.gtids.isEmpty() && !other.gtids.equals(gtids))) {
             return compare(other.file, other.offset) >= 0;
         }
         return other.gtids.isEmpty() ? other.file.isEmpty() : gtids.containsAll(other.gtids);
@@ -25,9 +25,12 @@ public record SourcePosition(long serverId, String file, long offset, GtidSet gt
         return gtid != null && gtids.contains(gtid);
     }
 
-    /** MySQL's sets are exact. MariaDB's numbers may fall within a domain, so there one server's files come first. */
-    private boolean ordersByFile(long otherServerId, String otherFile, boolean otherHasGtids) {
-        boolean exactSets = otherHasGtids && !gtids.isEmpty() && !gtids.isMariaDb();
+    /**
+     * MySQL's sets are exact, but a transaction without a GTID leaves them equal. MariaDB's numbers may fall within a
+     * domain, so there one server's files come first.
+     */
+    private boolean ordersByFile(long otherServerId, String otherFile, boolean gtidsTell) {
+        boolean exactSets = gtidsTell && !gtids.isEmpty() && !gtids.isMariaDb();
         return !exactSets
                 && serverId == otherServerId
                 && !file.isEmpty()

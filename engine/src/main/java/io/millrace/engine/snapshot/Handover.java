@@ -3,6 +3,7 @@ package io.millrace.engine.snapshot;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.frame.SnapshotMark;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.sql.TableName;
@@ -33,6 +34,7 @@ public final class Handover {
     private record Request(TableName table, @Nullable Offer offer, CompletableFuture<View> reply) {}
 
     private final Journal journal;
+    private final Jobs jobs;
     private final AtomicReference<@Nullable Request> request = new AtomicReference<>();
     private volatile boolean active;
     private volatile boolean stopped;
@@ -45,8 +47,14 @@ public final class Handover {
     private @Nullable Watch watch;
     private long epoch;
 
-    Handover(Journal journal) {
+    Handover(Journal journal, Jobs jobs) {
         this.journal = journal;
+        this.jobs = jobs;
+    }
+
+    /** What a new journal begins with, so that even the progress before the first page tells of a snapshot that is due. */
+    public SnapshotMark firstMark() {
+        return new SnapshotMark(!jobs.isEmpty(), new byte[0]);
     }
 
     /** The puller has a new connection. */

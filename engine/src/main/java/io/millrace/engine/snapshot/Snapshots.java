@@ -48,7 +48,7 @@ public final class Snapshots implements AutoCloseable {
         source = journal.source();
         newJournal = journal.isEmpty();
         jobs = new Jobs(file);
-        handover = new Handover(journal);
+        handover = new Handover(journal, jobs);
         reader = new SnapshotReader(
                 source, jobs, handover, lanes, new Pace(settings.rowsPerSecond(), lanes), leastVersion);
         thread = new AgentThread(reader, reader::idle, reader::stop, onFailure);

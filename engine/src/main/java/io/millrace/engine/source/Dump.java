@@ -15,6 +15,9 @@ final class Dump {
     /** A connection that has been silent this long is dead. */
     static final Duration SILENCE_LIMIT = HEARTBEAT.multipliedBy(3).minusMillis(500);
 
+    /** For a look that ends where the binlog does. */
+    static final Duration QUICK_HEARTBEAT = Duration.ofMillis(100);
+
     static final long FIRST_OFFSET = 4;
 
     private static final int MAX_SKIPPED_BYTES = 1 << 20;

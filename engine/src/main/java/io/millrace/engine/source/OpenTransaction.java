@@ -3,12 +3,11 @@ package io.millrace.engine.source;
 import io.millrace.engine.binlog.Event;
 import io.millrace.engine.frame.Commit;
 import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.frame.Savepoints;
 import io.millrace.engine.frame.TransactionBuffer;
 import io.millrace.engine.journal.SourceClock;
 import io.millrace.engine.position.Gtid;
 import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,11 +19,13 @@ final class OpenTransaction implements AutoCloseable {
     /** The source's clock is known to a round trip, so an honest commit time may seem a little ahead of it. */
     private static final long CLOCK_SLACK_MICROS = 2_000_000;
 
+    private static final int MAX_PREPARED = 10_000;
+
     private final FrameWriter writer;
     private final Policy policy;
     private final SourceClock clock;
     private final Path spoolDirectory;
-    private final Map<String, TransactionBuffer.Mark> savepoints = new HashMap<>();
+    private final Savepoints savepoints;
     private TransactionBuffer changes;
     private boolean started;
     private boolean skipped;
@@ -39,6 +40,7 @@ final class OpenTransaction implements AutoCloseable {
         this.policy = policy;
         this.clock = clock;
         this.spoolDirectory = spoolDirectory;
+        savepoints = writer.newSavepoints(spoolDirectory);
         changes = writer.newBuffer(spoolDirectory);
     }
 
@@ -79,11 +81,11 @@ final class OpenTransaction implements AutoCloseable {
     }
 
     void savepoint(String name) {
-        savepoints.put(name, changes.mark());
+        savepoints.set(name, changes.mark());
     }
 
     void rollBackTo(String name) {
-        TransactionBuffer.Mark mark = savepoints.get(name);
+        TransactionBuffer.Mark mark = savepoints.rollBackTo(name);
         if (mark == null) {
             // The server leaves out a savepoint that was set before the transaction's first write.
             changes.close();
@@ -101,6 +103,11 @@ final class OpenTransaction implements AutoCloseable {
     }
 
     void prepare(Event last, long endOffset, String xid) {
+        if (!skipped && writer.preparedCount() >= MAX_PREPARED) {
+            throw new UnreadableException(
+                    "It prepares an XA transaction while " + MAX_PREPARED
+                            + " others wait for their commit, which is the limit. XA RECOVER lists those that were left behind.");
+        }
         writer.prepare(commit(last, endOffset), xid, changes);
         changes = writer.newBuffer(spoolDirectory);
         close();
@@ -110,10 +117,12 @@ final class OpenTransaction implements AutoCloseable {
         if (committed && !skipped && !writer.isPrepared(xid)) {
             if (writer.isContinued()) {
                 throw new UnreadableException(
-                        "It commits an XA transaction that was prepared before this journal began,"
+                        "It commits an XA transaction that was prepared before this journal began or before the end of a gap,"
                                 + " so its rows are not known.");
             }
-            LOG.warn("The XA transaction that commits {} was prepared before the start, and is left out", name());
+            LOG.warn(
+                    "The XA transaction that commits {} was prepared before the start or the end of a gap, and is left out",
+                    name());
         }
         writer.resolve(commit(last, endOffset), xid, committed && !skipped);
         close();
@@ -132,6 +141,6 @@ final class OpenTransaction implements AutoCloseable {
     public void close() {
         started = false;
         changes.close();
-        savepoints.clear();
+        savepoints.close();
     }
 }

@@ -2,6 +2,7 @@ package io.millrace.engine.source;
 
 import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.position.SourceProgress;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
@@ -17,6 +18,7 @@ public record Origin(SourcePosition position, long lastVersion) {
         long lastVersion =
                 progresses.stream().mapToLong(SourceProgress::version).max().orElse(0);
         return progresses.stream()
+                .sorted(Comparator.comparingLong(SourceProgress::version))
                 .map(SourceProgress::position)
                 .reduce((earliest, next) -> next.includes(earliest) ? earliest : next)
                 .map(position -> new Origin(position, lastVersion));

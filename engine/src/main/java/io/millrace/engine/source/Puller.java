@@ -7,6 +7,7 @@ import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.Outage;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.frame.SnapshotMark;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.journal.SourceClock;
 import io.millrace.engine.mysql.Endpoint;
@@ -18,11 +19,8 @@ import io.millrace.engine.snapshot.Upstream;
 import io.millrace.engine.sql.TableName;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -40,11 +38,8 @@ import org.slf4j.LoggerFactory;
  * at any byte. Its own thread calls {@link #doWork}, which waits for the server; any thread may call {@link #stop}.
  */
 public final class Puller implements Agent {
-    static final int CANNOT_SEND_BINLOG = 1236;
 
     private static final Logger LOG = LoggerFactory.getLogger(Puller.class);
-    private static final Set<Integer> LOGIN_ERRORS = Set.of(1044, 1045, 1130, 1698, 1862, 3159);
-    private static final int MISSING_PRIVILEGE = 1227;
     private static final Duration PAUSE = Duration.ofMillis(100);
     private static final int CORRUPT_READS_BEFORE_STOP = 3;
 
@@ -56,8 +51,7 @@ public final class Puller implements Agent {
     private final Outage outage;
     private final Scout scout;
     private final SourceGauge gauge = new SourceGauge();
-    private final Map<Endpoint, SourcePosition> refusedAfter = new HashMap<>();
-    private final Map<Endpoint, SourcePosition> purgedAfter = new HashMap<>();
+    private final Refusals refusals;
     private final CompletableFuture<Void> streaming = new CompletableFuture<>();
     private final CountDownLatch stopped = new CountDownLatch(1);
     private final Surveyor surveyor = new Surveyor();
@@ -67,7 +61,7 @@ public final class Puller implements Agent {
     private int host;
     private int corruptReads;
     private @Nullable SourcePosition corruptAfter;
-    private boolean jumping;
+    private @Nullable SourcePosition failedAfter;
     private boolean searching;
 
     /**
@@ -88,6 +82,7 @@ public final class Puller implements Agent {
         policy = new Policy(watched, settings.skip(), true);
         outage = new Outage(LOG, "source " + settings.name());
         scout = new Scout(settings);
+        refusals = new Refusals(settings);
     }
 
     @Override
@@ -113,7 +108,8 @@ public final class Puller implements Agent {
                 pull(session);
             }
         } catch (ServerError e) {
-            refused(e);
+            retry(refusals.judge(
+                    settings.hosts().get(host), e, writer == null ? null : writer.position(), streaming.isDone()));
         } catch (IOException | UnavailableException e) {
             retry(Objects.requireNonNullElse(e.getMessage(), e.toString()));
         } catch (CorruptEventException e) {
@@ -126,7 +122,13 @@ public final class Puller implements Agent {
         if (!open.pull()) {
             return;
         }
-        outage.end();
+        // A failure in mid-stream may come again at the same transaction, after events that prove nothing.
+        if (failedAfter == null
+                || open.isAtEnd()
+                || !failedAfter.equals(requireNonNull(writer).position())) {
+            failedAfter = null;
+            outage.end();
+        }
         gauge.heard(requireNonNull(writer), open);
         streaming.complete(null);
         if (searching && open.hasFoundPosition()) {
@@ -167,7 +169,7 @@ public final class Puller implements Agent {
             return;
         }
         SourcePosition position = writer.position();
-        Resumption resumption = new Resumption(server, position, position.equals(refusedAfter.get(endpoint)));
+        Resumption resumption = new Resumption(server, position, refusals.hasRefused(endpoint, position));
         String mismatch = resumption.mismatch();
         if (mismatch != null && settings.hosts().size() > 1) {
             throw new UnavailableException(mismatch + " It is refused; waiting for a host that has them.");
@@ -175,7 +177,7 @@ public final class Puller implements Agent {
             throw new MillraceException("source %s stopped: %s Point it at the right server. %s"
                     .formatted(settings.name(), mismatch, afreshRemedy()));
         }
-        if (jumping) {
+        if (refusals.allowsGapAfter(position)) {
             jump(writer, server, opened);
             return;
         }
@@ -214,7 +216,11 @@ public final class Puller implements Agent {
     /** Goes on from the end of the binlog, as {@code acceptGapAfter} allows. */
     private void jump(FrameWriter into, Server server, MysqlConnection opened) throws IOException {
         SourcePosition from = into.position();
-        SourcePosition to = new StartFinder(server, opened, replicaId(into.journalId())).find(new Start.Latest());
+        // Without GTIDs of its own, the old position can only be compared with one that has a file.
+        Start end = from.gtids().isEmpty() && server.hasGtids()
+                ? new Start.AtFile(server.newestFile(), server.endOffset())
+                : new Start.Latest();
+        SourcePosition to = new StartFinder(server, opened, replicaId(into.journalId())).find(end);
         // Lanes would take changes at an earlier position for ones that they have delivered.
         if (!to.includes(from)) {
             throw new MillraceException("source %s stopped: the binlog of %s ends at %s, before %s, so it was reset. %s"
@@ -224,8 +230,8 @@ public final class Puller implements Agent {
             into.jumpTo(position);
             return into;
         });
-        jumping = false;
         disconnect();
+        refusals.forget();
         LOG.warn(
                 "source {} leaves out the changes from {} to {}. Run millrace snapshot for each watched table,"
                         + " and remove acceptGapAfter.",
@@ -243,65 +249,22 @@ public final class Puller implements Agent {
 
     private FrameWriter begin(Server server, MysqlConnection opened) throws IOException {
         Optional<Origin> earlier = origin.join();
+        SnapshotMark mark = snapshots.firstMark();
         if (earlier.isPresent()) {
             LOG.info("source {} has no journal, and goes on from its lanes' progress", settings.name());
-            return journal.begin(earlier.get().lastVersion(), earlier.get().position(), true, this::pause);
+            return journal.begin(earlier.get().lastVersion(), earlier.get().position(), true, mark, this::pause);
         }
         long replicaId = replicaId(UUID.randomUUID().toString());
         SourcePosition start = new StartFinder(server, opened, replicaId).find(settings.start());
         return settings.start() instanceof Start.Latest
-                ? surveyor.beginAtEnd(start, position -> journal.begin(0, position, false, this::pause))
-                : journal.begin(0, start, false, this::pause);
+                ? surveyor.beginAtEnd(start, position -> journal.begin(0, position, false, mark, this::pause))
+                : journal.begin(0, start, false, mark, this::pause);
     }
 
     /** A server drops an older connection with the same id, so two pipelines must not share one. */
     private long replicaId(String journalId) {
         int hash = Objects.hash(journalId, journal.directory().toAbsolutePath().toString());
         return settings.serverId() != 0 ? settings.serverId() : (hash & 0x3FFF_FFFF) | 0x4000_0000;
-    }
-
-    private void refused(ServerError e) {
-        Endpoint endpoint = settings.hosts().get(host);
-        String said = endpoint + " said: " + e.getMessage();
-        String user = endpoint.user();
-        boolean neverWorked = !streaming.isDone() && settings.hosts().size() == 1;
-        if (LOGIN_ERRORS.contains(e.code()) && neverWorked) {
-            throw new MillraceException(
-                    "source %s cannot log in. %s. Check its user and password.".formatted(settings.name(), said), e);
-        }
-        if (e.code() == MISSING_PRIVILEGE && neverWorked) {
-            throw new MillraceException(
-                    "source %s lacks a grant. %s. Run: GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %s"
-                            .formatted(settings.name(), said, MysqlConnection.quoteLiteral(user)),
-                    e);
-        }
-        if (e.code() == CANNOT_SEND_BINLOG && writer != null && !said.contains("same server_")) {
-            cannotSend(endpoint, writer.position(), said, e);
-        }
-        retry(said);
-    }
-
-    /** The position counts as purged once every host has refused it twice, since the second try may ask in another way. */
-    private void cannotSend(Endpoint endpoint, SourcePosition position, String said, ServerError e) {
-        if (position.equals(refusedAfter.put(endpoint, position))) {
-            purgedAfter.put(endpoint, position);
-        }
-        if (!settings.hosts().stream().allMatch(other -> position.equals(purgedAfter.get(other)))) {
-            return;
-        }
-        String name =
-                position.file().isEmpty() ? position.gtids().toString() : position.file() + ":" + position.offset();
-        jumping = name.equals(settings.acceptGapAfter());
-        if (!jumping) {
-            throw new MillraceException(
-                    ("source %s stopped: the binlog after %s was purged or cannot be read. %s. If another server still"
-                                    + " has it, point the source there. Otherwise take a snapshot in place of the lost"
-                                    + " changes: add acceptGapAfter: \"%s\" to the source, start again, and run"
-                                    + " millrace snapshot CONFIG TABLE... for the watched tables. The keys of rows"
-                                    + " that were deleted meanwhile stay.")
-                            .formatted(settings.name(), position, said, name),
-                    e);
-        }
     }
 
     private String afreshRemedy() {
@@ -311,13 +274,13 @@ public final class Puller implements Agent {
 
     /** The network may have damaged it, so it is read again before the binlog is blamed. */
     private void corrupt(CorruptEventException e) {
-        disconnect();
         SourcePosition position = writer == null ? null : writer.position();
         corruptReads = Objects.equals(position, corruptAfter) ? corruptReads + 1 : 1;
         corruptAfter = position;
         String problem = "An event after %s is corrupt: %s."
                 .formatted(position == null ? "the start" : position, e.getMessage());
         if (corruptReads >= CORRUPT_READS_BEFORE_STOP) {
+            disconnect();
             throw new MillraceException(
                     "source %s stopped. %s Point it at a replica whose binlog is sound."
                             .formatted(settings.name(), problem),
@@ -327,6 +290,9 @@ public final class Puller implements Agent {
     }
 
     private void retry(String why) {
+        if (session != null) {
+            failedAfter = requireNonNull(writer).position();
+        }
         disconnect();
         if (stopped.getCount() > 0) {
             host = (host + 1) % settings.hosts().size();

@@ -20,6 +20,7 @@ final class Session implements AutoCloseable {
     private final Assembler assembler;
     private boolean found;
     private boolean idle;
+    private boolean atEnd;
     private final Handover snapshots;
 
     Session(
@@ -79,13 +80,22 @@ final class Session implements AutoCloseable {
         return idle;
     }
 
+    /** Whether the server has said that it has no more to send. */
+    boolean isAtEnd() {
+        return atEnd;
+    }
+
     private int accept(Event event) {
         idle = dump.isHeartbeat() && assembler.isBetweenTransactions();
+        // A heartbeat that moves on comes from a server that is skipping known GTIDs, perhaps behind the position.
+        atEnd = idle && dump.start() == dump.end();
         found = found || idle || !assembler.isBetweenTransactions();
         if (dump.enteredFile()) {
             assembler.enter(serverId, dump.file());
         } else if (dump.isHeartbeat()) {
-            idle();
+            if (atEnd) {
+                idle();
+            }
         } else {
             assembler.accept(event, dump.start(), dump.end());
         }
@@ -96,7 +106,9 @@ final class Session implements AutoCloseable {
     private void idle() {
         if (assembler.isBetweenTransactions()) {
             SourcePosition position = writer.position();
-            if (position.serverId() != serverId || !position.file().equals(dump.file())) {
+            if (position.serverId() != serverId
+                    || !position.file().equals(dump.file())
+                    || position.offset() < dump.end()) {
                 writer.moveTo(serverId, dump.file(), dump.end());
             }
             writer.tick();

@@ -9,11 +9,9 @@ import io.millrace.engine.position.GtidSet;
 import io.millrace.engine.position.GtidTrail;
 import io.millrace.engine.position.SourcePosition;
 import java.io.IOException;
-import java.time.Duration;
 
 /** Turns a source's {@code start} into a position, with the GTIDs before it. */
 final class StartFinder {
-    private static final Duration QUICK_HEARTBEAT = Duration.ofMillis(100);
 
     private final Server server;
     private final MysqlConnection connection;
@@ -51,22 +49,23 @@ final class StartFinder {
 
     private SourcePosition latest() throws IOException {
         String file = server.newestFile();
-        if (!server.mariaDb()) {
+        if ("OFF".equals(server.variables().get("gtid_mode"))) {
+            // Its old GTIDs count again once they are switched on.
+            return new SourcePosition(server.id(), file, server.endOffset(), Server.executed(connection));
+        }
+        if (!server.mariaDb() && !server.executed().isEmpty()) {
             // MySQL's set and position are not read at one instant, so the set alone counts.
-            return server.executed().isEmpty() && server.hasGtids()
-                    ? scanTo(file, server.endOffset())
-                    : new SourcePosition(
-                            server.id(), server.hasGtids() ? "" : file, server.endOffset(), server.executed());
+            return new SourcePosition(server.id(), "", server.endOffset(), server.executed());
         }
         return scanTo(file, server.endOffset());
     }
 
     /** Reads the file from its start, to learn the GTIDs and to see that a transaction starts at the offset. */
     private SourcePosition scanTo(String file, long offset) throws IOException {
-        GtidSet purged = server.mariaDb() || !server.hasGtids()
+        GtidSet purged = server.mariaDb() || !server.variables().containsKey("gtid_mode")
                 ? GtidSet.EMPTY
                 : GtidSet.parse(Server.value(connection, "SELECT @@global.gtid_purged"));
-        Dump dump = new Dump(connection.dump(replicaId, file, Dump.FIRST_OFFSET, QUICK_HEARTBEAT));
+        Dump dump = new Dump(connection.dump(replicaId, file, Dump.FIRST_OFFSET, Dump.QUICK_HEARTBEAT));
         GtidTrail gtids = GtidTrail.of(GtidSet.EMPTY);
         GtidEvent gtidEvent = new GtidEvent();
         boolean pastHead = false;

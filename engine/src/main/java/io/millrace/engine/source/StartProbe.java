@@ -8,11 +8,9 @@ import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.position.SourcePosition;
 import java.io.IOException;
-import java.time.Duration;
 
 /** Tries a source's {@code start} on a server, as the first run will. */
 public final class StartProbe {
-    private static final Duration QUICK_HEARTBEAT = Duration.ofMillis(100);
 
     private StartProbe() {}
 
@@ -34,14 +32,14 @@ public final class StartProbe {
                             .formatted(host, server.executed()));
                 }
                 connection.timeout(server.searchLimit());
-                Dump dump = new Dump(connection.dump(replicaId, position.gtids(), QUICK_HEARTBEAT));
+                Dump dump = new Dump(connection.dump(replicaId, position.gtids(), Dump.QUICK_HEARTBEAT));
                 Event event;
                 do {
                     event = dump.next(Integer.MAX_VALUE);
                 } while (!dump.isHeartbeat() && !GtidEvent.isOne(event.type()));
             }
         } catch (ServerError e) {
-            if (e.code() != Puller.CANNOT_SEND_BINLOG) {
+            if (e.code() != Refusals.CANNOT_SEND_BINLOG) {
                 throw e;
             }
             throw new MillraceException(

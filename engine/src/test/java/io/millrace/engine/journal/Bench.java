@@ -9,6 +9,7 @@ import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.frame.Commit;
 import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.frame.SnapshotMark;
 import io.millrace.engine.frame.TableRef;
 import io.millrace.engine.frame.TransactionBuffer;
 import io.millrace.engine.frame.WholeFrames;
@@ -64,7 +65,7 @@ final class Bench implements AutoCloseable {
                 "shop", directory, settings, time.withZone(ZoneOffset.UTC), () -> freeDiskBytes.getAsLong());
         journal = opened;
         writer = opened.isEmpty()
-                ? opened.begin(0, after(0).position(), false, () -> pause.run())
+                ? opened.begin(0, after(0).position(), false, SnapshotMark.NONE, () -> pause.run())
                 : opened.resume(() -> pause.run());
         table = writer().newTable(LAYOUT);
         return this;

@@ -174,6 +174,16 @@ class JournalTest {
     }
 
     @Test
+    void forgetsPreparedTransactionsAtAGap() {
+        bench.writer().prepare(bench.nextCommit(), "x", bench.add(bench.buffer(), 101, 10));
+        bench.writer().jumpTo(Bench.after(7).position());
+        assertThat(bench.writer().isPrepared("x")).isFalse();
+        bench.open().writer().resolve(bench.nextCommit(), "x", true);
+        bench.writeUpTo(9, 10);
+        assertThat(bench.readAll()).containsExactly(9);
+    }
+
+    @Test
     void keepsPreparedTransactionsThroughRollsRestartsAndDeletions() {
         bench.writer().prepare(bench.nextCommit(), "small", bench.add(bench.buffer(), 101, 10));
         bench.writer().prepare(bench.nextCommit(), "large", bench.add(bench.buffer(), 102, 1_500_000));

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.engine.frame.SnapshotMark;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.deadletter.DeadLetters;
@@ -79,7 +80,7 @@ class LaneTest {
     @BeforeEach
     void openJournal() {
         journal = Journal.open("shop", folder.resolve("journal"), JournalSettings.DEFAULT, Clock.systemUTC());
-        writer = journal.begin(0, new SourcePosition(1, "binlog.000001", offset, GtidSet.EMPTY), false, () -> {});
+        writer = journal.begin(0, new SourcePosition(1, "binlog.000001", offset, GtidSet.EMPTY), false, SnapshotMark.NONE, () -> {});
         table = writer.newTable(TABLE);
     }
 

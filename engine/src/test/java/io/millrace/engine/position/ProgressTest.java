@@ -45,6 +45,8 @@ class ProgressTest {
             1 b.000002 4          | 2 b.000001 4         | false | false
             2 b.000001 4 U:1-9    | 1 b.000007 4 U:1-8   | true  | false
             1 b.000002 4 U:1-3:5  | 1 b.000001 4 U:1-4   | false | false
+            1 b.000001 90 U:1-9   | 1 b.000001 4 U:1-9   | true  | false
+            2 b.000001 90 U:1-9   | 1 b.000002 4 U:1-9   | true  | true
             2 b.000001 4 0-2-9    | 1 b.000007 4 0-1-8   | true  | false
             1 b.000002 4 0-1-3    | 1 b.000001 4 0-1-8   | true  | false
             """)

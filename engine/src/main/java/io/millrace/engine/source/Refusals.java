@@ -1,0 +1,104 @@
+package io.millrace.engine.source;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.mysql.Endpoint;
+import io.millrace.engine.mysql.MysqlConnection;
+import io.millrace.engine.mysql.ServerError;
+import io.millrace.engine.position.SourcePosition;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Judges the errors that a source's hosts answer with: which are tried again, and which stop it. The puller's thread owns it. */
+final class Refusals {
+    static final int CANNOT_SEND_BINLOG = 1236;
+
+    private static final Set<Integer> LOGIN_ERRORS = Set.of(1044, 1045, 1130, 1698, 1862, 3159);
+    private static final int MISSING_PRIVILEGE = 1227;
+
+    private final SourceSettings settings;
+    private final Map<Endpoint, SourcePosition> refusedAfter = new HashMap<>();
+    private final Map<Endpoint, SourcePosition> purgedAfter = new HashMap<>();
+    private @Nullable SourcePosition gapAfter;
+
+    Refusals(SourceSettings settings) {
+        this.settings = settings;
+    }
+
+    /** Whether MySQL will not send a transaction without a GTID, as when {@code gtid_mode} is ON. */
+    static boolean isOfAnonymous(ServerError e) {
+        return e.code() == CANNOT_SEND_BINLOG && String.valueOf(e.getMessage()).contains("anonymous transaction");
+    }
+
+    boolean hasRefused(Endpoint endpoint, SourcePosition position) {
+        return position.equals(refusedAfter.get(endpoint));
+    }
+
+    /** Whether what follows the position cannot be had, and {@code acceptGapAfter} allows to leave it out. */
+    boolean allowsGapAfter(SourcePosition position) {
+        return position.equals(gapAfter);
+    }
+
+    /** The gap has been left out. */
+    void forget() {
+        gapAfter = null;
+        refusedAfter.clear();
+        purgedAfter.clear();
+    }
+
+    /**
+     * Returns the reason to try again with, or throws if that is of no use.
+     *
+     * @param position null before the journal has begun
+     */
+    String judge(Endpoint endpoint, ServerError e, @Nullable SourcePosition position, boolean hasStreamed) {
+        String said = endpoint + " said: " + e.getMessage();
+        boolean neverWorked = !hasStreamed && settings.hosts().size() == 1;
+        if (LOGIN_ERRORS.contains(e.code()) && neverWorked) {
+            throw new MillraceException(
+                    "source %s cannot log in. %s. Check its user and password.".formatted(settings.name(), said), e);
+        }
+        if (e.code() == MISSING_PRIVILEGE && neverWorked) {
+            throw new MillraceException(
+                    "source %s lacks a grant. %s. Run: GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %s"
+                            .formatted(settings.name(), said, MysqlConnection.quoteLiteral(endpoint.user())),
+                    e);
+        }
+        if (e.code() == CANNOT_SEND_BINLOG && position != null && !said.contains("same server_")) {
+            cannotSend(endpoint, position, said, e);
+        }
+        return said;
+    }
+
+    /** The position counts as purged once every host has refused it twice, since the second try may ask in another way. */
+    private void cannotSend(Endpoint endpoint, SourcePosition position, String said, ServerError e) {
+        if (position.equals(refusedAfter.put(endpoint, position))) {
+            purgedAfter.put(endpoint, position);
+        }
+        if (!settings.hosts().stream().allMatch(other -> position.equals(purgedAfter.get(other)))) {
+            return;
+        }
+        String name =
+                position.file().isEmpty() ? position.gtids().toString() : position.file() + ":" + position.offset();
+        if (name.equals(settings.acceptGapAfter())) {
+            gapAfter = position;
+            return;
+        }
+        String cause = "was purged or cannot be read";
+        String remedy = "If another server still has it, point the source there.";
+        if (isOfAnonymous(e) || said.contains("GTID-transaction")) {
+            cause = "was written under another gtid_mode";
+            remedy =
+                    "Run SET GLOBAL gtid_mode = %s_PERMISSIVE, start again, and set it back once the source has caught up."
+                            .formatted(isOfAnonymous(e) ? "ON" : "OFF");
+        }
+        throw new MillraceException(
+                ("source %s stopped: the binlog after %s %s. %s. %s Otherwise take a snapshot in place of the lost"
+                                + " changes: add acceptGapAfter: \"%s\" to the source, start again, and run"
+                                + " millrace snapshot CONFIG TABLE... for the watched tables. The keys of rows"
+                                + " that were deleted meanwhile stay.")
+                        .formatted(settings.name(), position, cause, said, remedy, name),
+                e);
+    }
+}
