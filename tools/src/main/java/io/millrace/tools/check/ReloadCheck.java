@@ -22,14 +22,16 @@ public final class ReloadCheck {
      *
      * @throws ConfigException if a new or edited rule cannot work
      */
-    public static List<String> warnings(Config config) {
+    public static List<String> warnings(Config config, Config running) {
         RuleCheck check = RuleCheck.start(config);
         check.finished()
                 .completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
         List<String> errors = new ArrayList<>();
         List<String> warnings = new ArrayList<>();
-        for (Finding finding : check.findings(AcceptedRules.read(config.dataDir())::contains)) {
+        List<Finding> findings = new ArrayList<>(check.findings(AcceptedRules.read(config.dataDir())::contains));
+        findings.addAll(check.newlyForbidden(running.rules()));
+        for (Finding finding : findings) {
             (finding.level() == Finding.Level.ERROR ? errors : warnings)
                     .add(finding.place() + ": " + finding.message());
         }

@@ -75,12 +75,54 @@ public final class RuleCheck {
      * @param established the rules that get warnings in place of errors, since they were accepted earlier
      */
     public List<Finding> findings(Predicate<RuleSpec> established) {
-        return judge(
-                config,
-                answers.stream()
-                        .flatMap(answer -> answer.getNow(Optional.empty()).stream())
-                        .toList(),
-                established);
+        return judge(config, answered(), established);
+    }
+
+    private List<WatchedTables> answered() {
+        return answers.stream()
+                .flatMap(answer -> answer.getNow(Optional.empty()).stream())
+                .toList();
+    }
+
+    /** The tables that the running rules do not name, and whose first row would stop a source that cannot read them. */
+    List<Finding> newlyForbidden(List<RuleSpec> running) {
+        return newlyForbidden(config, answered(), running);
+    }
+
+    static List<Finding> newlyForbidden(Config config, List<WatchedTables> sources, List<RuleSpec> running) {
+        List<Finding> findings = new ArrayList<>();
+        for (WatchedTables source : sources) {
+            for (TableName table : source.forbidden()) {
+                Predicate<RuleSpec> watches = rule -> rule.watches(source.source(), table.toString());
+                if (!source.logsColumns() && running.stream().noneMatch(watches)) {
+                    config.rules().stream()
+                            .filter(watches)
+                            .forEach(rule -> findings.add(forbidden(config, rule, table, source, sources)));
+                }
+            }
+        }
+        return findings;
+    }
+
+    /** A server denies a table that it does not have in the same words, so one that may be elsewhere is a warning. */
+    private static Finding forbidden(
+            Config config, RuleSpec rule, TableName table, WatchedTables source, List<WatchedTables> sources) {
+        boolean mayBeElsewhere = config.sources().stream()
+                .map(SourceSettings::name)
+                .filter(name -> !name.equals(source.source()) && reads(rule, name))
+                .anyMatch(name -> sources.stream()
+                        .filter(other -> other.source().equals(name))
+                        .allMatch(other -> other.visible().contains(table)));
+        boolean certain = source.visible().contains(table) || !mayBeElsewhere;
+        return new Finding(
+                certain ? Finding.Level.ERROR : Finding.Level.WARNING,
+                config.places().ofRule(rule.name(), "table"),
+                "Rule '%s', table: the account of source %s may not read %s, so a row of it could stop that source. GRANT SELECT on it, or %s."
+                        .formatted(
+                                rule.name(),
+                                source.source(),
+                                table,
+                                certain ? "correct the name" : "give the rule the source that has the table"));
     }
 
     static List<Finding> judge(Config config, List<WatchedTables> sources, Predicate<RuleSpec> established) {

@@ -24,6 +24,7 @@ import java.util.stream.Stream;
  * @param forbidden the watched tables that it may not read
  * @param unreadable why the columns of a watched table cannot be understood
  * @param cascades the foreign keys that change a watched table without the binlog showing it
+ * @param logsColumns whether the binlog describes each table in full, so that none need be read
  */
 record WatchedTables(
         String source,
@@ -32,7 +33,8 @@ record WatchedTables(
         List<TableName> forbidden,
         List<String> unreadable,
         List<Cascade> cascades,
-        Set<String> databases) {
+        Set<String> databases,
+        boolean logsColumns) {
 
     private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143);
     private static final Pattern FOREIGN_KEY =
@@ -75,7 +77,8 @@ record WatchedTables(
             }
         }
         Set<String> databases = watched.stream().map(TableName::db).collect(Collectors.toCollection(TreeSet::new));
-        return new WatchedTables(source, visible, layouts, forbidden, unreadable, cascades, databases);
+        return new WatchedTables(
+                source, visible, layouts, forbidden, unreadable, cascades, databases, logsColumns(connection));
     }
 
     private static Stream<TableName> spelledOut(RuleSpec rule) {
@@ -83,6 +86,11 @@ record WatchedTables(
                 .filter(pattern -> !pattern.contains("*"))
                 .map(name ->
                         new TableName(name.substring(0, name.indexOf('.')), name.substring(name.indexOf('.') + 1)));
+    }
+
+    private static boolean logsColumns(MysqlConnection connection) throws IOException {
+        return connection.query("SHOW GLOBAL VARIABLES LIKE 'binlog_row_metadata'").stream()
+                .anyMatch(row -> "FULL".equals(row.get(1)));
     }
 
     /** From MySQL 9.6 the server cascades, and logs it, unless that is handed back to InnoDB. */

@@ -100,7 +100,7 @@ public final class Reloader {
             if (!changed.isEmpty()) {
                 throw new ConfigException(changed);
             }
-            List<String> warnings = ReloadCheck.warnings(next);
+            List<String> warnings = ReloadCheck.warnings(next, loaded.config());
             if (!read.now().isSameAs(read)) {
                 throw new ConfigException(List.of(from + ": A file changed while the rules were read. "
                         + (unasked ? "They are read again once it rests." : "Reload again.")));
