@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.engine.frame.SnapshotMark;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.deadletter.DeadLetters;
@@ -12,6 +11,7 @@ import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.frame.Commit;
 import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.frame.SnapshotMark;
 import io.millrace.engine.frame.TableRef;
 import io.millrace.engine.frame.TransactionBuffer;
 import io.millrace.engine.journal.Journal;
@@ -80,7 +80,8 @@ class LaneTest {
     @BeforeEach
     void openJournal() {
         journal = Journal.open("shop", folder.resolve("journal"), JournalSettings.DEFAULT, Clock.systemUTC());
-        writer = journal.begin(0, new SourcePosition(1, "binlog.000001", offset, GtidSet.EMPTY), false, SnapshotMark.NONE, () -> {});
+        writer = journal.begin(
+                0, new SourcePosition(1, "binlog.000001", offset, GtidSet.EMPTY), false, SnapshotMark.NONE, () -> {});
         table = writer.newTable(TABLE);
     }
 
