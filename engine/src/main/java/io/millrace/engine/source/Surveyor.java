@@ -83,6 +83,12 @@ final class Surveyor implements AutoCloseable {
                 start = changed.isEmpty() ? from : meanwhile.end();
             }
         }
+        if (!changed.isEmpty()) {
+            // Beginning without them would stop the source at their first row.
+            throw new UnavailableException(
+                    "DDL on %s keeps coming while its definition is read. The source starts once that pauses."
+                            .formatted(changed.iterator().next()));
+        }
         FrameWriter writer = begin.apply(start);
         new Catalog(writer.notes(), server().mariaDb(), ignoresCase(), true).begin(survey);
         writer.saveNotes();

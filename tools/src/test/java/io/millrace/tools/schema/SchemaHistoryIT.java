@@ -162,6 +162,8 @@ class SchemaHistoryIT {
                 sql(
                         "ALTER TABLE t MODIFY " + (++id % 2 == 0 ? "net" : "tax") + " INT AFTER id",
                         "INSERT INTO t (id, net, tax) VALUES (" + id + ", 100, 20)");
+                // A definition can only be read between two ALTERs, and a busy machine needs a longer gap for that.
+                sql("DO SLEEP(" + (id % 20 == 0 ? 0.5 : 0) + ")");
             }
             return id;
         });
