@@ -213,8 +213,8 @@ class DeadLettersIT {
     @Test
     void aRewriteDoublesNoLetterAndBringsBackOneWhoseRetryWasLost() {
         String mended = "name: log, table: DB.t, key: log, as: list";
-        Millrace.Running pipeline =
-                rig.rules(mended + ", when: '10 / row.n >= 0'", ALL).run();
+        String broken = mended + ", when: '10 / row.n >= 0'";
+        Millrace.Running pipeline = rig.rules(broken, ALL).run();
         rig.sql("INSERT INTO DB.t VALUES (1, 0)");
         rig.awaitLength("all", 1);
         rig.redis("FLUSHALL");
@@ -222,10 +222,19 @@ class DeadLettersIT {
         rig.rules(mended, ALL);
         assertThat(results(letters("--retry").succeeded())).containsExactly("written");
 
+        // The retry made the mended rule the live one. A rewrite under the broken one cannot deliver the change.
+        Rig.JAR.run("reload", rig.rules(broken, ALL).config()).succeeded();
         rig.redis("FLUSHALL");
         pipeline.awaitLog("has lost the writes of 1 retried dead letters");
         rig.awaitLength("all", 1);
+        rig.rules(mended, ALL);
         assertThat(results(letters("--retry").succeeded())).containsExactly("written");
+        assertThat(rig.ids("log")).containsExactly(1);
+
+        // Under the mended one it does, and leaves nothing to retry.
+        rig.redis("FLUSHALL");
+        rig.awaitLength("all", 1);
+        assertThat(results(letters("--retry").succeeded())).isEmpty();
         assertThat(rig.ids("log")).containsExactly(1);
     }
 
