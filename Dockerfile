@@ -1,4 +1,4 @@
-# An image that runs one pipeline. docs/install.md has the commands.
+# An image that runs one pipeline. docs/reference/deployment.md has the commands.
 # Untested: no Docker engine has built or run it. Its Maven command has been run on the files that .dockerignore lets through.
 
 FROM maven:3.9-eclipse-temurin-17 AS build

@@ -76,7 +76,7 @@
         <directory>..</directory>
         <includes>
           <include>LICENSE</include>
-          <include>docs/configuration.md</include>
+          <include>docs/reference/configuration.md</include>
           <include>THIRD-PARTY-NOTICES.md</include>
         </includes>
       </resource>

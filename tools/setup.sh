@@ -265,7 +265,7 @@ install_from_conda() {
 # is_stale FILE MODULE... tells whether the file must be built from those modules. Folders count as sources, since
 # deleting a file changes only its folder.
 is_stale() {
-    local file=$1 module sources=(pom.xml LICENSE THIRD-PARTY-NOTICES.md docs/configuration.md)
+    local file=$1 module sources=(pom.xml LICENSE THIRD-PARTY-NOTICES.md docs/reference/configuration.md)
     shift
     for module in "$@"; do
         sources+=("$module/pom.xml" "$module/src/main")

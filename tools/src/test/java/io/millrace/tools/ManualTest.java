@@ -26,8 +26,8 @@ class ManualTest {
     @Test
     void everyLinkLeadsToAFileAndAHeading() throws IOException {
         List<String> broken = new ArrayList<>();
-        for (Path folder : List.of(ROOT, DOCS, ROOT.resolve("perf"))) {
-            for (Path page : pages(folder)) {
+        for (List<Path> pages : List.of(pages(ROOT, 1), manual(), pages(ROOT.resolve("perf"), 1))) {
+            for (Path page : pages) {
                 brokenLinks(page).forEach(link -> broken.add(page + ": " + link));
             }
         }
@@ -36,9 +36,9 @@ class ManualTest {
 
     @Test
     void theIndexNamesEveryPage() throws IOException {
-        assertThat(pages(DOCS).stream().map(page -> page.getFileName().toString()))
+        assertThat(manual().stream().map(page -> DOCS.relativize(page).toString()))
                 .filteredOn(name -> !name.equals("README.md"))
-                .isNotEmpty()
+                .contains("reference/configuration.md")
                 .isSubsetOf(links(DOCS.resolve("README.md")));
     }
 
@@ -54,8 +54,12 @@ class ManualTest {
         assertThat(brokenLinks(page)).containsExactly("b.md", "a.md#comment");
     }
 
-    private static List<Path> pages(Path folder) throws IOException {
-        try (Stream<Path> files = Files.list(folder)) {
+    private static List<Path> manual() throws IOException {
+        return pages(DOCS, Integer.MAX_VALUE);
+    }
+
+    private static List<Path> pages(Path folder, int depth) throws IOException {
+        try (Stream<Path> files = Files.walk(folder, depth)) {
             return files.filter(file -> file.toString().endsWith(".md")).toList();
         }
     }

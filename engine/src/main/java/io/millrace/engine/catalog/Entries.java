@@ -15,7 +15,7 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The catalog as the journal's notes hold it. {@code docs/formats.md} lists them. */
+/** The catalog as the journal's notes hold it. {@code docs/reference/formats.md} lists them. */
 final class Entries {
     private static final String ALL_DATABASES = "a";
     private static final String DEFERRED = "s";

@@ -9,7 +9,7 @@ import io.millrace.engine.position.SourcePosition;
 
 /**
  * The frames of the journal's format. Each is a type (1 byte), the length of its body (4), and the body.
- * {@code docs/formats.md} lists the bodies.
+ * {@code docs/reference/formats.md} lists the bodies.
  */
 final class Frames {
     static final int HEADER_BYTES = 5;

@@ -18,7 +18,8 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One reconciliation's tables, as docs/formats.md describes them. Nothing that is written lasts until {@link #commit}.
+ * One reconciliation's tables, as docs/reference/formats.md describes them. Nothing that is written lasts
+ * until {@link #commit}.
  * The reconciler's thread owns it.
  */
 final class Store implements AutoCloseable {

@@ -25,7 +25,7 @@ record Refusal(String text) {
             case "NOPERM" ->
                 forbidsKey()
                         ? "its ACL forbids a key (NOPERM). Let the user read and write millrace:* and the rules' keys"
-                        : quoted + ". Grant the commands that docs/redis.md lists";
+                        : quoted + ". Grant the commands that docs/reference/sinks.md lists";
             case "OOM" -> "it is full (OOM). Free memory, or raise maxmemory";
             case "LOADING" -> "it is still loading its data (LOADING)";
             case "READONLY" -> "it is a replica (READONLY). Name the primary, or its Sentinels";

@@ -122,7 +122,7 @@ public final class ConfigSchema {
 
     private static String manual() {
         try (InputStream in =
-                Objects.requireNonNull(ConfigSchema.class.getResourceAsStream("/docs/configuration.md"))) {
+                Objects.requireNonNull(ConfigSchema.class.getResourceAsStream("/docs/reference/configuration.md"))) {
             return new String(in.readAllBytes(), UTF_8);
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -47,7 +47,9 @@ final class WebhookDestination extends Destination {
         body = BodyReader.read(sink, service.escapes());
         if (service != Service.GENERIC
                 && (body == null ? !sink.has("body") : !body.json().get(0).startsWith("{\""))) {
-            sink.problem("body", "This service takes only its own kind of object. Add a body as in docs/webhooks.md.");
+            sink.problem(
+                    "body",
+                    "This service takes only its own kind of object. Add a body as in docs/reference/sinks.md.");
         }
         String secret = sink.optional("secret", SECRET);
         if (secret != null && (secret.isEmpty() || (typed != null && !service.signs()))) {

@@ -216,7 +216,7 @@ class JavaIT {
 
     @Test
     void theManualsProgramRunsWithTheFlagsThatItIsToldOf() throws Exception {
-        String manual = Files.readString(Path.of("../docs/java.md"));
+        String manual = Files.readString(Path.of("../docs/reference/java.md"));
         assertThat(manual)
                 .contains(Files.readString(EXAMPLES.resolve("LargeOrder.java")))
                 .contains(Files.readString(EXAMPLES.resolve("PaidOrders.java")));

@@ -231,7 +231,7 @@ class ConfigLoaderTest {
 
     @Test
     void theManualsExampleLoadsAndItsTablesListExactlyTheSettings() throws IOException {
-        String manual = Files.readString(Path.of("../docs/configuration.md"));
+        String manual = Files.readString(Path.of("../docs/reference/configuration.md"));
         Document document = new Sample(folder).document(manual.split("```(yaml)?", -1)[1].getBytes(UTF_8));
         ConfigLoader.load(document);
         Document javaSink = new Sample(folder)

@@ -57,7 +57,7 @@ class MetricsTest {
     void theManualNamesEveryMetric() throws IOException {
         assertThat(found("# TYPE millrace_(\\w+)", render(List.of(rule("a", 0, 0, 0)))))
                 .isNotEmpty()
-                .isSubsetOf(found("`(\\w+)`", Files.readString(Path.of("../docs/monitoring.md"))));
+                .isSubsetOf(found("`(\\w+)`", Files.readString(Path.of("../docs/reference/monitoring.md"))));
     }
 
     @Test

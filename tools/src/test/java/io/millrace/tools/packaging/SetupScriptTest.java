@@ -142,9 +142,9 @@ class SetupScriptTest {
     void buildsAgainAfterAnEditOrAFailedBuild() throws Exception {
         String build = "if is_stale \"$PWD/a.jar\" tools; then build \"$PWD/a.jar\"; fi";
         Path sources = Files.createDirectories(root.resolve("tools/src/main"));
-        Files.createDirectory(root.resolve("docs"));
-        for (String name :
-                List.of("pom.xml", "tools/pom.xml", "LICENSE", "THIRD-PARTY-NOTICES.md", "docs/configuration.md")) {
+        Files.createDirectories(root.resolve("docs/reference"));
+        for (String name : List.of(
+                "pom.xml", "tools/pom.xml", "LICENSE", "THIRD-PARTY-NOTICES.md", "docs/reference/configuration.md")) {
             Files.createFile(root.resolve(name));
         }
 

@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class RedisAccessIT {
-    /** As in docs/redis.md. */
+    /** As in docs/reference/sinks.md. */
     private static final String COMMANDS =
             "+ping +select +get +getbit +set +mset +psetex +del +rpush +pexpire +type +lrange"
                     + " +ltrim +xadd +hset +srem +zadd +zrem +xrange +hgetall +zrange"

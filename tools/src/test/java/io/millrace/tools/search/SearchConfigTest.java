@@ -86,7 +86,8 @@ class SearchConfigTest {
 
     @Test
     void loadsTheManualsExample() throws IOException {
-        String example = Files.readString(Path.of("../docs/search.md")).split("```(yaml)?", -1)[1];
+        String page = Files.readString(Path.of("../docs/reference/sinks.md"));
+        String example = page.split("## Search indexes\n", -1)[1].split("```(yaml)?", -1)[1];
         Config config = ConfigLoader.load(Files.writeString(
                 folder.resolve("m.yaml"),
                 "name: p\nsources: { shop: { type: mysql, host: db1, user: u } }"

@@ -71,7 +71,8 @@ class WebhookConfigTest {
     }
 
     private static String recipe(String service) throws IOException {
-        String section = Files.readString(Path.of("../docs/webhooks.md")).split("### " + service + "\n", -1)[1];
+        String page = Files.readString(Path.of("../docs/reference/sinks.md"));
+        String section = page.split("### " + service + "\n", -1)[1];
         return section.split("```(yaml)?", -1)[1]
                 .replaceFirst("\\$\\{env:\\w+_HOOK}", "HOOK")
                 .replaceFirst("\\$\\{env:\\w+_SECRET}", SECRET)
