@@ -2,6 +2,7 @@ package io.millrace.perf.contest;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /** A program that copies the workload's changes to Redis under its rules. */
 public enum Contender {
@@ -13,8 +14,12 @@ public enum Contender {
     /** One thread, and so in order by construction. It gives the expected state. */
     REFERENCE;
 
-    public boolean isPeer() {
-        return this != MILLRACE && this != REFERENCE;
+    /** The rounds of all the peers, out of those of each contender. */
+    public static <T> List<T> ofPeers(Map<Contender, List<T>> rounds) {
+        return rounds.entrySet().stream()
+                .filter(entry -> entry.getKey() != MILLRACE && entry.getKey() != REFERENCE)
+                .flatMap(entry -> entry.getValue().stream())
+                .toList();
     }
 
     /** Those named, or else Millrace and every peer. */

@@ -1,5 +1,6 @@
 package io.millrace.perf.contest;
 
+import io.millrace.perf.launch.Jvm;
 import io.millrace.tools.servers.DatabaseServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,7 +12,7 @@ public record Usage(double contenderSeconds, double databaseSeconds, double redi
     /** {@code USER_HZ}, the unit of {@code /proc}. */
     private static final double TICKS_PER_SECOND = 100;
 
-    public static Usage now(Entrant entrant, DatabaseServer database, RedisLine redis) throws IOException {
+    public static Usage now(Jvm contender, DatabaseServer database, RedisLine redis) throws IOException {
         long databasePid = Long.parseLong(
                 Files.readString(database.dataDir().resolve("server.pid")).strip());
         long redisPid = redis.info("server", "process_id");
@@ -20,7 +21,7 @@ public record Usage(double contenderSeconds, double databaseSeconds, double redi
         long busy = IntStream.of(1, 2, 3, 6, 7, 8)
                 .mapToLong(i -> Long.parseLong(machine[i]))
                 .sum();
-        return new Usage(seconds(entrant.pid()), seconds(databasePid), seconds(redisPid), busy / TICKS_PER_SECOND);
+        return new Usage(seconds(contender.pid()), seconds(databasePid), seconds(redisPid), busy / TICKS_PER_SECOND);
     }
 
     private static double seconds(long pid) throws IOException {
@@ -29,8 +30,8 @@ public record Usage(double contenderSeconds, double databaseSeconds, double redi
         return (Long.parseLong(fields[11]) + Long.parseLong(fields[12])) / TICKS_PER_SECOND;
     }
 
-    public static long peakMemoryMb(Entrant entrant) throws IOException {
-        return Files.readAllLines(Path.of("/proc/" + entrant.pid() + "/status")).stream()
+    public static long peakMemoryMb(Jvm contender) throws IOException {
+        return Files.readAllLines(Path.of("/proc/" + contender.pid() + "/status")).stream()
                 .filter(line -> line.startsWith("VmHWM:"))
                 .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) / 1024)
                 .sum();

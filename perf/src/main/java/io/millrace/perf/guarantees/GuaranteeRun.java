@@ -2,10 +2,10 @@ package io.millrace.perf.guarantees;
 
 import io.millrace.perf.guarantees.faults.Fault;
 import io.millrace.perf.guarantees.history.Checker;
-import io.millrace.perf.guarantees.rig.Host;
 import io.millrace.perf.guarantees.rig.Rig;
 import io.millrace.perf.guarantees.rig.Servers;
-import io.millrace.perf.guarantees.rig.Verdict;
+import io.millrace.perf.launch.Host;
+import io.millrace.perf.launch.Verdict;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Path;

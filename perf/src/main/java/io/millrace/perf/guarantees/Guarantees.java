@@ -3,7 +3,9 @@ package io.millrace.perf.guarantees;
 import io.millrace.perf.guarantees.faults.Fault;
 import io.millrace.perf.guarantees.faults.FullDisk;
 import io.millrace.perf.guarantees.history.Promise;
-import io.millrace.perf.guarantees.rig.Host;
+import io.millrace.perf.launch.Commands;
+import io.millrace.perf.launch.Host;
+import io.millrace.perf.launch.Launch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,7 +17,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -50,9 +51,8 @@ public final class Guarantees implements Callable<Integer> {
 
     private Guarantees() {}
 
-    /** The system property {@code millrace.jar} names the jar. */
     public static void main(String[] arguments) {
-        System.exit(new CommandLine(new Guarantees()).execute(arguments));
+        Commands.run(new Guarantees(), arguments);
     }
 
     @Override
@@ -76,7 +76,7 @@ public final class Guarantees implements Callable<Integer> {
         }
         Path folder = Files.createTempDirectory("millrace-guarantees-");
         // A copy, so that a build during the run changes nothing.
-        Path jar = Files.copy(Path.of(System.getProperty("millrace.jar")), folder.resolve("millrace.jar"));
+        Path jar = Files.copy(Launch.builtJar(), folder.resolve("millrace.jar"));
         GuaranteeRun.Plan plan =
                 new GuaranteeRun.Plan(jar, folder, seed, faults, changes, tracks, kinds, List.of(Promise.values()));
         if (!GuaranteeRun.run(plan, System.out).failures().isEmpty()) {

@@ -1,31 +1,28 @@
 package io.millrace.perf.large;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.compress.Payloads;
 import io.millrace.engine.mysql.Endpoint;
+import io.millrace.perf.launch.Instance;
+import io.millrace.perf.launch.Launch;
+import io.millrace.perf.launch.Scratch;
 import io.millrace.sinks.redis.RedisSettings;
 import io.millrace.sinks.redis.RedisSinks;
-import io.millrace.tools.cli.Main;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.RedisAdmin;
 import io.millrace.tools.servers.RedisServer;
 import java.io.File;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.agrona.IoUtil;
-import org.jspecify.annotations.Nullable;
+import org.agrona.CloseHelper;
 
 /** {@code perf/run large}: one huge transaction through a small heap, with two kills and a paused Redis on the way. */
 public final class LargeTransaction implements AutoCloseable {
@@ -37,17 +34,19 @@ public final class LargeTransaction implements AutoCloseable {
     private final DatabaseServer database;
     private final RedisServer redis;
     private final RedisAdmin admin = new RedisAdmin();
-    private final Path folder = Files.createTempDirectory("millrace-large");
+    private final Scratch folder = Scratch.create("large");
     private final long startNs = System.nanoTime();
-    private @Nullable Process pipeline;
+    private final Instance pipeline;
 
     private LargeTransaction(DatabaseServer database, RedisServer redis) throws IOException {
         this.database = database;
         this.redis = redis;
+        pipeline = new Instance(
+                Launch.plain(List.of("-Xmx256m", "-XX:+ExitOnOutOfMemoryError")), folder.path(), settings());
     }
 
     /** The only argument is the transaction's size in MB. */
-    public static void main(String[] arguments) throws IOException, InterruptedException {
+    public static void main(String[] arguments) throws IOException {
         long bytes = (arguments.length == 0 ? 5000 : Long.parseLong(arguments[0])) * 1_000_000;
         try (DatabaseServer database = DatabaseServer.start(DatabaseServer.Flavor.MARIADB);
                 RedisServer redis = RedisServer.start();
@@ -56,7 +55,7 @@ public final class LargeTransaction implements AutoCloseable {
         }
     }
 
-    private void run(long bytes) throws IOException, InterruptedException {
+    private void run(long bytes) throws IOException {
         long rows = bytes / ROW_BYTES;
         // MariaDB logs a virtual column, so only the binlog has to hold the bytes.
         database.execute(
@@ -67,31 +66,29 @@ public final class LargeTransaction implements AutoCloseable {
                 "INSERT INTO mill.grain (id) VALUES (" + (rows + 1) + ")");
         say("committed " + rows + " rows in a binlog of "
                 + Files.size(database.dataDir().resolve("binlog.000001")) + " bytes");
-        configure();
-
-        start();
-        await(() -> journalBytes() > bytes / 2);
-        kill();
+        pipeline.start();
+        await("half of the journal", () -> journalBytes() > bytes / 2);
+        pipeline.kill();
         sayMidway("killed with " + journalBytes() + " bytes journalled,", rows);
 
-        start();
-        await(() -> delivered() > rows / 4);
+        pipeline.start();
+        await("a quarter of the rows", () -> delivered() > rows / 4);
         admin.call(redis, "CLIENT", "PAUSE", PAUSE.toMillis(), "WRITE");
         sayMidway("paused Redis for " + PAUSE.toSeconds() + " s", rows);
-        await(() -> delivered() > rows / 2);
-        kill();
+        await("half of the rows", () -> delivered() > rows / 2);
+        pipeline.kill();
         sayMidway("killed", rows);
 
-        start();
-        await(() -> delivered() > rows);
+        pipeline.start();
+        await("every row", () -> delivered() > rows);
         say("delivered " + delivered() + " rows");
         check(rows + 1);
         say("every row is whole, in order, and there once");
     }
 
-    private void configure() throws IOException {
+    private String settings() {
         Endpoint endpoint = database.endpoint();
-        Files.writeString(folder.resolve("large.yaml"), """
+        return """
                 name: large
                 sources:
                   mill: { type: mysql, host: %s, port: %d, user: %s, password: '%s', start: earliest }
@@ -99,39 +96,15 @@ public final class LargeTransaction implements AutoCloseable {
                   cache: { type: redis, uri: '%s' }
                 rules:
                   - { name: grain, table: mill.grain, sink: cache, key: grain, as: list }
-                """.formatted(
-                        endpoint.host(), endpoint.port(), endpoint.user(), endpoint.password(), redis.uri()));
+                """.formatted(endpoint.host(), endpoint.port(), endpoint.user(), endpoint.password(), redis.uri());
     }
 
-    private void start() throws IOException {
-        List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-        command.addAll(
-                List.of("-Xmx256m", "-XX:+ExitOnOutOfMemoryError", "-cp", System.getProperty("java.class.path")));
-        command.addAll(List.of(
-                Main.class.getName(), "run", folder.resolve("large.yaml").toString()));
-        pipeline = new ProcessBuilder(command).inheritIO().start();
-    }
-
-    private void kill() {
-        if (pipeline != null) {
-            pipeline.destroyForcibly().onExit().join();
-        }
-    }
-
-    private void await(BooleanSupplier condition) throws InterruptedException {
-        long deadlineNs = System.nanoTime() + PATIENCE.toNanos();
-        while (!condition.getAsBoolean()) {
-            if (!requireNonNull(pipeline).isAlive() || System.nanoTime() - deadlineNs > 0) {
-                throw new IllegalStateException("The pipeline has ended or is stuck: see its log above");
-            }
-            Thread.sleep(20);
-        }
+    private void await(String what, BooleanSupplier condition) {
+        pipeline.await(what, PATIENCE, condition);
     }
 
     private long journalBytes() {
-        File[] files = folder.resolve("data/journal/mill").toFile().listFiles();
+        File[] files = pipeline.dataDir().resolve("journal/mill").toFile().listFiles();
         return files == null ? 0 : Stream.of(files).mapToLong(File::length).sum();
     }
 
@@ -167,8 +140,6 @@ public final class LargeTransaction implements AutoCloseable {
 
     @Override
     public void close() {
-        kill();
-        admin.close();
-        IoUtil.delete(folder.toFile(), false);
+        CloseHelper.closeAll(pipeline, admin, folder);
     }
 }

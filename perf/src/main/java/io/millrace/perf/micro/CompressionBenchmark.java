@@ -22,7 +22,7 @@ public class CompressionBenchmark extends PerChange {
     @Param({"ZSTD", DICTIONARY, "LZ4", "GZIP", "NONE"})
     public String compression = "ZSTD";
 
-    private final byte[][] payloads = new byte[Recording.CHANGES][];
+    private byte[][] payloads = {};
     private final Compressor compressor = new Compressor();
     private final ByteWriter out = new ByteWriter(0);
     private Compression format = Compression.ZSTD;
@@ -33,6 +33,7 @@ public class CompressionBenchmark extends PerChange {
     public void writePayloads() {
         Recording recording = new Recording();
         ChangeJson json = new ChangeJson();
+        payloads = new byte[recording.size()][];
         for (int i = 0; i < payloads.length; i++) {
             json.write(recording.next(), null, out.clear());
             payloads[i] = out.toArray();

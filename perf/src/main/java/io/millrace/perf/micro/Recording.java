@@ -76,6 +76,10 @@ final class Recording {
                 change.version()));
     }
 
+    int size() {
+        return changes.size();
+    }
+
     /** Points the view at the next change, and after the last at the first again. */
     ChangeView next() {
         Encoded change = changes.get(next);

@@ -1,7 +1,7 @@
 package io.millrace.perf.reconcile;
 
-import io.millrace.perf.contest.Commands;
-import io.millrace.perf.guarantees.rig.Host;
+import io.millrace.perf.launch.Commands;
+import io.millrace.perf.launch.Host;
 import io.millrace.tools.servers.DatabaseServer.Flavor;
 import java.io.IOException;
 import java.nio.file.Files;

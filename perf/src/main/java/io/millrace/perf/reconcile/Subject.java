@@ -5,9 +5,9 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.thread.Daemons;
 import io.millrace.perf.contest.RedisLine;
-import io.millrace.perf.guarantees.rig.Host;
-import io.millrace.perf.guarantees.rig.Instance;
-import io.millrace.perf.guarantees.rig.Verdict;
+import io.millrace.perf.launch.Instance;
+import io.millrace.perf.launch.Jvm;
+import io.millrace.perf.launch.Launch;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,7 +15,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.BooleanSupplier;
 
 /**
  * One case's pipeline, and the consumer of its Redis list. One thread at a time controls it, and a thread of its own
@@ -45,14 +44,12 @@ final class Subject implements AutoCloseable {
             """;
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final Duration PATIENCE = Duration.ofMinutes(5);
-    private static final int POLL_MS = 50;
 
     final Instance instance;
     private final String name;
     private final RedisLine line;
     private final List<Received> alerts = new CopyOnWriteArrayList<>();
     private volatile boolean closed;
-    private long startMark;
 
     Subject(String name, Path folder, Stores stores, int paymentsPort, Duration window) throws IOException {
         this.name = name;
@@ -67,7 +64,7 @@ final class Subject implements AutoCloseable {
                 stores.redis.uri(),
                 RECONCILIATION,
                 window.toSeconds());
-        instance = new Instance(Path.of(System.getProperty("millrace.jar")), folder.resolve(name), settings);
+        instance = new Instance(Launch.light(Launch.builtJar()), folder.resolve(name), settings);
         line = new RedisLine(stores.redis);
         Daemons.start("alerts-of-" + name, this::consume);
     }
@@ -94,41 +91,15 @@ final class Subject implements AutoCloseable {
         return alerts.stream().anyMatch(alert -> alert.orderId() == orderId);
     }
 
-    void start() throws IOException {
-        startMark = instance.mark();
-        instance.start();
-    }
-
-    void awaitReady() {
-        await("to be ready", () -> instance.saidSince(startMark).contains("pipeline " + name + " ready"));
-    }
-
     void awaitAlertAbout(int orderId) {
-        await("to report order " + orderId, () -> hasAlertAbout(orderId));
-    }
-
-    private void await(String what, BooleanSupplier condition) {
-        long startNs = System.nanoTime();
-        while (!condition.getAsBoolean()) {
-            if (!instance.isAlive()) {
-                throw instance.ended();
-            }
-            if (System.nanoTime() - startNs > PATIENCE.toNanos()) {
-                throw new Verdict("Waited " + PATIENCE.toSeconds() + " s in vain for " + name + " " + what + ".");
-            }
-            Host.hold(POLL_MS);
-        }
+        instance.await(name + " to report order " + orderId, PATIENCE, () -> hasAlertAbout(orderId));
     }
 
     /** The alerts that {@code replay} makes of its journals. */
     List<JsonNode> replay() throws IOException {
         long mark = instance.mark();
-        int exit = instance.command("replay", "--rule=" + RECONCILIATION)
-                .onExit()
-                .join()
-                .exitValue();
-        if (exit != 0) {
-            throw new Verdict("replay exited with code " + exit + ":\n" + instance.saidSince(mark));
+        try (Jvm replay = instance.command("replay", "--rule=" + RECONCILIATION)) {
+            replay.awaitExit(0, PATIENCE);
         }
         List<JsonNode> replayed = new ArrayList<>();
         for (String printed : instance.saidSince(mark).lines().toList()) {

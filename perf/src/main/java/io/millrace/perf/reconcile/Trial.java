@@ -3,8 +3,8 @@ package io.millrace.perf.reconcile;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.millrace.perf.guarantees.rig.Host;
-import io.millrace.perf.guarantees.rig.Verdict;
+import io.millrace.perf.launch.Host;
+import io.millrace.perf.launch.Verdict;
 import io.millrace.tools.servers.DatabaseServer.Flavor;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -62,6 +62,7 @@ final class Trial {
                     trial.timeAlerts(live, tills);
                     trial.compareReplay(live);
                 }
+                trial.requireAllJudged();
             } catch (Verdict e) {
                 trial.failures.add(String.valueOf(e.getMessage()));
             } finally {
@@ -83,9 +84,9 @@ final class Trial {
             subjects.put(each, new Subject(each.toString(), plan.folder(), stores, paymentsPort, plan.window()));
         }
         for (Subject subject : subjects.values()) {
-            subject.start();
+            subject.instance.start();
         }
-        subjects.values().forEach(Subject::awaitReady);
+        subjects.values().forEach(subject -> subject.instance.awaitReady());
     }
 
     private void runCases(Stores stores, Tills tills) throws IOException, InterruptedException {
@@ -115,6 +116,10 @@ final class Trial {
         } finally {
             threads.shutdownNow();
         }
+    }
+
+    /** An order that is not judged could hide a missing alert or a false one. */
+    private void requireAllJudged() {
         if (ledger.excused() > 0) {
             failures.add(
                     "The machine was too busy to commit %,d orders within their window, so they were not judged. Lower --rate."
@@ -133,7 +138,7 @@ final class Trial {
                 Host.hold(calmMs);
                 subject.instance.terminate();
                 Host.hold(outage.toMillis());
-                subject.start();
+                subject.instance.start();
                 yield "stopped for " + outage.toSeconds() + " s";
             }
             case FROZEN -> {
@@ -158,13 +163,13 @@ final class Trial {
             boolean whileStarting = kills % KILLS_PER_KILLED_START == KILLS_PER_KILLED_START - 1;
             if (!whileStarting) {
                 // Or else a busy machine would have every kill hit a process that has done nothing yet.
-                subject.awaitReady();
+                subject.instance.awaitReady();
             }
             int lifeMs = random.nextInt(whileStarting ? MAX_START_MS : MAX_LIFE_MS);
             Host.hold(lifeMs);
             leftMs -= lifeMs;
             subject.instance.kill();
-            subject.start();
+            subject.instance.start();
         }
         return kills;
     }

@@ -1,32 +1,25 @@
 package io.millrace.perf.reload;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.millrace.engine.control.ControlClient;
-import io.millrace.engine.control.Reply;
 import io.millrace.engine.mysql.Endpoint;
+import io.millrace.perf.launch.Answer;
+import io.millrace.perf.launch.Jar;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.RedisAdmin;
 import io.millrace.tools.servers.RedisServer;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.agrona.IoUtil;
+import org.agrona.CloseHelper;
 
 /**
  * {@code perf/run reloads}: successive rule sets that all reach Aviator, every tenth with a syntax error, under traffic and
  * a bound on class memory. It throws if a change is not judged by exactly one set, or if memory grows.
  */
 public final class ManyReloads implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofMinutes(5);
+
     private static final int ROWS_PER_SET = 3;
     private static final long TOLERATED_CLASS_KIB = 4 << 10;
     private static final Pattern CLASS_MEMORY = Pattern.compile("Metaspace +used (\\d+)K");
@@ -39,10 +32,9 @@ public final class ManyReloads implements AutoCloseable {
     private final DatabaseServer database;
     private final RedisServer redis;
     private final RedisAdmin admin = new RedisAdmin();
-    private final Path folder = Files.createTempDirectory("millrace-reloads");
-    private final Path config = folder.resolve("reloads.yaml");
+
     private final int rules;
-    private final Process pipeline;
+    private final Jar pipeline;
 
     /**
      * What the pipeline holds after a full collection.
@@ -56,23 +48,18 @@ public final class ManyReloads implements AutoCloseable {
         this.redis = redis;
         this.rules = rules;
         database.execute("CREATE DATABASE post", "CREATE TABLE post.parcel (id INT PRIMARY KEY, weight DOUBLE)");
-        configure(0, false);
-        String jar = System.getProperty("millrace.jar");
-        pipeline = new ProcessBuilder(
-                        tool("java"), "-XX:MaxMetaspaceSize=256m", "-Xmx1g", "-jar", jar, "run", config.toString())
-                .inheritIO()
-                .start();
+        pipeline = new Jar("reloads", settings(0, false), "-XX:MaxMetaspaceSize=256m", "-Xmx1g");
     }
 
     /** The arguments are the number of sets, and of rules in each. */
-    public static void main(String[] arguments) throws IOException, InterruptedException {
+    public static void main(String[] arguments) throws IOException {
         run(
                 arguments.length > 0 ? Integer.parseInt(arguments[0]) : 200,
                 arguments.length > 1 ? Integer.parseInt(arguments[1]) : 10_000);
     }
 
     /** Returns the memory after the last set. */
-    public static Memory run(int sets, int rules) throws IOException, InterruptedException {
+    public static Memory run(int sets, int rules) throws IOException {
         try (DatabaseServer database = DatabaseServer.start(DatabaseServer.Flavor.MARIADB);
                 RedisServer redis = RedisServer.start();
                 ManyReloads run = new ManyReloads(database, redis, rules)) {
@@ -80,16 +67,18 @@ public final class ManyReloads implements AutoCloseable {
         }
     }
 
-    private Memory load(int sets) throws IOException, InterruptedException {
+    private Memory load(int sets) throws IOException {
         insert(0);
         awaitRows(ROWS_PER_SET);
         long warmKib = 0;
         for (int set = 1; set <= sets; set++) {
             boolean broken = set % 10 == 0;
-            configure(set, broken);
-            CompletableFuture<Integer> exit = CompletableFuture.supplyAsync(this::reload);
+            pipeline.configure(settings(set, broken));
+            CompletableFuture<Answer> reload = CompletableFuture.supplyAsync(pipeline::tryReload);
             insert(2 * set - 1);
-            require(exit.join() == (broken ? 2 : 0), "The reload of set " + set + " exited " + exit.join());
+            require(
+                    reload.join().exitCode() == (broken ? 2 : 0),
+                    "The reload of set " + set + " gave " + reload.join());
             insert(2 * set);
             awaitRows((2L * set + 1) * ROWS_PER_SET);
             String judge = text(admin.call(redis, "LINDEX", "last", -1)).get(0);
@@ -109,7 +98,7 @@ public final class ManyReloads implements AutoCloseable {
         return end;
     }
 
-    private void configure(int set, boolean broken) throws IOException {
+    private String settings(int set, boolean broken) {
         Endpoint endpoint = database.endpoint();
         StringBuilder yaml = new StringBuilder(
                 """
@@ -128,20 +117,7 @@ public final class ManyReloads implements AutoCloseable {
                     "  - { name: r%d, table: post.parcel, sink: cache, key: k, when: 'math.sqrt(row.weight) > %d.5%s' }\n"
                             .formatted(i, 100L + (long) set * rules + i, broken && i == rules / 2 ? " &&" : ""));
         }
-        yaml.append(marker.formatted("last", set));
-        Files.move(Files.writeString(folder.resolve("draft"), yaml), config, StandardCopyOption.ATOMIC_MOVE);
-    }
-
-    private int reload() {
-        return ControlClient.call(folder.resolve("data"), "reload", List.of(config.toString()), new Reply() {
-            @Override
-            public void out(String line) {}
-
-            @Override
-            public void err(String line) {
-                System.out.println(line);
-            }
-        });
+        return yaml.append(marker.formatted("last", set)).toString();
     }
 
     private void insert(int round) {
@@ -150,30 +126,17 @@ public final class ManyReloads implements AutoCloseable {
                 .toArray(String[]::new));
     }
 
-    private void awaitRows(long rows) throws InterruptedException {
-        long deadlineNs = System.nanoTime() + PATIENCE.toNanos();
-        while ((Long) admin.call(redis, "LLEN", "last").get(0) < rows) {
-            require(pipeline.isAlive() && System.nanoTime() - deadlineNs < 0, "The pipeline has ended or is stuck");
-            Thread.sleep(10);
-        }
+    private void awaitRows(long rows) {
+        pipeline.await(
+                rows + " rows", () -> (Long) admin.call(redis, "LLEN", "last").get(0) >= rows);
     }
 
-    private Memory measure(int set) throws IOException {
-        long ruleSets = ask("GC.class_histogram", RULE_SETS);
-        Memory memory = new Memory(ask("GC.heap_info", CLASS_MEMORY), ruleSets);
+    private Memory measure(int set) {
+        long ruleSets = pipeline.jvm().ask("GC.class_histogram", RULE_SETS);
+        Memory memory = new Memory(pipeline.jvm().ask("GC.heap_info", CLASS_MEMORY), ruleSets);
         System.out.printf(
                 "after %d sets: %d KiB of class memory, %d rule sets held%n", set, memory.classKib(), ruleSets);
         return memory;
-    }
-
-    private long ask(String command, Pattern figure) throws IOException {
-        Process jcmd = new ProcessBuilder(tool("jcmd"), String.valueOf(pipeline.pid()), command)
-                .redirectErrorStream(true)
-                .start();
-        String answer = new String(jcmd.getInputStream().readAllBytes(), UTF_8);
-        Matcher found = figure.matcher(answer);
-        require(found.find(), "jcmd said: " + answer);
-        return Long.parseLong(found.group(1));
     }
 
     private static List<String> text(List<Object> reply) {
@@ -181,10 +144,6 @@ public final class ManyReloads implements AutoCloseable {
                 .flatMap(item -> item instanceof List<?> list ? list.stream() : Stream.of(item))
                 .map(String::valueOf)
                 .toList();
-    }
-
-    private static String tool(String name) {
-        return Path.of(System.getProperty("java.home"), "bin", name).toString();
     }
 
     private static void require(boolean condition, String problem) {
@@ -195,8 +154,6 @@ public final class ManyReloads implements AutoCloseable {
 
     @Override
     public void close() {
-        pipeline.destroyForcibly().onExit().join();
-        admin.close();
-        IoUtil.delete(folder.toFile(), false);
+        CloseHelper.closeAll(pipeline, admin);
     }
 }

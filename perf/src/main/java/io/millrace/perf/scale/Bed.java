@@ -1,6 +1,8 @@
 package io.millrace.perf.scale;
 
 import io.millrace.engine.mysql.Endpoint;
+import io.millrace.perf.figures.Cost;
+import io.millrace.perf.launch.Jar;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.RedisAdmin;
 import io.millrace.tools.servers.RedisServer;
@@ -57,6 +59,14 @@ final class Bed implements AutoCloseable {
             pipeline.requireRunning();
         }
         return pipeline.cost();
+    }
+
+    /** Throws unless that pipeline's rules have matched that often, and once more for the mark, and have never failed. */
+    static void requireMatches(Jar pipeline, long expected) {
+        long matches = pipeline.total("matches") - 1;
+        if (matches != expected || pipeline.total("errors") > 0) {
+            throw pipeline.jvm().failure("had a failing rule, or " + matches + " matches in place of " + expected);
+        }
     }
 
     /** The processor time that Redis has used. */

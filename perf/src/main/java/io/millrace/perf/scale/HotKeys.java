@@ -2,6 +2,9 @@ package io.millrace.perf.scale;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.perf.figures.Cost;
+import io.millrace.perf.figures.Table;
+import io.millrace.perf.launch.Jar;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -80,6 +83,7 @@ public final class HotKeys {
             }
         }
         table.printVerdict();
+        System.exit(table.exitCode());
     }
 
     /** The least time, and the most disorder. */
@@ -129,7 +133,8 @@ public final class HotKeys {
             Cost ready = pipeline.awaitReady();
             double seconds = bed.awaitMark(pipeline).since(ready).seconds();
             return new Result(
-                    seconds, changes - (Long) bed.redis("LLEN", "turns").get(0));
+                    seconds,
+                    Math.abs(changes - (Long) bed.redis("LLEN", "turns").get(0)));
         }
     }
 

@@ -1,5 +1,8 @@
 package io.millrace.perf.scale;
 
+import io.millrace.perf.figures.Cost;
+import io.millrace.perf.figures.Table;
+import io.millrace.perf.launch.Jar;
 import java.io.IOException;
 import java.util.List;
 
@@ -47,6 +50,7 @@ public final class ManyRules {
             }
         }
         table.printVerdict();
+        System.exit(table.exitCode());
     }
 
     private static void compare(Bed bed, Shape shape, Options options, Table table) throws IOException {
@@ -77,7 +81,7 @@ public final class ManyRules {
         try (Jar pipeline = bed.start("", rules)) {
             Cost load = pipeline.awaitReady();
             Cost run = bed.awaitMark(pipeline).since(load);
-            pipeline.requireMatches(changes);
+            Bed.requireMatches(pipeline, changes);
             return new Result(load, run, pipeline.reload());
         }
     }

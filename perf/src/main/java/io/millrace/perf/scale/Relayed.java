@@ -1,6 +1,7 @@
 package io.millrace.perf.scale;
 
 import io.millrace.engine.mysql.Endpoint;
+import io.millrace.perf.launch.Jar;
 import io.millrace.tools.servers.KafkaServer;
 import java.io.IOException;
 import java.util.List;

@@ -1,5 +1,8 @@
 package io.millrace.perf.scale;
 
+import io.millrace.perf.figures.Cost;
+import io.millrace.perf.figures.Table;
+import io.millrace.perf.launch.Jar;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,10 +51,10 @@ public final class Scaling {
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
-        new Scaling(Options.parse(arguments, 100_000)).run();
+        System.exit(new Scaling(Options.parse(arguments, 100_000)).run());
     }
 
-    private void run() throws IOException, InterruptedException {
+    private int run() throws IOException, InterruptedException {
         int changes = options.changes();
         int columns = Sales.USUAL_COLUMNS;
         table.row("From %d changes of %d columns, best of %d", changes, columns, options.repeat());
@@ -78,6 +81,7 @@ public final class Scaling {
             table.atMost(MAX_PERCENT_OF_CORE, percent, "the share of a core " + state);
         });
         table.printVerdict();
+        return table.exitCode();
     }
 
     private void compare(String what, Result small, Result large) {
@@ -109,7 +113,7 @@ public final class Scaling {
                 try (Jar pipeline = bed.start("", RULES)) {
                     Cost ready = pipeline.awaitReady();
                     Cost cost = bed.awaitMark(pipeline).since(ready);
-                    pipeline.requireMatches(changes);
+                    Bed.requireMatches(pipeline, changes);
                     best = best.best(new Result(cost, pipeline.liveHeapMib()));
                 }
             }
@@ -131,7 +135,7 @@ public final class Scaling {
                 bed.mark();
                 Sales.change(bed, Sales.USUAL_COLUMNS, changes);
                 bed.mark();
-                while (pipeline.lagChanges() < changes + 2) {
+                while (pipeline.total("lagChanges") < changes + 2) {
                     Thread.sleep(200);
                     pipeline.requireRunning();
                 }
@@ -150,8 +154,9 @@ public final class Scaling {
 
     /** A lane judges again what its sink has not confirmed, so after an outage the keys are counted, not the matches. */
     private static void requireRows(Bed bed, int changes) {
-        long keys = (Long) bed.redis("DBSIZE").get(0);
-        if (keys < Sales.rows(changes)) {
+        long keys = (Long)
+                bed.redis("EVAL", "return #redis.call('KEYS', 'sale:*')", 0).get(0);
+        if (keys != Sales.rows(changes)) {
             throw new IllegalStateException("Redis has " + keys + " keys for " + Sales.rows(changes) + " rows");
         }
     }

@@ -10,6 +10,9 @@ import java.util.concurrent.locks.LockSupport;
 public final class SlowCheck implements Check {
     static final long BLOCK_NS = 2_000_000;
 
+    /** The turn of a change that always passes, so that it is written as often as it is judged. */
+    static final long ANY_TURN = 0;
+
     private final Map<Long, Long> lastFinished = new ConcurrentHashMap<>();
 
     @Override
@@ -21,7 +24,7 @@ public final class SlowCheck implements Check {
 
     /** Whether the key's previous change, and no later one, had finished when this began. Turns count from 1. */
     boolean isInTurn(long key, long turn) {
-        boolean inTurn = lastFinished.getOrDefault(key, 0L) == turn - 1;
+        boolean inTurn = turn == ANY_TURN || lastFinished.getOrDefault(key, 0L) == turn - 1;
         long endNs = System.nanoTime() + BLOCK_NS;
         for (long leftNs = BLOCK_NS; leftNs > 0; leftNs = endNs - System.nanoTime()) {
             LockSupport.parkNanos(leftNs);

@@ -1,10 +1,12 @@
 package io.millrace.perf.scale;
 
-import io.millrace.engine.mysql.MysqlConnection;
+import io.millrace.perf.figures.Cost;
+import io.millrace.perf.figures.Table;
+import io.millrace.perf.launch.Jar;
+import io.millrace.perf.workload.Commits;
 import io.millrace.perf.workload.Orders;
 import io.millrace.tools.servers.KafkaServer;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -37,7 +39,7 @@ final class UnitCosts {
     }
 
     private void run(Relayed topic) throws IOException {
-        load();
+        Commits.load(bed.database, statements -> Orders.changes(changes, 1, statements));
         table.row("CPU us per change of %,d, in %d partitions", changes, PARTITIONS);
         table.row("%-7s %-9s %10s %8s %8s %8s", "", "", "changes/s", "own", "broker", "Redis");
         try (Jar relay = topic.startRelay("shop.*")) {
@@ -52,19 +54,6 @@ final class UnitCosts {
             throw new IllegalStateException("The topic has " + topic.records() + " records, or Redis lacks the last");
         }
         table.row("The topic takes %.0f bytes per change", (double) topic.bytes() / changes);
-    }
-
-    private void load() throws IOException {
-        bed.database.execute(Orders.schema().toArray(String[]::new));
-        try (MysqlConnection connection = bed.database.connect()) {
-            Orders.changes(changes, 1, sql -> {
-                try {
-                    connection.query(sql);
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
-                }
-            });
-        }
     }
 
     /** In the second half, the JIT compiler has done most of its work. */

@@ -1,5 +1,8 @@
 package io.millrace.perf.scale;
 
+import io.millrace.perf.figures.Cost;
+import io.millrace.perf.figures.Table;
+import io.millrace.perf.launch.Jar;
 import io.millrace.tools.servers.KafkaServer;
 import java.io.IOException;
 import java.time.Duration;
@@ -99,8 +102,8 @@ public final class Workers {
         List<String> sql =
                 new ArrayList<>(List.of("USE bench", "CREATE TABLE jobs (id BIGINT PRIMARY KEY, turn BIGINT)"));
         for (int first = 0; first < BACKLOG; first += ROWS_PER_TRANSACTION) {
-            sql.add("INSERT INTO jobs SELECT seq, 1 FROM seq_%d_to_%d"
-                    .formatted(first, first + ROWS_PER_TRANSACTION - 1));
+            sql.add("INSERT INTO jobs SELECT seq, %d FROM seq_%d_to_%d"
+                    .formatted(SlowCheck.ANY_TURN, first, first + ROWS_PER_TRANSACTION - 1));
         }
         bed.database.execute(sql.toArray(String[]::new));
         Relayed topic = new Relayed(bed, broker, name, PARTITIONS);

@@ -1,4 +1,4 @@
-/** Benchmarks of how the real jar's cost grows: with rules, hot keys, changes, columns and lag. */
+/** Benchmarks of how the real jar's cost grows: with rules, hot keys, changes, columns, lag and workers. */
 @NullMarked
 package io.millrace.perf.scale;
 

@@ -2,8 +2,8 @@ package io.millrace.perf.search;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.engine.mysql.MysqlConnection;
-import io.millrace.perf.guarantees.rig.Host;
 import io.millrace.perf.index.Index;
+import io.millrace.perf.launch.Host;
 import io.millrace.tools.servers.DatabaseServer;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,11 +1,11 @@
 package io.millrace.perf.search;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.millrace.perf.figures.Table;
 import io.millrace.perf.index.Comparison;
 import io.millrace.perf.index.Documents;
 import io.millrace.perf.index.Index;
-import io.millrace.perf.scale.Jar;
-import io.millrace.perf.scale.Table;
+import io.millrace.perf.launch.Jar;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.millrace.perf.search;
 
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.perf.index.Index;
-import io.millrace.perf.scale.Jar;
+import io.millrace.perf.launch.Jar;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.OpenSearchServer;
 import java.io.IOException;

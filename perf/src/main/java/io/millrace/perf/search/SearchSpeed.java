@@ -3,12 +3,12 @@ package io.millrace.perf.search;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.mysql.MysqlConnection;
-import io.millrace.perf.guarantees.rig.Host;
+import io.millrace.perf.figures.Cost;
+import io.millrace.perf.figures.Table;
 import io.millrace.perf.index.Documents;
 import io.millrace.perf.index.Index;
-import io.millrace.perf.scale.Cost;
-import io.millrace.perf.scale.Jar;
-import io.millrace.perf.scale.Table;
+import io.millrace.perf.launch.Host;
+import io.millrace.perf.launch.Jar;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,7 @@ package io.millrace.perf.soak;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.perf.scale.Jar;
+import io.millrace.perf.launch.Jar;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -46,11 +46,11 @@ enum Gauge {
             case FILES -> entries(process.resolve("fd"));
             case MAPPINGS -> Files.readAllLines(process.resolve("maps")).size();
             case RESIDENT -> residentMib(process);
-            case NATIVE -> pipeline.ask("VM.native_memory", COMMITTED) / KIB_PER_MIB - Soak.HEAP_MIB;
+            case NATIVE -> pipeline.jvm().ask("VM.native_memory", COMMITTED) / KIB_PER_MIB - Soak.HEAP_MIB;
             case HEAP -> pipeline.liveHeapMib();
             case JOURNAL -> diskMib(data.resolve("journal"));
             case OTHER_FILES -> diskMib(data, "--exclude=journal", "--exclude=latency");
-            case LATENCY_LOGS -> diskMib(data.resolve("latency"));
+            case LATENCY_LOGS -> Files.exists(data.resolve("latency")) ? diskMib(data.resolve("latency")) : 0;
         };
     }
 
@@ -70,9 +70,7 @@ enum Gauge {
 
     /** By {@code du}, since Java cannot tell how much of a sparse file is on the disk. */
     private static double diskMib(Path folder, String... options) throws IOException {
-        if (!Files.exists(folder)) {
-            return 0;
-        }
+
         List<String> command = new ArrayList<>(List.of("du", "-sk", folder.toString()));
         command.addAll(List.of(options));
         // It complains of a file that is deleted meanwhile, and still gives the sum.

@@ -2,10 +2,12 @@ package io.millrace.perf.soak;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.millrace.engine.compress.Payloads;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.perf.contest.RedisLine;
-import io.millrace.perf.scale.Jar;
-import io.millrace.perf.scale.Table;
+import io.millrace.perf.figures.Table;
+import io.millrace.perf.launch.Jar;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.RedisServer;
 import java.io.IOException;
@@ -14,6 +16,7 @@ import java.io.OutputStream;
 import java.net.Proxy;
 import java.net.URI;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
@@ -55,6 +58,7 @@ public final class Soak implements AutoCloseable {
                 expect: 'left.amount == right.amount'
                 alerts: [{ sink: cache, key: alerts, as: list }]
             """;
+    private static final ObjectMapper JSON = new ObjectMapper();
     private static final List<String> PAGES = List.of("", "status.json", "metrics");
     private static final Pattern ADDRESS = Pattern.compile("http://127\\.0\\.0\\.1:\\d+");
     private static final int STEPS_PER_SECOND = 10;
@@ -132,15 +136,21 @@ public final class Soak implements AutoCloseable {
                 scrape(address);
             }
             if (step % STEPS_PER_RELOAD == STEPS_PER_RELOAD / 2) {
-                pipeline.reload(settings(step));
+                pipeline.configure(settings(step));
+                pipeline.reload();
             }
             if (step % STEPS_PER_MINUTE == STEPS_PER_MINUTE / 4) {
-                trade.dropReplicas();
-                line.call("CLIENT", "KILL", "TYPE", "normal");
+                cutConnections();
             }
             if (step % stepsPerReading == 0) {
                 read((double) step / STEPS_PER_MINUTE);
             }
+        }
+    }
+
+    private void cutConnections() throws IOException {
+        if (trade.dropReplicas() == 0 || number("CLIENT", "KILL", "TYPE", "normal") == 0) {
+            throw pipeline.jvm().failure("had no connection to the binlog or to Redis that could be cut");
         }
     }
 
@@ -180,25 +190,37 @@ public final class Soak implements AutoCloseable {
         });
         table.row("%s", rises);
         long deadlineNs = System.nanoTime() + PATIENCE.toNanos();
-        while (alerts() < trade.unpaid() && System.nanoTime() - deadlineNs < 0) {
+        while (number("LLEN", "alerts") < trade.unpaid().size() && System.nanoTime() - deadlineNs < 0) {
             TimeUnit.SECONDS.sleep(1);
         }
-        table.atMost(0, (double) Math.abs(alerts() - trade.unpaid()), "the count of missing or false alerts");
-        table.atMost(
-                0,
-                (double) Math.abs(line.call("KEYS", "order:*").size() - trade.kept()),
-                "the count of missing or stale keys");
+        List<Long> alerts = alertedOrders();
+        table.atMost(0, Ids.differences(trade.unpaid(), alerts), "the count of missing, false or repeated alerts");
+        table.atMost(0, Ids.differences(trade.kept(), mirroredOrders()), "the count of missing or stale keys");
         table.atMost(0, (double) pipeline.total("errors"), "the count of rule errors");
         table.row(
                 "%d reloads, %d alerts, %d lines of log, %.1f%% of a core",
                 pipeline.total("reloads"),
-                alerts(),
+                alerts.size(),
                 pipeline.log().size(),
-                100 * pipeline.cost().cpuSeconds() / pipeline.cost().seconds());
+                pipeline.cost().percentOfCore());
     }
 
-    private long alerts() throws IOException {
-        return Long.parseLong(new String(line.call("LLEN", "alerts").get(0), US_ASCII));
+    private List<Long> alertedOrders() throws IOException {
+        List<Long> ids = new ArrayList<>();
+        for (byte[] alert : line.call("LRANGE", "alerts", "0", "-1")) {
+            ids.add(JSON.readTree(Payloads.decompress(alert)).path("key").asLong());
+        }
+        return ids;
+    }
+
+    private List<Long> mirroredOrders() throws IOException {
+        return line.call("KEYS", "order:*").stream()
+                .map(key -> Long.valueOf(new String(key, US_ASCII).substring("order:".length())))
+                .toList();
+    }
+
+    private long number(String... command) throws IOException {
+        return Long.parseLong(new String(line.call(command).get(0), US_ASCII));
     }
 
     @Override

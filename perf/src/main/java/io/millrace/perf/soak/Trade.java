@@ -3,6 +3,8 @@ package io.millrace.perf.soak;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.tools.servers.DatabaseServer;
 import java.io.IOException;
+import java.util.List;
+import java.util.stream.LongStream;
 
 /**
  * Orders that are placed, paid, delivered and deleted. The tables keep their size while no id comes twice, so whatever
@@ -47,21 +49,27 @@ final class Trade implements AutoCloseable {
         }
     }
 
-    /** Has the server end the connections that follow its binlog. */
-    void dropReplicas() throws IOException {
-        for (var row :
-                connection.query("SELECT id FROM information_schema.processlist WHERE command = 'Binlog Dump'")) {
+    /** Has the server end the connections that follow its binlog, and returns how many there were. */
+    int dropReplicas() throws IOException {
+        var replicas = connection.query("SELECT id FROM information_schema.processlist WHERE command = 'Binlog Dump'");
+        for (var row : replicas) {
             connection.query("KILL " + row.get(0));
         }
+        return replicas.size();
     }
 
-    long unpaid() {
-        return orders / UNPAID_ONE_IN;
+    /** The ids of the orders that have no payment. */
+    List<Long> unpaid() {
+        return LongStream.rangeClosed(1, orders / UNPAID_ONE_IN)
+                .mapToObj(i -> i * UNPAID_ONE_IN)
+                .toList();
     }
 
-    /** The orders that the table holds. */
-    long kept() {
-        return Math.min(orders, ORDERS_KEPT);
+    /** The ids of the orders that the table holds. */
+    List<Long> kept() {
+        return LongStream.rangeClosed(Math.max(1, orders - ORDERS_KEPT + 1), orders)
+                .boxed()
+                .toList();
     }
 
     @Override

@@ -19,6 +19,7 @@ import io.millrace.engine.schema.ColumnType;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.timeline.Moment;
 import io.millrace.engine.timeline.TimelinePlace;
+import io.millrace.perf.launch.Scratch;
 import io.millrace.rules.reconcile.ReconcileSpec;
 import io.millrace.rules.reconcile.Reconciliation;
 import io.millrace.rules.set.Selection;
@@ -32,7 +33,6 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
-import org.agrona.IoUtil;
 
 /**
  * {@code perf/run windows}: a reconciler alone, on one thread, committed as a pipeline commits it. Its changes are made
@@ -64,19 +64,16 @@ public final class OpenWindows {
     /** The arguments are the number of windows, and {@code random} for keys in no order. */
     public static void main(String[] arguments) throws IOException {
         long windows = arguments.length == 0 ? 10_000_000 : Long.parseLong(arguments[0]);
-        Path folder = Files.createTempDirectory("millrace-windows");
-        try {
+        try (Scratch folder = Scratch.create("windows")) {
             System.out.printf(
                     Locale.ROOT, "heap limit %d MB%n", Runtime.getRuntime().maxMemory() >> 20);
-            OpenWindows run = new OpenWindows(folder, List.of(arguments).contains("random"));
+            OpenWindows run = new OpenWindows(folder.path(), List.of(arguments).contains("random"));
             run.step("match", 2 * (windows / 10), () -> run.match(windows / 10));
             run.step("open", windows, () -> run.openAll(windows));
             run.step("restart", 1, () -> run.restart(windows));
             run.step("expire", windows, () -> run.expire(windows));
             run.step("deliver", windows, () -> run.deliver(windows));
             run.reconciler.close();
-        } finally {
-            IoUtil.delete(folder.toFile(), true);
         }
     }
 

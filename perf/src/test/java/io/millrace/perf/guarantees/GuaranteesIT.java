@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.perf.guarantees.faults.Fault;
 import io.millrace.perf.guarantees.history.Promise;
+import io.millrace.perf.launch.Launch;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
@@ -13,25 +14,17 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The kit's short run. {@code -Dguarantees.seed=N} gives it another schedule. */
 class GuaranteesIT {
+    private static final long SEED = Long.getLong("guarantees.seed", 2);
     private static final int CHANGES = 60_000;
 
     @Test
     void thePromisesHoldThroughEachKindOfFault(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder) {
-        long seed = Long.getLong("guarantees.seed", 2);
-        List<Fault> kinds = Fault.unprivileged().stream()
-                .filter(kind -> Track.eachTopology(seed).stream().anyMatch(track -> track.fits(kind)))
-                .toList();
-        GuaranteeRun.Plan plan = new GuaranteeRun.Plan(
-                Path.of(System.getProperty("millrace.jar")),
-                folder,
-                seed,
-                kinds.size(),
-                CHANGES,
-                Track.eachTopology(seed),
-                kinds,
-                List.of(Promise.values()));
 
-        GuaranteeRun.Result result = GuaranteeRun.run(plan, System.out);
+        List<Fault> kinds = Fault.unprivileged().stream()
+                .filter(kind -> Track.eachTopology(SEED).stream().anyMatch(track -> track.fits(kind)))
+                .toList();
+
+        GuaranteeRun.Result result = runEachOnce(kinds, Track.eachTopology(SEED), CHANGES, folder);
 
         assertThat(result.failures()).isEmpty();
         assertThat(result.fired()).hasSameSizeAs(kinds).doesNotContainValue(0);
@@ -41,25 +34,30 @@ class GuaranteesIT {
     /** A restart of OpenSearch takes as long as all of this, so only the long run has those. */
     @Test
     void theIndexEndsEqualToTheJoin(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder) {
-        long seed = Long.getLong("guarantees.seed", 2);
+
         Set<String> names = Set.of("OpenSearch frozen", "lane past gc_deletes", "lane condition edited");
         List<Fault> kinds = Fault.unprivileged().stream()
                 .filter(kind -> names.contains(kind.name()))
                 .toList();
-        GuaranteeRun.Plan plan = new GuaranteeRun.Plan(
-                Path.of(System.getProperty("millrace.jar")),
-                folder,
-                seed,
-                kinds.size(),
-                CHANGES / 10,
-                List.of(Track.search(seed)),
-                kinds,
-                List.of(Promise.values()));
 
-        GuaranteeRun.Result result = GuaranteeRun.run(plan, System.out);
+        GuaranteeRun.Result result = runEachOnce(kinds, List.of(Track.search(SEED)), CHANGES / 10, folder);
 
         assertThat(result.failures()).isEmpty();
         assertThat(result.fired()).containsOnlyKeys(names).doesNotContainValue(0);
         assertThat(result.documents()).isPositive();
+    }
+
+    private static GuaranteeRun.Result runEachOnce(List<Fault> kinds, List<Track> tracks, int changes, Path folder) {
+        return GuaranteeRun.run(
+                new GuaranteeRun.Plan(
+                        Launch.builtJar(),
+                        folder,
+                        SEED,
+                        kinds.size(),
+                        changes,
+                        tracks,
+                        kinds,
+                        List.of(Promise.values())),
+                System.out);
     }
 }

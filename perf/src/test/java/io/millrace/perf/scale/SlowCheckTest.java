@@ -14,4 +14,12 @@ class SlowCheckTest {
                 .containsExactly(true, false, false, true);
         assertThat(check.isInTurn(8, 1)).isTrue();
     }
+
+    @Test
+    void passesAChangeWithNoTurnAgainSoThatARepeatShows() {
+        SlowCheck check = new SlowCheck();
+
+        assertThat(check.isInTurn(7, SlowCheck.ANY_TURN)).isTrue();
+        assertThat(check.isInTurn(7, SlowCheck.ANY_TURN)).isTrue();
+    }
 }

@@ -70,22 +70,25 @@ final class Course {
         try (RedisServer redis = RedisServer.start();
                 RedisLine line = new RedisLine(redis);
                 MysqlConnection connection = database.connect();
-                Entrant entrant = new Entrant(contender, Tuning.LATENCY, database, redis);
+                Entrant entrant = Entrant.start(contender, Tuning.LATENCY, database, redis);
                 Observer observer = new Observer(redis)) {
             catchUp(1, connection, line, entrant);
             Timetable.play(connection, burst, 0);
             catchUp(2, connection, line, entrant);
             // With the young generation that perf/run gives it, this JVM then needs no collection during the run.
             System.gc();
-            Usage before = Usage.now(entrant, database, line);
+            Usage before = Usage.now(entrant.jvm(), database, line);
             Timetable timetable = Timetable.play(connection, paced, intervalNs);
             Figures figures = new Figures(
-                    timetable, warmUp, rows, Usage.now(entrant, database, line).since(before));
+                    timetable,
+                    warmUp,
+                    rows,
+                    Usage.now(entrant.jvm(), database, line).since(before));
             catchUp(3, connection, line, entrant);
             LockSupport.parkNanos(STRAGGLERS_NS);
             long firstId = Orders.FIRST_ORDER_ID + (long) burst.size() * rows;
             observer.finish((orderId, timeNs) -> figures.record(orderId - firstId, timeNs));
-            entrant.stop();
+            entrant.jvm().stop();
             copyLogs(entrant.latencyLogs(), stages);
             return figures;
         }
@@ -96,9 +99,9 @@ final class Course {
         connection.query(Orders.marker(marker));
         long startNs = System.nanoTime();
         while (!line.has(Orders.markerKey(marker))) {
-            entrant.requireAlive();
+            entrant.jvm().requireAlive();
             if (System.nanoTime() - startNs > TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS)) {
-                throw entrant.failure("did not catch up in " + PATIENCE_SECONDS + " s");
+                throw entrant.jvm().failure("did not catch up in " + PATIENCE_SECONDS + " s");
             }
             LockSupport.parkNanos(POLL_NS);
         }

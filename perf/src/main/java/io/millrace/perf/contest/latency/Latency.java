@@ -1,9 +1,10 @@
 package io.millrace.perf.contest.latency;
 
 import io.millrace.engine.error.MillraceException;
-import io.millrace.perf.contest.Commands;
 import io.millrace.perf.contest.Contender;
 import io.millrace.perf.contest.Databases;
+import io.millrace.perf.launch.Commands;
+import io.millrace.perf.launch.Verdict;
 import io.millrace.tools.servers.DatabaseServer;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -103,7 +104,7 @@ public final class Latency implements Callable<Integer> {
             Figures figures = course.run(contender, out.resolve("stages"));
             System.out.println(figures.rows(contender));
             runs.computeIfAbsent(contender, unused -> new ArrayList<>()).add(figures);
-        } catch (MillraceException e) {
+        } catch (MillraceException | Verdict e) {
             System.out.println(e.getMessage());
             faults.add(contender + " failed");
         }
@@ -130,10 +131,7 @@ public final class Latency implements Callable<Integer> {
             }
         });
         List<Figures> millrace = runs.get(Contender.MILLRACE);
-        List<Figures> peers = runs.entrySet().stream()
-                .filter(entry -> entry.getKey().isPeer())
-                .flatMap(entry -> entry.getValue().stream())
-                .toList();
+        List<Figures> peers = Contender.ofPeers(runs);
         if (!faults.isEmpty()) {
             System.out.println("NOT VALID: " + String.join(", ", faults));
         } else if (millrace != null && !peers.isEmpty()) {

@@ -1,11 +1,10 @@
 package io.millrace.perf.contest.throughput;
 
-import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.perf.contest.Databases;
+import io.millrace.perf.workload.Commits;
 import io.millrace.perf.workload.Orders;
 import io.millrace.tools.servers.DatabaseServer;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -68,21 +67,13 @@ final class Backlog {
         return Databases.start("--log-bin=" + folder.resolve("binlog"));
     }
 
-    private void load() throws IOException {
+    private void load() {
         System.err.printf("loading %,d changes%n", changes);
         long startNs = System.nanoTime();
-        try (DatabaseServer server = start();
-                MysqlConnection connection = server.connect()) {
-            server.execute(Orders.schema().toArray(String[]::new));
-            Orders.changes(changes, SEED, sql -> {
-                try {
-                    connection.query(sql);
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
-                }
-            });
+        try (DatabaseServer server = start()) {
+            Commits.load(server, statements -> Orders.changes(changes, SEED, statements));
             // The next server would otherwise search the last file for a crash's remains.
-            connection.query("FLUSH BINARY LOGS");
+            server.execute("FLUSH BINARY LOGS");
         }
         System.err.printf("loaded in %.0f s%n", (System.nanoTime() - startNs) / 1e9);
     }

@@ -1,9 +1,8 @@
 package io.millrace.perf.contest.throughput;
 
+import io.millrace.perf.launch.Scratch;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import org.agrona.IoUtil;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -22,13 +21,8 @@ final class BacklogOptions {
         return changes;
     }
 
+    /** Unless it is to be kept, its folder lasts until the JVM exits. */
     Backlog backlog() throws IOException {
-        return new Backlog(keep != null ? keep : temporaryFolder(), changes);
-    }
-
-    private static Path temporaryFolder() throws IOException {
-        Path folder = Files.createTempDirectory("millrace-backlog-");
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> IoUtil.delete(folder.toFile(), true)));
-        return folder;
+        return new Backlog(keep != null ? keep : Scratch.create("backlog").path(), changes);
     }
 }

@@ -1,18 +1,14 @@
 package io.millrace.perf.contest.throughput;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import io.millrace.engine.control.ControlClient;
-import io.millrace.engine.control.Reply;
-import io.millrace.perf.contest.Commands;
 import io.millrace.perf.contest.Contender;
 import io.millrace.perf.contest.Entrant;
 import io.millrace.perf.contest.RedisLine;
 import io.millrace.perf.contest.Usage;
+import io.millrace.perf.launch.Commands;
+import io.millrace.perf.launch.Jar;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.RedisServer;
 import java.io.IOException;
-import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -34,12 +30,11 @@ public final class ReconcileSpeed implements Callable<Integer> {
             """;
     private static final double TARGET = 0.5;
     private static final int MIN_CHANGES = 10_000;
-    private static final long POLL_NS = TimeUnit.MILLISECONDS.toNanos(10);
-    /** Longer, since the pipeline does the work of answering. */
+
+    /** Long, since the pipeline does the work of answering. */
     private static final long STATUS_POLL_NS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private static final long STALL_SECONDS = 90;
-    private static final ObjectMapper JSON = new ObjectMapper();
 
     @Mixin
     private BacklogOptions options = new BacklogOptions();
@@ -85,50 +80,35 @@ public final class ReconcileSpeed implements Callable<Integer> {
     private double reconcile(DatabaseServer database, RedisServer redis, RedisLine line, long payments)
             throws IOException {
         line.call("FLUSHALL");
-        try (Entrant entrant = new Entrant(RECONCILIATION, database, redis)) {
-            long activeNs = System.nanoTime();
-            while (!entrant.output().contains("pipeline bench ready")) {
-                pause(entrant, POLL_NS, activeNs);
-            }
+        try (Jar pipeline = Entrant.millrace(RECONCILIATION, database, redis)) {
+            pipeline.awaitReady();
             long startNs = System.nanoTime();
-            Usage before = Usage.now(entrant, database, line);
-            for (long matched = 0; matched < payments; ) {
-                pause(entrant, STATUS_POLL_NS, activeNs);
-                long now = status(entrant).findPath("matched").asLong();
-                activeNs = now > matched ? System.nanoTime() : activeNs;
-                matched = now;
-            }
+            Usage before = Usage.now(pipeline.jvm(), database, line);
+            awaitMatches(pipeline, payments);
             double seconds = (System.nanoTime() - startNs) / 1e9;
-            Usage usage = Usage.now(entrant, database, line).since(before);
-            if (line.has("alerts") || status(entrant).findPath("matched").asLong() != payments) {
-                throw entrant.failure("raised an alert, or matched more orders than were paid");
+            Usage usage = Usage.now(pipeline.jvm(), database, line).since(before);
+            if (line.has("alerts") || pipeline.total("matched") != payments) {
+                throw pipeline.jvm().failure("raised an alert, or matched more orders than were paid");
             }
-            return print("reconciliation", seconds, usage, Usage.peakMemoryMb(entrant));
+            long peakMemoryMb = Usage.peakMemoryMb(pipeline.jvm());
+            pipeline.stop();
+            return print("reconciliation", seconds, usage, peakMemoryMb);
         }
     }
 
-    private static void pause(Entrant entrant, long pauseNs, long activeNs) throws IOException {
-        LockSupport.parkNanos(pauseNs);
-        entrant.requireAlive();
-        if (System.nanoTime() - activeNs > TimeUnit.SECONDS.toNanos(STALL_SECONDS)) {
-            throw entrant.failure("matched nothing for " + STALL_SECONDS + " s, short of the last payment");
+    private static void awaitMatches(Jar pipeline, long payments) {
+        long activeNs = System.nanoTime();
+        for (long matched = 0; matched < payments; ) {
+            LockSupport.parkNanos(STATUS_POLL_NS);
+            pipeline.jvm().requireAlive();
+            long now = pipeline.total("matched");
+            if (now > matched) {
+                activeNs = System.nanoTime();
+            } else if (System.nanoTime() - activeNs > TimeUnit.SECONDS.toNanos(STALL_SECONDS)) {
+                throw pipeline.jvm().failure("matched nothing for " + STALL_SECONDS + " s, short of the last payment");
+            }
+            matched = now;
         }
-    }
-
-    private static JsonNode status(Entrant entrant) throws IOException {
-        StringBuilder answer = new StringBuilder();
-        ControlClient.call(entrant.dataDir(), "status", List.of("--json"), new Reply() {
-            @Override
-            public void out(String line) {
-                answer.append(line);
-            }
-
-            @Override
-            public void err(String line) {
-                System.err.println(line);
-            }
-        });
-        return JSON.readTree(answer.toString());
     }
 
     private double print(String name, double seconds, Usage usage, long peakMemoryMb) {

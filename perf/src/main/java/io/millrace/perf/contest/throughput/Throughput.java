@@ -1,9 +1,10 @@
 package io.millrace.perf.contest.throughput;
 
 import io.millrace.engine.error.MillraceException;
-import io.millrace.perf.contest.Commands;
 import io.millrace.perf.contest.Contender;
 import io.millrace.perf.contest.RedisLine;
+import io.millrace.perf.launch.Commands;
+import io.millrace.perf.launch.Verdict;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.RedisServer;
 import java.io.IOException;
@@ -95,7 +96,7 @@ public final class Throughput implements Callable<Integer> {
             if (differences.isPresent() && contender != Contender.HANDMADE) {
                 faults.add(contender + " left another state");
             }
-        } catch (MillraceException e) {
+        } catch (MillraceException | Verdict e) {
             System.out.println(e.getMessage());
             faults.add(contender + " failed");
         }
@@ -111,10 +112,7 @@ public final class Throughput implements Callable<Integer> {
         laps.forEach((contender, own) ->
                 System.out.printf("%-10s%,10.0f%15.1f%8d%n", contender, bestRate(own), leastCpuUs(own), own.size()));
         List<Lap> millrace = laps.get(Contender.MILLRACE);
-        List<Lap> peers = laps.entrySet().stream()
-                .filter(entry -> entry.getKey().isPeer())
-                .flatMap(entry -> entry.getValue().stream())
-                .toList();
+        List<Lap> peers = Contender.ofPeers(laps);
         if (!faults.isEmpty()) {
             System.out.println("NOT VALID: " + String.join(", ", faults));
         } else if (millrace != null && !peers.isEmpty()) {

@@ -41,7 +41,7 @@ final class Timekeeper {
         line.call("FLUSHALL");
         long before = writes();
         long launchNs = System.nanoTime();
-        try (Entrant entrant = new Entrant(contender, Tuning.THROUGHPUT, database, redis)) {
+        try (Entrant entrant = Entrant.start(contender, Tuning.THROUGHPUT, database, redis)) {
             List<Tick> ticks = new ArrayList<>();
             // Only at the ends, since reading it costs CPU itself.
             List<Usage> usages = new ArrayList<>();
@@ -49,24 +49,24 @@ final class Timekeeper {
             long activeNs = launchNs;
             for (boolean done = false; !done || System.nanoTime() - activeNs < QUIET_NS; ) {
                 LockSupport.parkNanos(POLL_NS);
-                entrant.requireAlive();
+                entrant.jvm().requireAlive();
                 boolean arrived = !done && line.has(Orders.LAST_KEY);
                 Tick tick = new Tick(System.nanoTime(), writes() - before);
                 boolean active = arrived || tick.writes - seen > IDLE_WRITES;
                 done |= arrived;
                 if (active || (ticks.isEmpty() && tick.writes > IDLE_WRITES)) {
                     if (ticks.isEmpty() || done) {
-                        usages.add(Usage.now(entrant, database, line));
+                        usages.add(Usage.now(entrant.jvm(), database, line));
                     }
                     ticks.add(tick);
                     activeNs = tick.timeNs;
                 } else if (tick.timeNs - activeNs > TimeUnit.SECONDS.toNanos(STALL_SECONDS)) {
-                    throw entrant.failure("wrote nothing for " + STALL_SECONDS + " s, short of the last change");
+                    throw entrant.jvm().failure("wrote nothing for " + STALL_SECONDS + " s, short of the last change");
                 }
                 seen = tick.writes;
             }
             Usage usage = usages.get(usages.size() - 1).since(usages.get(0));
-            return lap(ticks, launchNs, usage, Usage.peakMemoryMb(entrant));
+            return lap(ticks, launchNs, usage, Usage.peakMemoryMb(entrant.jvm()));
         }
     }
 

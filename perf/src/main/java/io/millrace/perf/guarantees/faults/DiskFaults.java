@@ -5,10 +5,10 @@ import static io.millrace.perf.guarantees.faults.Fault.REDIS_ONLY;
 import static io.millrace.perf.guarantees.faults.Fault.Reach.INDIFFERENT;
 import static io.millrace.perf.guarantees.faults.Fault.Reach.SHORTENS_JOURNAL;
 
-import io.millrace.perf.guarantees.rig.Host;
-import io.millrace.perf.guarantees.rig.Instance;
 import io.millrace.perf.guarantees.rig.Rig;
-import io.millrace.perf.guarantees.rig.Verdict;
+import io.millrace.perf.launch.Host;
+import io.millrace.perf.launch.Instance;
+import io.millrace.perf.launch.Verdict;
 import io.millrace.tools.servers.RedisServer;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -162,13 +162,12 @@ final class DiskFaults {
     }
 
     private static void startAndAwaitReady(Rig rig, String... moreSettings) {
-        long mark = rig.millrace().mark();
         try {
             rig.millrace().start(moreSettings);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        rig.awaitSaid(mark, "pipeline kit ready");
+        rig.millrace().awaitReady();
     }
 
     private static List<Path> segments(Rig rig) throws IOException {

@@ -3,9 +3,9 @@ package io.millrace.perf.guarantees.faults;
 import static io.millrace.perf.guarantees.faults.Fault.Reach.INDIFFERENT;
 
 import io.lettuce.core.cluster.SlotHash;
-import io.millrace.perf.guarantees.rig.Host;
 import io.millrace.perf.guarantees.rig.Rig;
 import io.millrace.perf.guarantees.rig.Topology;
+import io.millrace.perf.launch.Host;
 import io.millrace.tools.servers.RedisAdmin;
 import io.millrace.tools.servers.RedisCluster;
 import io.millrace.tools.servers.RedisSentinelGroup;

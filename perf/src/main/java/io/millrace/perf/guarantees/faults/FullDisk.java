@@ -1,8 +1,8 @@
 package io.millrace.perf.guarantees.faults;
 
-import io.millrace.perf.guarantees.rig.Host;
-import io.millrace.perf.guarantees.rig.Instance;
 import io.millrace.perf.guarantees.rig.Rig;
+import io.millrace.perf.launch.Host;
+import io.millrace.perf.launch.Instance;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,11 +3,11 @@ package io.millrace.perf.guarantees.faults;
 import static io.millrace.perf.guarantees.faults.Fault.Reach.INDIFFERENT;
 
 import io.millrace.perf.guarantees.rig.Crew;
-import io.millrace.perf.guarantees.rig.Host;
-import io.millrace.perf.guarantees.rig.Instance;
 import io.millrace.perf.guarantees.rig.Rig;
 import io.millrace.perf.guarantees.rig.Topology;
-import io.millrace.perf.guarantees.rig.Verdict;
+import io.millrace.perf.launch.Host;
+import io.millrace.perf.launch.Instance;
+import io.millrace.perf.launch.Verdict;
 import io.millrace.tools.servers.KafkaServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /** Faults of a relay, of its workers and of the broker between them. Each leaves a settled group of the usual size. */
 final class KafkaFaults {
@@ -39,19 +40,18 @@ final class KafkaFaults {
     private KafkaFaults() {}
 
     private static String killWorker(Rig rig, Random random) throws IOException {
-        rig.rush(random);
-        Instance worker = rig.crew().release(random);
-        worker.kill();
-        String proof = "exit code 137, " + awaitOthers(rig);
-        return proof + rehire(rig, worker, random);
+        return "exit code 137, " + replace(rig, random, Instance::kill);
     }
 
     private static String leave(Rig rig, Random random) throws IOException {
+        return "exit code 0, " + replace(rig, random, Instance::terminate);
+    }
+
+    private static String replace(Rig rig, Random random, Consumer<Instance> ending) throws IOException {
         rig.rush(random);
         Instance worker = rig.crew().release(random);
-        worker.terminate();
-        String proof = "exit code 0, " + awaitOthers(rig);
-        return proof + rehire(rig, worker, random);
+        ending.accept(worker);
+        return awaitOthers(rig) + rehire(rig, worker, random);
     }
 
     private static String awaitOthers(Rig rig) {

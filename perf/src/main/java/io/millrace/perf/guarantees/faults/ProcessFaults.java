@@ -5,10 +5,10 @@ import static io.millrace.perf.guarantees.faults.Fault.REDIS_ONLY;
 import static io.millrace.perf.guarantees.faults.Fault.Reach.INDIFFERENT;
 import static io.millrace.perf.guarantees.faults.Fault.Reach.SHORTENS_JOURNAL;
 
-import io.millrace.perf.guarantees.rig.Host;
-import io.millrace.perf.guarantees.rig.Instance;
 import io.millrace.perf.guarantees.rig.Rig;
-import io.millrace.perf.guarantees.rig.Verdict;
+import io.millrace.perf.launch.Host;
+import io.millrace.perf.launch.Instance;
+import io.millrace.perf.launch.Verdict;
 import java.io.IOException;
 import java.util.List;
 import java.util.Random;
@@ -27,12 +27,12 @@ final class ProcessFaults {
     private static String kill(Rig rig, Random random) throws IOException {
         Instance millrace = rig.millrace();
         millrace.kill();
-        long mark = millrace.mark();
+
         millrace.start();
         if (random.nextInt(4) > 0) {
             return "exit code 137";
         }
-        rig.awaitSaid(mark, "pipeline kit ready");
+        millrace.awaitReady();
         Host.hold(random.nextInt(500));
         millrace.kill();
         millrace.start();
@@ -81,7 +81,7 @@ final class ProcessFaults {
     }
 
     private static String awaitFenced(Instance loser) {
-        loser.awaitExit(1);
+        loser.jvm().awaitExit(1);
         if (!loser.saidSince(0).contains("is fenced")) {
             throw new Verdict("A second writer ended without saying that it is fenced: " + loser.saidSince(0));
         }

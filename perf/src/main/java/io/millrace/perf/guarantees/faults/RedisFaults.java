@@ -5,10 +5,10 @@ import static io.millrace.perf.guarantees.faults.Fault.ONE_PIPELINE;
 import static io.millrace.perf.guarantees.faults.Fault.Reach.INDIFFERENT;
 import static io.millrace.perf.guarantees.faults.Fault.Reach.NEEDS_WHOLE_JOURNAL;
 
-import io.millrace.perf.guarantees.rig.Host;
 import io.millrace.perf.guarantees.rig.Rig;
 import io.millrace.perf.guarantees.rig.Topology;
-import io.millrace.perf.guarantees.rig.Verdict;
+import io.millrace.perf.launch.Host;
+import io.millrace.perf.launch.Verdict;
 import io.millrace.tools.servers.RedisAdmin;
 import io.millrace.tools.servers.RedisServer;
 import io.millrace.tools.servers.TcpProxy;

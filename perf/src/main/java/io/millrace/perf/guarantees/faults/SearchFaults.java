@@ -2,11 +2,11 @@ package io.millrace.perf.guarantees.faults;
 
 import static io.millrace.perf.guarantees.faults.Fault.Reach.INDIFFERENT;
 
-import io.millrace.perf.guarantees.rig.Host;
 import io.millrace.perf.guarantees.rig.Rig;
 import io.millrace.perf.guarantees.rig.Search;
 import io.millrace.perf.guarantees.rig.Topology;
-import io.millrace.perf.guarantees.rig.Verdict;
+import io.millrace.perf.launch.Host;
+import io.millrace.perf.launch.Verdict;
 import io.millrace.tools.servers.OpenSearchServer;
 import io.millrace.tools.servers.TcpProxy;
 import java.io.IOException;
@@ -70,7 +70,7 @@ final class SearchFaults {
     private static String refuse(Rig rig, Random random) {
         long mark = rig.millrace().mark();
         rig.search().index().refuseWrites(true);
-        rig.awaitSaid(mark, "429");
+        rig.awaitSaid(mark, "HTTP 429");
         Host.hold(random.nextInt(2000));
         rig.search().index().refuseWrites(false);
         return "Millrace reported 429";

@@ -4,9 +4,9 @@ import static io.millrace.perf.guarantees.faults.Fault.ALONE;
 import static io.millrace.perf.guarantees.faults.Fault.ONE_PIPELINE;
 import static io.millrace.perf.guarantees.faults.Fault.Reach.INDIFFERENT;
 
-import io.millrace.perf.guarantees.rig.Host;
 import io.millrace.perf.guarantees.rig.Rig;
 import io.millrace.perf.guarantees.rig.Workload;
+import io.millrace.perf.launch.Host;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.TcpProxy;
 import java.io.IOException;

@@ -2,11 +2,11 @@ package io.millrace.perf.guarantees.faults;
 
 import static io.millrace.perf.guarantees.faults.Fault.Reach.SHORTENS_JOURNAL;
 
-import io.millrace.perf.guarantees.rig.Host;
-import io.millrace.perf.guarantees.rig.Instance;
 import io.millrace.perf.guarantees.rig.Rig;
 import io.millrace.perf.guarantees.rig.Topology;
-import io.millrace.perf.guarantees.rig.Verdict;
+import io.millrace.perf.launch.Host;
+import io.millrace.perf.launch.Instance;
+import io.millrace.perf.launch.Verdict;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -107,9 +107,7 @@ final class StandbyFaults {
 
     private static void awaitWaiting(Rig rig, Instance instance, long mark) {
         rig.await("an instance to say that it " + WAITS, () -> {
-            if (!instance.isAlive()) {
-                throw instance.ended();
-            }
+            instance.jvm().requireAlive();
             return instance.saidSince(mark).contains(WAITS);
         });
     }

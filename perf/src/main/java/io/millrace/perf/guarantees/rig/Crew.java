@@ -1,6 +1,9 @@
 package io.millrace.perf.guarantees.rig;
 
 import io.millrace.perf.guarantees.history.Change;
+import io.millrace.perf.launch.Host;
+import io.millrace.perf.launch.Instance;
+import io.millrace.perf.launch.Launch;
 import io.millrace.tools.servers.KafkaServer;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -80,7 +83,7 @@ public final class Crew implements AutoCloseable {
 
     /** Starts a worker with a dataDir of its own, and does not wait for it. */
     void hire(String settings) throws IOException {
-        Instance worker = new Instance(jar, folder.resolve("worker-" + hired.size()), settings);
+        Instance worker = new Instance(Launch.light(jar), folder.resolve("worker-" + hired.size()), settings);
         hired.add(worker);
         start(worker);
     }

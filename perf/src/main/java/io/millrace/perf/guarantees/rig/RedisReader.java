@@ -13,6 +13,7 @@ import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.codec.StringCodec;
 import io.millrace.perf.guarantees.history.Change;
 import io.millrace.perf.guarantees.history.History.Delivery;
+import io.millrace.perf.launch.Verdict;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -4,6 +4,10 @@ import io.lettuce.core.RedisException;
 import io.millrace.perf.guarantees.history.Change;
 import io.millrace.perf.guarantees.history.Checker;
 import io.millrace.perf.guarantees.history.History;
+import io.millrace.perf.launch.Host;
+import io.millrace.perf.launch.Instance;
+import io.millrace.perf.launch.Launch;
+import io.millrace.perf.launch.Verdict;
 import io.millrace.tools.servers.RedisServer;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -77,12 +81,10 @@ public final class Rig implements AutoCloseable {
             while (crew.onDuty().size() < Crew.SIZE) {
                 hireWorker();
             }
-            for (Instance worker : crew.onDuty()) {
-                await("a worker to be ready", () -> worker.saidSince(0).contains("pipeline kit ready"));
-            }
+            crew.onDuty().forEach(Instance::awaitReady);
             awaitGroup(Crew.SIZE);
         }
-        awaitSaid(0, "pipeline kit ready");
+        millrace.awaitReady();
         workload.start();
         awaitDeliveries();
     }
@@ -115,7 +117,7 @@ public final class Rig implements AutoCloseable {
     /** Another instance with the same configuration and a dataDir of its own. It is not started. */
     public Instance newInstance() throws IOException {
         String settings = crew == null ? settings() : crew.relaySettings(servers.hosts(), workload.beginning());
-        Instance instance = new Instance(jar, folder.resolve("instance-" + instances.size()), settings);
+        Instance instance = new Instance(Launch.light(jar), folder.resolve("instance-" + instances.size()), settings);
         instances.add(instance);
         return instance;
     }
@@ -167,7 +169,7 @@ public final class Rig implements AutoCloseable {
     }
 
     /** Gives the bulk lanes other conditions from Millrace's next start on, and returns the index's. */
-    public String changeLaneConditions(Random random) {
+    public String changeLaneConditions(Random random) throws IOException {
         String condition = search().changeConditions(random);
         millrace.configure(settings());
         return condition;
@@ -189,11 +191,6 @@ public final class Rig implements AutoCloseable {
                 .toList();
     }
 
-    /** The ids of the rows that are never deleted or moved. */
-    public static List<Integer> lastingIds() {
-        return IntStream.range(0, Table.HOT_IDS).boxed().toList();
-    }
-
     /** The value key of a hot row. */
     public String anyHotKey(Random random) {
         return RedisReader.valueKey(random.nextInt(Table.HOT_IDS));
@@ -209,14 +206,8 @@ public final class Rig implements AutoCloseable {
             } catch (RedisException down) {
                 Host.hold(100);
             }
-            if (!millrace.isAlive()) {
-                throw millrace.ended();
-            }
-            for (Instance worker : workers()) {
-                if (!worker.isAlive()) {
-                    throw worker.ended();
-                }
-            }
+            millrace.jvm().requireAlive();
+            workers().forEach(worker -> worker.jvm().requireAlive());
             return false;
         });
     }

@@ -2,6 +2,7 @@ package io.millrace.perf.guarantees.rig;
 
 import io.millrace.perf.index.Documents;
 import io.millrace.perf.index.Index;
+import io.millrace.perf.launch.Verdict;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

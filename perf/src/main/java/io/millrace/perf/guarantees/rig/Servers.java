@@ -1,5 +1,6 @@
 package io.millrace.perf.guarantees.rig;
 
+import io.millrace.perf.launch.Host;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.KafkaServer;

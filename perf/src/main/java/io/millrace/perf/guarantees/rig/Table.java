@@ -29,23 +29,27 @@ final class Table {
     /** As the stamps, but a row that has moved to another id leaves its old key behind. */
     private final long[] keys;
 
+    /** The stamp with which each row got its id. */
+    private final long[] births;
+
     private final List<Change> changes;
     private long lastStamp;
 
     Table() {
-        this(new long[IDS], new long[IDS], List.of(), 0);
+        this(new long[IDS], new long[IDS], new long[IDS], List.of(), 0);
     }
 
-    private Table(long[] stamps, long[] keys, List<Change> changes, long lastStamp) {
+    private Table(long[] stamps, long[] keys, long[] births, List<Change> changes, long lastStamp) {
         this.stamps = stamps.clone();
         this.keys = keys.clone();
+        this.births = births.clone();
         this.changes = new ArrayList<>(changes);
         this.lastStamp = lastStamp;
     }
 
     /** A copy to make changes in, which is dropped if they are rolled back. It has only stamps above that one. */
     Table draft(long usedStamp) {
-        return new Table(stamps, keys, changes, usedStamp);
+        return new Table(stamps, keys, births, changes, usedStamp);
     }
 
     long lastStamp() {
@@ -125,7 +129,18 @@ final class Table {
         }
         stamps[change.rowId()] = change.newStamp();
         keys[change.rowId()] = change.newStamp();
+        if (change.oldStamp() == 0 || change.oldId() != change.rowId()) {
+            births[change.rowId()] = change.newStamp();
+        }
         changes.add(change);
+    }
+
+    /** The ids whose rows have been there, under that id, ever since that stamp was the last. */
+    List<Integer> lastingSince(long stamp) {
+        return IntStream.range(0, IDS)
+                .filter(id -> stamps[id] != 0 && births[id] <= stamp)
+                .boxed()
+                .toList();
     }
 
     Map<Integer, Long> rows() {

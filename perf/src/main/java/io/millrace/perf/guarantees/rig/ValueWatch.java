@@ -2,6 +2,7 @@ package io.millrace.perf.guarantees.rig;
 
 import io.lettuce.core.RedisException;
 import io.millrace.perf.guarantees.history.History.Sighting;
+import io.millrace.perf.launch.Host;
 import io.millrace.tools.servers.RedisServer;
 import java.util.Arrays;
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps reading the value keys of the hot rows on a thread of its own. Any thread may call it. */
 final class ValueWatch implements AutoCloseable {
@@ -23,6 +25,7 @@ final class ValueWatch implements AutoCloseable {
     private final AtomicIntegerArray eras = new AtomicIntegerArray(Table.HOT_IDS);
 
     private volatile boolean closed;
+    private volatile @Nullable RuntimeException failure;
 
     ValueWatch(Redis redis, RedisReader reader) {
         this.redis = redis;
@@ -42,6 +45,9 @@ final class ValueWatch implements AutoCloseable {
                 Host.hold(INTERVAL_MS);
             } catch (RedisException down) {
                 Host.hold(10 * INTERVAL_MS);
+            } catch (RuntimeException e) {
+                failure = e;
+                return;
             }
         }
     }
@@ -56,7 +62,12 @@ final class ValueWatch implements AutoCloseable {
         Arrays.stream(ids).forEach(eras::incrementAndGet);
     }
 
+    /** Throws if the watch has ended early, since what it did not see would pass. */
     List<Sighting> sightings() {
+        RuntimeException cause = failure;
+        if (cause != null) {
+            throw new IllegalStateException("The watch of the value keys failed", cause);
+        }
         return List.copyOf(sightings);
     }
 

@@ -2,6 +2,7 @@ package io.millrace.perf.guarantees.rig;
 
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.perf.guarantees.history.Change;
+import io.millrace.perf.launch.Host;
 import io.millrace.tools.servers.DatabaseServer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -211,11 +213,24 @@ public final class Workload implements AutoCloseable {
         return listed.get();
     }
 
+    /** Begins to watch which rows last. The result gives the ids of those that have not been deleted or moved since. */
+    public Supplier<List<Integer>> lastingRows() {
+        long stamp = betweenTransactions(() -> table.lastStamp());
+        return () -> betweenTransactions(() -> table.lastingSince(stamp));
+    }
+
+    private <T> T betweenTransactions(Supplier<T> reading) {
+        turn.lock();
+        try {
+            return reading.get();
+        } finally {
+            turn.unlock();
+        }
+    }
+
     /** The committed changes of each list. */
     List<List<Change>> committed() {
-        List<List<Change>> copy = new ArrayList<>();
-        whilePaused(() -> lists.forEach(list -> copy.add(new ArrayList<>(list))));
-        return copy;
+        return betweenTransactions(() -> lists.stream().map(List::copyOf).toList());
     }
 
     /** The stamp that each value key must end with. The workload must be paused or closed. */

@@ -1,6 +1,6 @@
-package io.millrace.perf.guarantees.rig;
+package io.millrace.perf.launch;
 
-/** Ends a run: a promise was broken, a fault did not fire, or the pipeline did not recover. */
+/** Ends a run: a promise was broken, a fault did not fire, or a process did not do its part. */
 public final class Verdict extends RuntimeException {
     private static final long serialVersionUID = 1;
 

@@ -1,4 +1,4 @@
-package io.millrace.perf.guarantees.rig;
+package io.millrace.perf.launch;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,18 +12,23 @@ import org.agrona.IoUtil;
 
 /** Waiting, and the programs of the machine. Any thread may call it. */
 public final class Host {
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
-    private static final int POLL_MS = 25;
+    static final Duration PATIENCE = Duration.ofMinutes(2);
+    static final int POLL_MS = 25;
 
     private Host() {}
 
-    static void await(String what, BooleanSupplier condition) {
+    /** Throws if the condition does not come to hold in two minutes. */
+    public static void await(String what, BooleanSupplier condition) {
+        await(what, PATIENCE, POLL_MS, condition);
+    }
+
+    static void await(String what, Duration patience, int pollMs, BooleanSupplier condition) {
         long startNs = System.nanoTime();
         while (!condition.getAsBoolean()) {
-            if (System.nanoTime() - startNs > PATIENCE.toNanos()) {
-                throw new Verdict("Waited " + PATIENCE.toSeconds() + " s in vain for " + what + ".");
+            if (System.nanoTime() - startNs > patience.toNanos()) {
+                throw new Verdict("Waited " + patience.toSeconds() + " s in vain for " + what + ".");
             }
-            hold(POLL_MS);
+            hold(pollMs);
         }
     }
 

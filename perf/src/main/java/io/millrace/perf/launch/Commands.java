@@ -1,4 +1,4 @@
-package io.millrace.perf.contest;
+package io.millrace.perf.launch;
 
 import io.millrace.engine.error.MillraceException;
 import java.util.Locale;
@@ -14,7 +14,7 @@ public final class Commands {
         System.exit(new CommandLine(command)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExecutionExceptionHandler((failure, line, parsed) -> {
-                    if (!(failure instanceof MillraceException)) {
+                    if (!(failure instanceof MillraceException || failure instanceof Verdict)) {
                         throw failure;
                     }
                     System.err.println(failure.getMessage());

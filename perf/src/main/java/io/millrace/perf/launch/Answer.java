@@ -1,0 +1,45 @@
+package io.millrace.perf.launch;
+
+import io.millrace.engine.control.ControlClient;
+import io.millrace.engine.control.Reply;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** What a running pipeline says to a command. It is asked from this JVM, since starting another would disturb the figures. */
+public record Answer(int exitCode, String out, String err) {
+    static Answer to(Path dataDir, String command, String argument) {
+        StringBuilder out = new StringBuilder();
+        StringBuilder err = new StringBuilder();
+        int exitCode = ControlClient.call(dataDir, command, List.of(argument), new Reply() {
+            @Override
+            public void out(String line) {
+                out.append(line).append('\n');
+            }
+
+            @Override
+            public void err(String line) {
+                err.append(line).append('\n');
+            }
+        });
+        return new Answer(exitCode, out.toString(), err.toString());
+    }
+
+    /** The output of a command that must have succeeded. */
+    String accepted() {
+        if (exitCode != 0) {
+            throw new Verdict("The pipeline refused a command: " + err);
+        }
+        return out;
+    }
+
+    /** The sum of the numbers of that name in this JSON. A name that is not there is an error, since 0 would pass a check. */
+    long total(String field) {
+        return Pattern.compile('"' + field + "\":(\\d+)")
+                .matcher(accepted())
+                .results()
+                .mapToLong(found -> Long.parseLong(found.group(1)))
+                .reduce(Long::sum)
+                .orElseThrow(() -> new Verdict("The status has no number named " + field + ": " + out));
+    }
+}
