@@ -46,6 +46,16 @@ class NoticesIT {
         assertThat(packed("META-INF/licenses/EPL-2.0.md")).contains("Eclipse Public License - v 2.0");
     }
 
+    /** The others have authors and licences of their own, which the notices leave out. */
+    @Test
+    void holdsOnlyTheMySqlParserOfDebezium() throws IOException {
+        try (ZipFile jar = new ZipFile(JAR.toFile())) {
+            assertThat(jar.stream().map(ZipEntry::getName).filter(name -> name.matches("io/debezium/.*\\.class")))
+                    .isNotEmpty()
+                    .allMatch(name -> name.matches("io/debezium/(antlr/mysql|ddl/parser/mysql/generated)/[^/]*"));
+        }
+    }
+
     /** Files of one name hide each other in a fat jar, and a filter may drop one. */
     @Test
     void carriesEveryLicenceAndNoticeThatALibraryShips() throws IOException {
