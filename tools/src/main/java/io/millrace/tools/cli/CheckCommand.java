@@ -4,7 +4,7 @@ import io.millrace.tools.check.Finding;
 import io.millrace.tools.check.LiveCheck;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigLoader;
-import java.io.IOException;
+import io.millrace.tools.json.JsonTree;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -25,7 +25,7 @@ final class CheckCommand implements Callable<Integer> {
     private Path file = Path.of("");
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() {
         Config config = ConfigLoader.load(file);
         if (offline) {
             config.places().requireFiles();
@@ -35,7 +35,7 @@ final class CheckCommand implements Callable<Integer> {
         int exitCode = findings.stream().mapToInt(CheckCommand::exitCode).max().orElse(0);
         if (print || exitCode == 0) {
             try (JsonLines out = new JsonLines()) {
-                out.raw(print ? JsonTree.text(config.resolved()) : summary(config))
+                out.raw(print ? JsonTree.indented(config.resolved()) : summary(config))
                         .endLine();
             }
         }

@@ -1,7 +1,7 @@
 package io.millrace.tools.cli;
 
 import io.millrace.tools.config.ConfigSchema;
-import java.io.IOException;
+import io.millrace.tools.json.JsonTree;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 
@@ -9,9 +9,9 @@ import picocli.CommandLine.Command;
 @Command(name = "schema", description = "Prints the JSON Schema of a configuration, for editors.")
 final class SchemaCommand implements Callable<Integer> {
     @Override
-    public Integer call() throws IOException {
+    public Integer call() {
         try (JsonLines out = new JsonLines()) {
-            out.raw(JsonTree.text(ConfigSchema.build())).endLine();
+            out.raw(JsonTree.indented(ConfigSchema.build())).endLine();
         }
         return 0;
     }

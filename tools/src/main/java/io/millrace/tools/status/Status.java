@@ -1,20 +1,15 @@
 package io.millrace.tools.status;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
 import io.millrace.engine.error.Uris;
 import io.millrace.engine.pipeline.PipelineStatus;
 import io.millrace.engine.reconcile.ReconcileStatus;
 import io.millrace.engine.snapshot.SnapshotStatus;
 import io.millrace.rules.set.RuleSet;
 import io.millrace.rules.set.RuleStatus;
+import io.millrace.tools.json.JsonTree;
 import io.millrace.tools.reload.Reloader;
-import java.io.IOException;
-import java.io.StringWriter;
-import java.lang.reflect.RecordComponent;
 import java.util.Comparator;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * How a running pipeline stands at one moment. It holds no row value and no secret. The names of its parts are the
@@ -45,13 +40,6 @@ public record Status(
 
     public static final String ACTIVE = "active";
     public static final String STANDBY = "standby";
-
-    private static final ClassValue<RecordComponent[]> PARTS = new ClassValue<>() {
-        @Override
-        protected RecordComponent[] computeValue(Class<?> type) {
-            return type.getRecordComponents();
-        }
-    };
 
     public static Status of(
             PipelineStatus pipeline, Reloader.Loaded loaded, String role, String active, String leaseProblem) {
@@ -84,32 +72,6 @@ public record Status(
 
     /** On one line. */
     public String json() {
-        StringWriter text = new StringWriter();
-        try (JsonGenerator json = new JsonFactory().createGenerator(text)) {
-            write(this, json);
-        } catch (IOException | ReflectiveOperationException e) {
-            throw new IllegalStateException(e);
-        }
-        return text.toString();
-    }
-
-    private static void write(@Nullable Object value, JsonGenerator json)
-            throws IOException, ReflectiveOperationException {
-        if (value instanceof Record) {
-            json.writeStartObject();
-            for (RecordComponent part : PARTS.get(value.getClass())) {
-                json.writeFieldName(part.getName());
-                write(part.getAccessor().invoke(value), json);
-            }
-            json.writeEndObject();
-        } else if (value instanceof List<?> items) {
-            json.writeStartArray();
-            for (Object item : items) {
-                write(item, json);
-            }
-            json.writeEndArray();
-        } else {
-            json.writeObject(value);
-        }
+        return JsonTree.onOneLine(this);
     }
 }
