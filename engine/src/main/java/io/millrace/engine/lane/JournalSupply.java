@@ -36,12 +36,12 @@ record JournalSupply(List<LaneSource> sources) implements Supply {
     }
 
     @Override
-    public Lag lag(@Nullable Ring ring, Progress delivered) {
+    public Lag lag(@Nullable Ring ring, Progress delivered, int lanes) {
         if (ring != null && ring.keepsUp()) {
             return ring.lag();
         }
         return sources.stream()
-                .map(source -> Lag.count(source.journal(), delivered.of(source.name()), sources.size()))
+                .map(source -> Lag.count(source.journal(), delivered.of(source.name()), lanes * sources.size()))
                 .reduce(Lag.NONE, Lag::plus);
     }
 }

@@ -16,34 +16,37 @@ import org.jspecify.annotations.Nullable;
  *
  * @param changes with those of unwatched tables
  * @param ms how long ago the oldest of them was committed
+ * @param waitedMs how long ago the oldest of them arrived, since its way from the source is not the lane's doing
  */
-public record Lag(long changes, long ms) {
-    public static final Lag NONE = new Lag(0, 0);
+public record Lag(long changes, long ms, long waitedMs) {
+    public static final Lag NONE = new Lag(0, 0, 0);
 
     private static final long COUNTING_LIMIT_NS = TimeUnit.MILLISECONDS.toNanos(500);
 
     /** That many changes, of which the oldest is in that transaction. */
     static Lag since(Transaction oldest, long changes, SourceClock clock) {
-        long micros = clock.nowMicros() - oldest.receivedMicros() + oldest.pullNs() / 1000;
-        return new Lag(changes, Math.max(0, micros / 1000));
+        long waitedMicros = clock.nowMicros() - oldest.receivedMicros();
+        long micros = waitedMicros + oldest.pullNs() / 1000;
+        return new Lag(changes, Math.max(0, micros / 1000), Math.max(0, waitedMicros / 1000));
     }
 
     Lag plus(Lag other) {
-        return new Lag(changes + other.changes, Math.max(ms, other.ms));
+        return new Lag(changes + other.changes, Math.max(ms, other.ms), Math.max(waitedMs, other.waitedMs));
     }
 
-    /** Counts what follows the progress. Versions have gaps, so it reads the journal; a long rest is estimated.
+    /**
+     * Counts what follows the progress. Versions have gaps, so it reads the journal; a long rest is estimated.
      *
-     * @param journals how many share the time for that
+     * @param counts how many counts share the time for that
      */
-    static Lag count(Journal journal, @Nullable SourceProgress progress, int journals) {
+    static Lag count(Journal journal, @Nullable SourceProgress progress, int counts) {
         long last = journal.committedSequence();
         if (last == 0) {
             return NONE;
         }
         Hold hold = journal.newHold();
         try (JournalReader in = journal.read(hold, progress)) {
-            return new Count(progress).upTo(last, in, journal.sourceClock(), COUNTING_LIMIT_NS / journals);
+            return new Count(progress).upTo(last, in, journal.sourceClock(), COUNTING_LIMIT_NS / counts);
         } finally {
             journal.release(hold);
         }

@@ -124,8 +124,8 @@ public final class LaneGauge {
                 current == null ? Bottleneck.SINK : current.queue());
     }
 
-    /** It may read the journals, which must stay open meanwhile. */
-    public Lag lag() {
-        return supply.lag(ring, delivered);
+    /** It may read the journals, which must stay open meanwhile. That many lanes share the time for that. */
+    public Lag lag(int lanes) {
+        return supply.lag(ring, delivered, lanes);
     }
 }

@@ -35,13 +35,15 @@ record PartitionSupply(List<Partition> partitions) implements Supply {
 
     /** It counts records. Their ends are seen only once a second, so the ring may know of more. */
     @Override
-    public Lag lag(@Nullable Ring ring, Progress delivered) {
+    public Lag lag(@Nullable Ring ring, Progress delivered, int lanes) {
         Lag inRing = ring == null ? Lag.NONE : ring.lag();
         Lag inTopics = partitions.stream()
-                .map(each -> new Lag(
-                        each.recordsAfter(delivered.of(each.source())), each.waitedMs(delivered.of(each.source()))))
+                .map(each -> {
+                    long waitedMs = each.waitedMs(delivered.of(each.source()));
+                    return new Lag(each.recordsAfter(delivered.of(each.source())), waitedMs, waitedMs);
+                })
                 .reduce(Lag.NONE, Lag::plus);
-        return new Lag(
-                inTopics.changes() > 0 ? inTopics.changes() : inRing.changes(), Math.max(inRing.ms(), inTopics.ms()));
+        Lag both = inRing.plus(inTopics);
+        return new Lag(inTopics.changes() > 0 ? inTopics.changes() : inRing.changes(), both.ms(), both.waitedMs());
     }
 }

@@ -27,6 +27,6 @@ interface Supply {
     /** Makes the agent that fills a ring from there on. */
     Intake open(LaneContext lane, Rewind start, RingBuffer<RingPlace> ring, Sequence released, Slots slots);
 
-    /** What follows that progress, up to which the lane has delivered. */
-    Lag lag(@Nullable Ring ring, Progress delivered);
+    /** What follows that progress, up to which the lane has delivered. That many lanes share the time for counting. */
+    Lag lag(@Nullable Ring ring, Progress delivered, int lanes);
 }

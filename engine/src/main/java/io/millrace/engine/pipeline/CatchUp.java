@@ -1,6 +1,8 @@
 package io.millrace.engine.pipeline;
 
+import io.millrace.engine.pipeline.PipelineStatus.SourceStatus;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Times to catch up, in seconds. Null stands for never, at the present rates. */
@@ -15,6 +17,26 @@ final class CatchUp {
             return null;
         }
         return Math.max(1, Math.round(backlog / gainPerSecond));
+    }
+
+    /**
+     * For a lane that passes changes at that rate. A source that is catching up brings them faster than its server makes
+     * them, and the lane has only the server to outrun, with what that has yet to send as further backlog.
+     */
+    static @Nullable Long ofLane(long backlog, double changesPerSecond, List<SourceStatus> sources) {
+        double made = 0;
+        double unsent = 0;
+        for (SourceStatus source : sources) {
+            Long seconds = source.catchUpSeconds();
+            double perSecond = source.changesPerSecond();
+            if (seconds != null && seconds > 0) {
+                double lagSeconds = source.lagMs() / 1e3;
+                perSecond *= seconds / (seconds + lagSeconds);
+                unsent += perSecond * lagSeconds;
+            }
+            made += perSecond;
+        }
+        return of(backlog + Math.round(unsent), changesPerSecond - made);
     }
 
     static @Nullable Long later(@Nullable Long one, @Nullable Long other) {

@@ -61,7 +61,7 @@ final class Dashboard {
                 sources.stream().map(SourceWatch::status).toList();
         return new PipelineStatus(
                 ofSources,
-                lanes.stream().map(lane -> lane.status(ofSources)).toList(),
+                lanes.stream().map(lane -> lane.status(ofSources, lanes.size())).toList(),
                 reconciliations.stream().map(ReconcileStage::status).toList(),
                 snapshots.stream().flatMap(each -> each.status().stream()).toList());
     }

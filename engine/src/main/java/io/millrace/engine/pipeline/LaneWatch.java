@@ -35,7 +35,10 @@ final class LaneWatch {
         onWorker = partitioned;
         LaneCounters counters = parts.meters().counters();
         samples = new Samples<>(() -> new Reading(
-                counters.changes(), counters.writes(), partitioned ? gauge.lag().changes() : 0, gauge.load()));
+                counters.changes(),
+                counters.writes(),
+                partitioned ? gauge.lag(1).changes() : 0,
+                gauge.load()));
     }
 
     void sample() {
@@ -51,14 +54,15 @@ final class LaneWatch {
                 parts.meters().latency().totals());
     }
 
-    LaneStatus status(List<SourceStatus> sources) {
+    /** It is one of that many lanes. */
+    LaneStatus status(List<SourceStatus> sources, int lanes) {
         long sourceLagMs = sources.stream().mapToLong(SourceStatus::lagMs).max().orElse(0);
-        Lag lag = gauge.lag();
+        Lag lag = gauge.lag(lanes);
         Samples.Window<Reading> window = samples.window();
         LaneGauge.State state = gauge.state();
-        // A change's age includes its way from the source, which is not the lane's doing.
-        boolean hasBacklog =
-                lag.ms() - (sourceLagMs < PipelineStatus.BEHIND_MS ? 0 : sourceLagMs) >= PipelineStatus.BEHIND_MS;
+        // It is not the lane's doing that a batch waits out its maxDelay, or a record a silent broker.
+        long excusedMs = parts.settings().maxDelay().toMillis() + (onWorker ? sourceLagMs : 0);
+        boolean hasBacklog = lag.waitedMs() - excusedMs >= PipelineStatus.BEHIND_MS;
         Bottleneck stop = stoppedBy(state, window);
         Bottleneck bottleneck = stop != null
                 ? stop
@@ -98,13 +102,14 @@ final class LaneWatch {
     }
 
     private @Nullable Long catchUp(long backlog, Samples.Window<Reading> window, List<SourceStatus> sources) {
-        double gain = onWorker
-                ? -window.perSecond(Reading::backlog)
-                : window.perSecond(Reading::changes)
-                        - sources.stream()
-                                .mapToDouble(SourceStatus::changesPerSecond)
-                                .sum();
-        Long seconds = backlog == 0 ? Long.valueOf(0) : CatchUp.of(backlog, gain);
+        Long seconds;
+        if (backlog == 0) {
+            seconds = 0L;
+        } else if (onWorker) {
+            seconds = CatchUp.of(backlog, -window.perSecond(Reading::backlog));
+        } else {
+            seconds = CatchUp.ofLane(backlog, window.perSecond(Reading::changes), sources);
+        }
         for (SourceStatus source : sources) {
             seconds = CatchUp.later(seconds, source.catchUpSeconds());
         }

@@ -27,6 +27,9 @@ public record Verdict(String level, String headline, List<String> reasons) {
     private static final int MAX_OF_A_KIND = 3;
     private static final long JOURNAL_WARNING_SECONDS = Duration.ofDays(1).toSeconds();
 
+    /** An idle source tells its time only now and then, so some lag is usual. */
+    private static final long LATE_RECONCILIATION_MS = 10_000;
+
     static Verdict ofStandby(String active, String leaseProblem) {
         return new Verdict(
                 "standby",
@@ -55,14 +58,17 @@ public record Verdict(String level, String headline, List<String> reasons) {
         List<LaneStatus> atFault = lanes.stream()
                 .filter(lane -> !lane.bottleneck().equals(Bottleneck.SOURCE.label()))
                 .toList();
+        boolean sourceStopped = sources.stream().anyMatch(Verdict::isStopped);
+        boolean laneStopped = lanes.stream().anyMatch(Verdict::isStopped);
         List<String> reasons = new ArrayList<>(few(atFault.stream().map(Verdict::reason), "lane"));
-        reasons.addAll(few(sources.stream().map(Verdict::reason), "source"));
+        reasons.addAll(
+                sourceStopped && !laneStopped ? 0 : reasons.size(),
+                few(sources.stream().map(Verdict::reason), "source"));
         if (atFault.stream().anyMatch(lane -> lane.catchUpSeconds() == null)) {
             reasons.addAll(few(pipeline.sources().stream().flatMap(Verdict::journalWarning), "journal"));
         }
         reasons.addAll(notes);
-        boolean stopped =
-                sources.stream().anyMatch(Verdict::isStopped) || lanes.stream().anyMatch(Verdict::isStopped);
+        boolean stopped = sourceStopped || laneStopped;
         return new Verdict(stopped ? "stopped" : "behind", headline(lanes, stopped), List.copyOf(reasons));
     }
 
@@ -122,7 +128,8 @@ public record Verdict(String level, String headline, List<String> reasons) {
         return switch (Bottleneck.valueOf(lane.bottleneck().toUpperCase(Locale.ROOT))) {
             case SOURCE -> "its changes reach Millrace late.";
             case READER -> "reading them is the slowest step, which usually means too little CPU or a slow disk.";
-            case RULES -> "the rules are the slowest step. See the costliest ones, or raise workers.";
+            case RULES ->
+                "the rules and lane conditions are the slowest step. See the costliest rules, or raise workers.";
             case LOOKUPS -> "the look-ups in the database are the slowest step.";
             case SINK -> "the sink takes writes too slowly.";
             case THROTTLED ->
@@ -170,6 +177,10 @@ public record Verdict(String level, String headline, List<String> reasons) {
 
     private static Stream<String> trouble(ReconcileStatus each) {
         String what = "Reconciliation " + each.name();
+        boolean moves = each.problem().isEmpty() && each.stalled().isEmpty();
+        if (moves && each.lagMs() >= LATE_RECONCILIATION_MS) {
+            return Stream.of(what + " is " + Words.span(each.lagMs() / 1000) + " behind, so its alerts come late.");
+        }
         return Stream.concat(
                 ifAny(what + " is paused. ", each.problem()),
                 ifAny(what + " cannot close its windows. It waits for: ", String.join(", ", each.stalled())));

@@ -7,6 +7,7 @@ import io.millrace.engine.pipeline.PipelineStatus;
 import io.millrace.engine.pipeline.PipelineStatus.JournalStatus;
 import io.millrace.engine.pipeline.PipelineStatus.LaneStatus;
 import io.millrace.engine.pipeline.PipelineStatus.SourceStatus;
+import io.millrace.engine.reconcile.ReconcileStatus;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -52,6 +53,40 @@ class VerdictTest {
                 .hasSize(4)
                 .startsWith("Source s0 cannot be read: refused")
                 .endsWith("61 more sources in trouble.");
+    }
+
+    @Test
+    void aSourceThatIsDownComesBeforeALaneThatIsSlow() {
+        Verdict verdict =
+                verdict(List.of(source("shop", "unavailable", 9000, "refused")), lane(42_000, "sink", null, 0));
+
+        assertThat(verdict.reasons()).hasSize(2).startsWith("Source shop cannot be read: refused");
+    }
+
+    @Test
+    void aReconciliationThatIsFarBehindWantsALook() {
+        assertThat(ofReconciliation(1500).level()).isEqualTo("ok");
+        assertThat(ofReconciliation(600_000).level()).isEqualTo("attention");
+        assertThat(ofReconciliation(600_000).reasons())
+                .containsExactly("Reconciliation paid is 10 min behind, so its alerts come late.");
+    }
+
+    private static Verdict ofReconciliation(long lagMs) {
+        ReconcileStatus paid = new ReconcileStatus(
+                "paid",
+                "running",
+                lagMs,
+                0,
+                0,
+                0,
+                0,
+                0,
+                0,
+                new ReconcileStatus.TimeToMatch(0, 0, 0, 0),
+                List.of(),
+                0,
+                "");
+        return Verdict.of(new PipelineStatus(SOUND, List.of(), List.of(paid), List.of()), List.of(), "", "");
     }
 
     private static Verdict verdict(List<SourceStatus> sources, LaneStatus lane) {
