@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 
@@ -144,6 +145,16 @@ public final class Millrace {
 
         public Running awaitReady(String pipeline) {
             return awaitLog("pipeline " + pipeline + " ready");
+        }
+
+        /** Of the status page, as its log has it. */
+        public String pageUrl() {
+            return Pattern.compile("status page at ([^\"\\s]+)")
+                    .matcher(awaitLog("status page at ").log())
+                    .results()
+                    .findFirst()
+                    .orElseThrow()
+                    .group(1);
         }
 
         /** Sends SIGTERM, and waits for the end. */

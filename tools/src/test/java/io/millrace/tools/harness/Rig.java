@@ -26,6 +26,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.awaitility.core.ConditionTimeoutException;
+import org.awaitility.core.ThrowingRunnable;
 
 /**
  * One test's pipeline: a database of its own on a shared server, an emptied Redis, and a configuration whose parts the
@@ -208,6 +209,11 @@ public final class Rig implements AutoCloseable {
         } catch (ConditionTimeoutException e) {
             throw new AssertionError("No " + what + ". The logs:\n" + logs(), e);
         }
+    }
+
+    /** Tries the assertion on this thread until it holds. */
+    public static void eventually(ThrowingRunnable assertion) {
+        await().atMost(PATIENCE).pollInSameThread().untilAsserted(assertion);
     }
 
     /** What each run has logged so far. */

@@ -5,9 +5,9 @@ import static org.awaitility.Awaitility.await;
 
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
+import io.millrace.tools.harness.ServerPair;
 import io.millrace.tools.harness.SharedSearch;
 import io.millrace.tools.servers.DatabaseServer;
-import io.millrace.tools.servers.RedisServer;
 import io.millrace.tools.servers.Replication;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,26 +17,23 @@ import java.util.Random;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LookupIT {
-    @AutoClose
-    static final DatabaseServer DATABASE = DatabaseServer.start(DatabaseServer.Flavor.MARIADB);
-
-    @AutoClose
-    static final RedisServer REDIS = RedisServer.start();
+    @RegisterExtension
+    static final ServerPair SERVERS = new ServerPair();
 
     @TempDir
     Path folder;
 
     @Test
     void theDocumentsEndEqualToTheJoin() {
-        try (Rig rig = new Rig(DATABASE, REDIS, folder)) {
-            Shop shop = new Shop(rig, DATABASE);
+        try (Rig rig = SERVERS.rig(folder)) {
+            Shop shop = new Shop(rig, SERVERS.database());
             rig.sink("compression", "none");
             rig.run();
             converges(shop, 1);
@@ -46,8 +43,8 @@ class LookupIT {
     @ParameterizedTest
     @ValueSource(strings = {"redis", "opensearch"})
     void theyAlsoDoWhenLanesOvertakeEachOther(String type) {
-        try (Rig rig = new Rig(DATABASE, REDIS, folder)) {
-            Shop shop = new Shop(rig, DATABASE);
+        try (Rig rig = SERVERS.rig(folder)) {
+            Shop shop = new Shop(rig, SERVERS.database());
             String index = type.equals("redis") ? null : SharedSearch.newIndex("");
             if (index == null) {
                 rig.sink("compression", "none");
@@ -104,8 +101,8 @@ class LookupIT {
 
     @Test
     void aLargeRefreshIsPagedAndSurvivesACrash() {
-        try (Rig rig = new Rig(DATABASE, REDIS, folder)) {
-            Shop shop = new Shop(rig, DATABASE);
+        try (Rig rig = SERVERS.rig(folder)) {
+            Shop shop = new Shop(rig, SERVERS.database());
             // More keys than are held in memory, of which every tenth has a document.
             rig.sql("INSERT INTO DB.orders SELECT seq, seq, 1, seq % 10 = 0, '' FROM DB.seq_1_to_70000");
             Millrace.Running slow =
@@ -123,8 +120,8 @@ class LookupIT {
 
     @Test
     void reloadsSnapshotsReplaysAndRetries() {
-        try (Rig rig = new Rig(DATABASE, REDIS, folder)) {
-            Shop shop = new Shop(rig, DATABASE);
+        try (Rig rig = SERVERS.rig(folder)) {
+            Shop shop = new Shop(rig, SERVERS.database());
             rig.sql(
                     "INSERT INTO DB.orders VALUES (1, 1, 1, 1, ''), (2, 2, 1, 1, '')",
                     "INSERT INTO DB.items VALUES (1, 1, 5)");
@@ -171,7 +168,7 @@ class LookupIT {
     void waitsForAReplicaThatLagsOrIsDown() {
         try (DatabaseServer replica = DatabaseServer.start(DatabaseServer.Flavor.MARIADB);
                 DatabaseServer primary = DatabaseServer.start(DatabaseServer.Flavor.MARIADB);
-                Rig rig = new Rig(primary, REDIS, folder)) {
+                Rig rig = new Rig(primary, SERVERS.redis(), folder)) {
             Replication.follow(replica, primary);
             Shop shop = new Shop(rig, primary);
             rig.sql("INSERT INTO DB.merchants VALUES (1, 'old')");
@@ -201,8 +198,8 @@ class LookupIT {
 
     @Test
     void checkPreparesEachQuery() {
-        try (Rig rig = new Rig(DATABASE, REDIS, folder)) {
-            new Shop(rig, DATABASE)
+        try (Rig rig = SERVERS.rig(folder)) {
+            new Shop(rig, SERVERS.database())
                     .rig()
                     .sql(
                             "CREATE USER narrow IDENTIFIED BY 'millrace'",

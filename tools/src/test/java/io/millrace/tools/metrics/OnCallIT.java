@@ -1,8 +1,8 @@
 package io.millrace.tools.metrics;
 
+import static io.millrace.tools.harness.Rig.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.tools.harness.Millrace;
@@ -17,9 +17,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -47,12 +45,7 @@ class OnCallIT {
                     .sink("uri", "'" + redis.uri() + "?timeout=60s'")
                     .rules("name: all, table: DB.orders, key: 'order:${row.id}'");
             try (Millrace.Running pipeline = Rig.JAR.start("run", "--log-format", "json", rig.config())) {
-                url = Pattern.compile("status page at ([^\"]+)")
-                        .matcher(pipeline.awaitReady(Rig.NAME).log())
-                        .results()
-                        .findFirst()
-                        .orElseThrow()
-                        .group(1);
+                url = pipeline.awaitReady(Rig.NAME).pageUrl();
                 rig.sql("INSERT INTO DB.orders VALUES (1), (2), (3)");
                 countsTheChanges();
                 showsProgressOnlyOnATerminal(rig);
@@ -134,9 +127,5 @@ class OnCallIT {
         return http.sendAsync(
                         HttpRequest.newBuilder(URI.create(url + path)).build(), HttpResponse.BodyHandlers.ofString())
                 .join();
-    }
-
-    private static void eventually(ThrowingRunnable assertion) {
-        await().atMost(Rig.PATIENCE).pollInSameThread().untilAsserted(assertion);
     }
 }

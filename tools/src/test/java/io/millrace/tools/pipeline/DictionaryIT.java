@@ -10,13 +10,12 @@ import io.millrace.sinks.redis.RedisSettings;
 import io.millrace.sinks.redis.RedisSinks;
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
-import io.millrace.tools.servers.DatabaseServer;
-import io.millrace.tools.servers.RedisServer;
+import io.millrace.tools.harness.ServerPair;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** {@code dictionary: true} through the real jar. */
@@ -27,17 +26,15 @@ class DictionaryIT {
             "name: card, table: DB.t, key: 'card:${row.id}', compression: lz4, columns: [card]";
     private static final String SLOTS = "name: slot, table: DB.u, key: 'slots', as: list";
 
-    @AutoClose
-    static final DatabaseServer DATABASE = DatabaseServer.start(DatabaseServer.Flavor.MARIADB);
-
-    @AutoClose
-    static final RedisServer REDIS = RedisServer.start();
+    @RegisterExtension
+    static final ServerPair SERVERS = new ServerPair();
 
     @TempDir
     Path folder;
 
     private static byte[] value(String key) {
-        return requireNonNull(RedisSinks.value(new RedisSettings(REDIS.uri(), false, null, null, null), key), key);
+        return requireNonNull(
+                RedisSinks.value(new RedisSettings(SERVERS.redis().uri(), false, null, null, null), key), key);
     }
 
     private static int dictionaryOf(String key) {
@@ -59,7 +56,7 @@ class DictionaryIT {
 
     @Test
     void isTrainedFromTheJournalAndFollowsTheRules() throws IOException {
-        try (Rig rig = new Rig(DATABASE, REDIS, folder)) {
+        try (Rig rig = SERVERS.rig(folder)) {
             rig.sql(
                     "CREATE TABLE DB.t (id INT PRIMARY KEY, street VARCHAR(40), card VARCHAR(40))",
                     "CREATE TABLE DB.u (id INT PRIMARY KEY)");
@@ -124,10 +121,10 @@ class DictionaryIT {
 
     @Test
     void checkFindsAnAclThatForbidsIt() {
-        try (Rig rig = new Rig(DATABASE, REDIS, folder)) {
+        try (Rig rig = SERVERS.rig(folder)) {
             rig.sql("CREATE TABLE DB.u (id INT PRIMARY KEY)");
             rig.redis("ACL", "SETUSER", "narrow", "on", ">pw", "+@all", "~millrace:orders:*", "~slots");
-            rig.sink("uri", "'redis://narrow:pw@127.0.0.1:" + REDIS.port() + "'");
+            rig.sink("uri", "'redis://narrow:pw@127.0.0.1:" + SERVERS.redis().port() + "'");
             Millrace.Result result = Rig.JAR.run(
                     "check", rig.sink("dictionary", true).rules(SLOTS).config());
             assertThat(result.stdout() + result.stderr()).contains("its ACL forbids millrace:dictionary:*");

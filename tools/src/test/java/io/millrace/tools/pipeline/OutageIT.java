@@ -5,8 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
-import io.millrace.tools.servers.DatabaseServer;
-import io.millrace.tools.servers.DatabaseServer.Flavor;
+import io.millrace.tools.harness.ServerPair;
 import io.millrace.tools.servers.Ports;
 import io.millrace.tools.servers.RedisServer;
 import io.millrace.tools.servers.TcpProxy;
@@ -14,39 +13,26 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.agrona.CloseHelper;
 import org.agrona.IoUtil;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** One outage at a time, through the jar: what is delivered, and what the operator is told. */
 class OutageIT {
     private static final String LOG_RULE = "name: log, table: DB.orders, key: log, as: list";
 
-    private static DatabaseServer database;
-    private static RedisServer redis;
+    @RegisterExtension
+    static final ServerPair SERVERS = new ServerPair();
 
     private Rig rig;
     private int rows;
 
-    @BeforeAll
-    static void startServers() {
-        database = DatabaseServer.start(Flavor.MARIADB);
-        redis = RedisServer.start();
-    }
-
-    @AfterAll
-    static void stopServers() {
-        CloseHelper.closeAll(database, redis);
-    }
-
     @BeforeEach
     void createTable(@TempDir Path folder) {
-        rig = new Rig(database, redis, folder).rules(LOG_RULE);
+        rig = SERVERS.rig(folder).rules(LOG_RULE);
         rig.sql("CREATE TABLE DB.orders (id INT PRIMARY KEY)");
     }
 
@@ -151,7 +137,7 @@ class OutageIT {
 
     @Test
     void pullsAgainWhenTheSinkWasAwayAsTheDataDirWasLost() {
-        try (TcpProxy proxy = TcpProxy.start(redis.port())) {
+        try (TcpProxy proxy = TcpProxy.start(SERVERS.redis().port())) {
             Millrace.Running first =
                     rig.sink("uri", "redis://127.0.0.1:" + proxy.port()).run();
             deliver(2);
@@ -162,7 +148,7 @@ class OutageIT {
             Millrace.Running second = rig.run();
             insert(2);
 
-            proxy.retarget(redis.port());
+            proxy.retarget(SERVERS.redis().port());
 
             assertEveryRowArrivesOnce();
             assertThat(second.log()).contains("pulled again");
@@ -223,7 +209,7 @@ class OutageIT {
 
     @Test
     void resumesAtTheLastCommitWhereverTheSourceConnectionIsCut() {
-        try (TcpProxy proxy = TcpProxy.start(database.port())) {
+        try (TcpProxy proxy = TcpProxy.start(SERVERS.database().port())) {
             rig.source("port", proxy.port()).run();
             // A transaction of two rows has some 230 bytes, and no event of it is shorter than the step.
             for (int bytes = 1; bytes < 220; bytes += 13) {
@@ -245,7 +231,7 @@ class OutageIT {
 
     @Test
     void reconnectsWhenTheSourceFallsSilent() {
-        try (TcpProxy proxy = TcpProxy.start(database.port())) {
+        try (TcpProxy proxy = TcpProxy.start(SERVERS.database().port())) {
             Millrace.Running pipeline = rig.source("port", proxy.port()).run();
             deliver(1);
 
@@ -263,7 +249,7 @@ class OutageIT {
             pipeline.awaitLog("source shop is unavailable");
             assertThat(pipeline.log()).contains("127.0.0.1:" + proxy.port());
 
-            proxy.retarget(database.port());
+            proxy.retarget(SERVERS.database().port());
 
             pipeline.awaitReady(Rig.NAME);
             deliver(1);

@@ -3,13 +3,12 @@ package io.millrace.tools.shapes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.tools.harness.Rig;
-import io.millrace.tools.servers.DatabaseServer;
-import io.millrace.tools.servers.RedisServer;
+import io.millrace.tools.harness.ServerPair;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -38,16 +37,13 @@ class MirrorIT {
             return all
             """;
 
-    @AutoClose
-    static final DatabaseServer DATABASE = DatabaseServer.start(DatabaseServer.Flavor.MARIADB);
-
-    @AutoClose
-    static final RedisServer REDIS = RedisServer.start();
+    @RegisterExtension
+    static final ServerPair SERVERS = new ServerPair();
 
     @ParameterizedTest(name = "maxWrites {0}, seed {1}")
     @CsvSource({"2000, 1", "1, 2"})
     void redisEqualsTheTable(int maxWrites, long seed, @TempDir Path folder) {
-        try (Rig rig = new Rig(DATABASE, REDIS, folder)) {
+        try (Rig rig = SERVERS.rig(folder)) {
             rig.sql(
                     "CREATE TABLE DB.t (id INT PRIMARY KEY, email VARCHAR(20) UNIQUE, seat INT, team INT, points INT)",
                     "CREATE TABLE DB.rounds (id INT PRIMARY KEY)");
@@ -130,7 +126,7 @@ class MirrorIT {
                 "'m:team:', team, ' ', email) FROM T",
                 "'m:seats ', seat, '=', id) FROM T",
                 "'m:top:', team, ' ', id, '=', points) FROM T WHERE LENGTH(email) > 2")) {
-            DATABASE.query("SELECT CONCAT(" + line.replace("FROM T", "FROM " + rig.db() + ".t")).stream()
+            SERVERS.database().query("SELECT CONCAT(" + line.replace("FROM T", "FROM " + rig.db() + ".t")).stream()
                     .map(row -> row.get(0))
                     .filter(text -> text != null)
                     .forEach(lines::add);

@@ -5,8 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
-import io.millrace.tools.servers.DatabaseServer;
-import io.millrace.tools.servers.RedisServer;
+import io.millrace.tools.harness.ServerPair;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,27 +15,24 @@ import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The manual's recipes, and each shape's way through the commands. */
 class ShapesIT {
     private static final String STEP_RULE = "name: step, table: DB.steps, key: 'step:${row.id}'";
 
-    @AutoClose
-    static final DatabaseServer DATABASE = DatabaseServer.start(DatabaseServer.Flavor.MARIADB);
-
-    @AutoClose
-    static final RedisServer REDIS = RedisServer.start();
+    @RegisterExtension
+    static final ServerPair SERVERS = new ServerPair();
 
     private Rig rig;
     private int steps;
 
     @BeforeEach
     void createTables(@TempDir Path folder) {
-        rig = new Rig(DATABASE, REDIS, folder).rules(STEP_RULE);
+        rig = SERVERS.rig(folder).rules(STEP_RULE);
         rig.sql(
                 "CREATE TABLE DB.steps (id INT PRIMARY KEY)",
                 "CREATE TABLE DB.t (id INT PRIMARY KEY, n INT, secret VARCHAR(20))");

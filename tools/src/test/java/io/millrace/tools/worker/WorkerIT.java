@@ -8,9 +8,8 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
+import io.millrace.tools.harness.ServerPair;
 import io.millrace.tools.harness.SharedKafka;
-import io.millrace.tools.servers.DatabaseServer;
-import io.millrace.tools.servers.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,8 +21,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A relay and its workers, as processes. */
@@ -31,11 +30,8 @@ class WorkerIT {
     private static final int CUSTOMERS = 8;
     private static final int ROWS = 40;
 
-    @AutoClose
-    static final DatabaseServer DATABASE = DatabaseServer.start(DatabaseServer.Flavor.MARIADB);
-
-    @AutoClose
-    static final RedisServer REDIS = RedisServer.start();
+    @RegisterExtension
+    static final ServerPair SERVERS = new ServerPair();
 
     @TempDir
     Path folder;
@@ -73,7 +69,7 @@ class WorkerIT {
                         dataDir,
                         SharedKafka.servers(),
                         topic,
-                        REDIS.uri(),
+                        SERVERS.redis().uri(),
                         rules("relayed")
                                 .map(rule -> "  - { sink: cache, " + rule + " }\n")
                                 .collect(Collectors.joining())));
@@ -81,7 +77,7 @@ class WorkerIT {
 
     @Test
     void workersWriteWhatTheRelayWouldThroughFreezesCrashesAndRepeats() throws Exception {
-        try (Rig rig = new Rig(DATABASE, REDIS, folder)) {
+        try (Rig rig = SERVERS.rig(folder)) {
             rig.sql(
                     "CREATE TABLE DB.orders (id INT PRIMARY KEY, customer INT, total DECIMAL(10,2), at DATETIME(3), raw VARBINARY(4))");
             rig.top("tables", "{ DB.orders: { orderingKey: [customer] } }")
