@@ -5,6 +5,9 @@ public final class WholeFrames {
     /** Takes whole frames, which are valid during the call. */
     public interface Reader {
         void read(byte[] bytes, int offset, int limit);
+
+        /** Hears that so many more bytes of files have been read, where the frames come from files. */
+        default void advanced(long bytes) {}
     }
 
     private final FrameJoiner joiner = new FrameJoiner();

@@ -45,6 +45,32 @@ public final class JournalFiles {
         }
     }
 
+    /**
+     * The bytes of entries that the segments hold now. Their files are sparse, so lengths say nothing: a segment's size
+     * is in its successor, and one that has none is read through.
+     */
+    public static long sizeBytes(List<Path> files) throws IOException {
+        long bytes = 0;
+        Segment next = null;
+        for (int i = files.size() - 1; i >= 0; i--) {
+            Segment segment = open(files.get(i));
+            bytes += (next != null && next.follows(segment) ? next.bytesBefore() : bytesAfter(segment))
+                    - segment.bytesBefore();
+            next = segment;
+        }
+        return bytes;
+    }
+
+    private static long bytesAfter(Segment segment) throws IOException {
+        long bytes = segment.bytesBefore();
+        try (SegmentFile in = new SegmentFile(segment.file())) {
+            while (in.next()) {
+                bytes = in.entry().bytesAfter();
+            }
+        }
+        return bytes;
+    }
+
     /** The name of the source that a segment is of. */
     public static String sourceOf(Path file) throws IOException {
         return open(file).checkpoint().source();
@@ -73,6 +99,7 @@ public final class JournalFiles {
             while (in.next()) {
                 Blocks.End end = entry.end();
                 long sequence = entry.sequence();
+                reader.advanced(entry.bytesAfter() - entry.bytesBefore());
                 byte[] bytes = entry.bytes();
                 int offset = entry.blockOffset();
                 int length = entry.blockLength();

@@ -2,6 +2,7 @@ package io.millrace.engine.pipeline;
 
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.frame.ChangeCursor;
+import io.millrace.engine.frame.WholeFrames;
 import io.millrace.engine.journal.JournalFiles;
 import io.millrace.engine.source.RecordedFiles;
 import io.millrace.engine.sql.TableName;
@@ -9,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 
 /** Reads changes from files, with no database. */
@@ -42,14 +44,22 @@ public final class Recordings {
      * @param source the name for the changes of binlog files; a journal knows its own
      */
     public static void read(List<Path> paths, String source, Consumer<ChangeView> consumer) {
-        new Recordings(new Everything(), consumer).read(paths, source, table -> true, false);
+        new Recordings(new Everything(), consumer).read(paths, source, table -> true, false, bytes -> {});
     }
 
-    /** The same for the tables that the filter wants, and as strictly as a pipeline: no column's name is made up. */
+    /**
+     * The same for the tables that the filter wants, and as strictly as a pipeline: no column's name is made up.
+     *
+     * @param onBytes hears of each piece that is read, towards {@link RecordedFiles#sizeBytes}
+     */
     public static void read(
-            List<Path> paths, String source, ChangeCursor.Filter filter, Consumer<ChangeView> consumer) {
+            List<Path> paths,
+            String source,
+            ChangeCursor.Filter filter,
+            Consumer<ChangeView> consumer,
+            LongConsumer onBytes) {
         new Recordings((name, db, table) -> !table.isEmpty() && filter.wants(name, db, table), consumer)
-                .read(paths, source, table -> filter.wants(source, table.db(), table.table()), true);
+                .read(paths, source, table -> filter.wants(source, table.db(), table.table()), true, onBytes);
     }
 
     /** Gives the consumer the wanted changes that one segment of a running pipeline's journal holds so far. */
@@ -65,8 +75,19 @@ public final class Recordings {
         return DataFiles.journal(dataDir, source);
     }
 
-    private void read(List<Path> paths, String source, Predicate<TableName> watched, boolean strict) {
-        RecordedFiles.read(paths, source, watched, strict, this::accept);
+    private void read(
+            List<Path> paths, String source, Predicate<TableName> watched, boolean strict, LongConsumer onBytes) {
+        RecordedFiles.read(paths, source, watched, strict, new WholeFrames.Reader() {
+            @Override
+            public void read(byte[] bytes, int offset, int limit) {
+                accept(bytes, offset, limit);
+            }
+
+            @Override
+            public void advanced(long bytes) {
+                onBytes.accept(bytes);
+            }
+        });
     }
 
     private void accept(byte[] bytes, int offset, int limit) {

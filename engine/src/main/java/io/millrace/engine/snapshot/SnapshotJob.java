@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 public final class SnapshotJob {
     static final long UNREAD = -1;
 
+    /** How many rows it had when the server gave its estimate. */
+    private record Outset(long estimatedRows, long rows, long atNs) {}
+
     final long id;
 
     /** The version that the lanes must reach, once its last page is in the journal. */
@@ -18,6 +21,7 @@ public final class SnapshotJob {
     volatile boolean started;
 
     private final TableName table;
+    private volatile Outset outset = new Outset(0, 0, 0);
     private volatile boolean ended;
     private volatile @Nullable String problem;
 
@@ -45,8 +49,26 @@ public final class SnapshotJob {
         return problem;
     }
 
-    String state() {
-        return endVersion != UNREAD ? "delivering" : started ? "reading" : "queued";
+    /** Notes the server's estimate, and that the reading goes on after that many rows. */
+    void expect(long estimatedRows, long fromRows, long nowNs) {
+        outset = new Outset(estimatedRows, fromRows, nowNs);
+    }
+
+    /** How it stands at that time, as a job of that source. */
+    public SnapshotStatus status(String source, long nowNs) {
+        long read = rows;
+        Outset from = outset;
+        boolean unread = endVersion == UNREAD;
+        String state = unread ? started ? "reading" : "queued" : "delivering";
+        if (!unread || read >= from.estimatedRows()) {
+            return new SnapshotStatus(source, table.toString(), state, read, null, null);
+        }
+        Long secondsLeft = null;
+        if (read > from.rows()) {
+            double secondsPerRow = (nowNs - from.atNs()) / 1e9 / (read - from.rows());
+            secondsLeft = Math.max(1, Math.round(secondsPerRow * (from.estimatedRows() - read)));
+        }
+        return new SnapshotStatus(source, table.toString(), state, read, from.estimatedRows(), secondsLeft);
     }
 
     void end(@Nullable String why) {

@@ -164,6 +164,7 @@ final class SnapshotReader implements Agent {
     }
 
     private boolean readPage(SnapshotJob job, Handover.View seen, SourceLink server) throws IOException {
+        TableReader before = table;
         if (table == null || tableEpoch != seen.epoch()) {
             table = new TableReader(server.connection, job.table());
             tableEpoch = seen.epoch();
@@ -176,6 +177,9 @@ final class SnapshotReader implements Agent {
             from = new Place(job.id, false, 0, table.order(), new byte[0]);
         }
         long startNs = System.nanoTime();
+        if (!table.equals(before)) {
+            job.expect(table.estimatedRows(), from.rows(), startNs);
+        }
         boolean last = server.knowsWhatIsVisible()
                 ? table.read(from.key(), pace.pageRows())
                 : table.readTwice(from.key(), pace.pageRows());

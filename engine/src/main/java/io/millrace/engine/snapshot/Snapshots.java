@@ -125,7 +125,7 @@ public final class Snapshots implements AutoCloseable {
     /** Those that have not reached every lane, in their order. */
     public List<SnapshotStatus> status() {
         return jobs.all().stream()
-                .map(job -> new SnapshotStatus(source(), job.table().toString(), job.state(), job.rows()))
+                .map(job -> job.status(source, System.nanoTime()))
                 .toList();
     }
 

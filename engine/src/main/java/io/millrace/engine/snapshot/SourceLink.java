@@ -17,9 +17,13 @@ final class SourceLink implements AutoCloseable {
 
     private static final int SYNTAX_ERROR = 1064;
 
-    /** A short wait for DDL keeps the connection from looking dead. Keys with a prefix index are sorted in full. */
+    /**
+     * A short wait for DDL keeps the connection from looking dead. Keys with a prefix index are sorted in full. MySQL
+     * would give a table's rows as of yesterday.
+     */
     private static final String SETTINGS = "SET SESSION autocommit = 1, time_zone = '+00:00',"
-            + " sql_mode = 'ALLOW_INVALID_DATES', lock_wait_timeout = 30, max_sort_length = 16384, sql_big_selects = 1";
+            + " sql_mode = 'ALLOW_INVALID_DATES', lock_wait_timeout = 30, max_sort_length = 16384, sql_big_selects = 1"
+            + " /*!80003 , information_schema_stats_expiry = 0 */";
 
     final MysqlConnection connection;
     final Upstream upstream;

@@ -21,6 +21,7 @@ final class TableReader {
     private final MysqlConnection connection;
     private final PageQuery query;
     private final String order;
+    private final long estimatedRows;
     private final Page page;
     private final Page uncommitted;
 
@@ -52,7 +53,21 @@ final class TableReader {
                 encoder, connection.isMariaDb() || connection.serverVersion().startsWith("5."));
         page = new Page(encoder);
         uncommitted = new Page(encoder);
+        estimatedRows = estimateRows(connection, table);
         connection.query("SET character_set_results = binary");
+    }
+
+    private static long estimateRows(MysqlConnection connection, TableName table) throws IOException {
+        String rows = connection.value("SELECT COALESCE(MAX(TABLE_ROWS), 0) FROM information_schema.TABLES"
+                + " WHERE TABLE_SCHEMA = " + MysqlConnection.quoteLiteral(table.db())
+                + " AND TABLE_NAME = " + MysqlConnection.quoteLiteral(table.table()));
+        // The column is unsigned, and may not fit.
+        return (long) Double.parseDouble(rows);
+    }
+
+    /** By the server's statistics, which can be far off; 0 if it has none. */
+    long estimatedRows() {
+        return estimatedRows;
     }
 
     /** See {@link Place#order}. */

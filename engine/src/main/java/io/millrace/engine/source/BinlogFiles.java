@@ -16,6 +16,7 @@ import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.sql.TableName;
 import java.io.BufferedInputStream;
 import java.io.EOFException;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -56,7 +57,8 @@ public final class BinlogFiles {
                         new Assembler(writer, policy, new SourceClock(Clock.systemUTC()), spoolDirectory, null, null)) {
             for (Path file : files) {
                 LongConsumer created = file.equals(files.get(0)) ? writer::gap : micros -> {};
-                try (InputStream in = new BufferedInputStream(Files.newInputStream(file), BUFFER_BYTES)) {
+                try (InputStream in =
+                        new BufferedInputStream(new Metered(Files.newInputStream(file), reader), BUFFER_BYTES)) {
                     read(file, in, assembler, created);
                 } catch (UnreadableFileException e) {
                     writer.flush();
@@ -123,6 +125,23 @@ public final class BinlogFiles {
     private static final class UnreadableFileException extends MillraceException {
         UnreadableFileException(String message, @Nullable Throwable cause) {
             super(message, cause);
+        }
+    }
+
+    /** Lies under a buffer, so that it costs nothing for an event. */
+    private static final class Metered extends FilterInputStream {
+        private final WholeFrames.Reader reader;
+
+        Metered(InputStream in, WholeFrames.Reader reader) {
+            super(in);
+            this.reader = reader;
+        }
+
+        @Override
+        public int read(byte[] bytes, int offset, int length) throws IOException {
+            int count = in.read(bytes, offset, length);
+            reader.advanced(Math.max(0, count));
+            return count;
         }
     }
 

@@ -57,6 +57,24 @@ public final class RecordedFiles {
         return sources;
     }
 
+    /** What {@link WholeFrames.Reader#advanced} adds up to if they are read now; 0 if one is a pipe. */
+    public static long sizeBytes(List<Path> paths) {
+        try {
+            List<Path> files = expand(paths);
+            if (!files.stream().allMatch(Files::isRegularFile)) {
+                return 0;
+            }
+            long bytes = JournalFiles.sizeBytes(
+                    files.stream().filter(JournalFiles::isSegment).toList());
+            for (Path file : files) {
+                bytes += JournalFiles.isSegment(file) ? 0 : Files.size(file);
+            }
+            return bytes;
+        } catch (IOException e) {
+            throw unreadable(e);
+        }
+    }
+
     private static MillraceException unreadable(IOException e) {
         return e instanceof NoSuchFileException missing
                 ? new MillraceException("There is no file " + missing.getFile() + ". Check its name.", e)

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.engine.frame.Blocks;
 import io.millrace.engine.frame.TransactionBuffer;
 import io.millrace.engine.pipeline.Recordings;
+import io.millrace.engine.source.RecordedFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -17,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.zip.CRC32C;
 import net.openhft.chronicle.queue.ExcerptTailer;
 import net.openhft.chronicle.queue.RollCycles;
@@ -161,6 +163,19 @@ class JournalTest {
         assertThatThrownBy(bench::readAll).isInstanceOf(UnusableJournalException.class);
         assertThatThrownBy(() -> Recordings.read(List.of(bench.directory), "", change -> {}))
                 .hasMessageContaining("a segment is missing");
+    }
+
+    @Test
+    void theSizeOfItsSparseFilesIsWhatAReplayReads() throws IOException {
+        writeThreeSegments();
+        List<Path> folder = List.of(bench.directory);
+        AtomicLong read = new AtomicLong();
+
+        Recordings.read(folder, "", (source, db, table) -> true, change -> {}, read::addAndGet);
+
+        assertThat(RecordedFiles.sizeBytes(folder))
+                .isEqualTo(read.get())
+                .isEqualTo(bench.journal().writtenBytes());
     }
 
     @Test

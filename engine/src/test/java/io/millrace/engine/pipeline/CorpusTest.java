@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.millrace.engine.api.Op;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeJson;
+import io.millrace.engine.source.RecordedFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -16,8 +17,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -51,14 +54,27 @@ class CorpusTest {
         }
     }
 
-    private static List<byte[]> read(Path folder) throws IOException {
-        List<Path> files = names(folder).stream()
+    @Test
+    void tellsOfEveryByteThatItReads() throws IOException {
+        List<Path> files = binlogs(CORPUS.resolve(cases().get(0))).subList(0, 1);
+        AtomicLong read = new AtomicLong();
+
+        Recordings.read(files, "corpus", (source, db, table) -> false, change -> {}, read::addAndGet);
+
+        assertThat(read.get()).isEqualTo(Files.size(files.get(0))).isEqualTo(RecordedFiles.sizeBytes(files));
+    }
+
+    private static List<Path> binlogs(Path folder) throws IOException {
+        return names(folder).stream()
                 .filter(name -> name.startsWith("binlog."))
                 .map(folder::resolve)
                 .toList();
+    }
+
+    private static List<byte[]> read(Path folder) throws IOException {
         ChangeJson json = new ChangeJson();
         List<byte[]> written = new ArrayList<>();
-        Recordings.read(files, "corpus", change -> {
+        Recordings.read(binlogs(folder), "corpus", change -> {
             if (change.op() != Op.DDL) {
                 ByteWriter out = new ByteWriter(0);
                 json.write(change, null, out);

@@ -110,12 +110,21 @@ final class ReplayCommand implements Callable<Integer> {
                 Replay replay = new Replay(config, rules, apply, out)) {
             line.follow(progress::text);
             if (hasRules) {
-                inputs.forEach((source, paths) -> Recordings.read(paths, source, replay::watches, change -> {
-                    progress.read(change);
-                    if (isWanted(change)) {
-                        replay.accept(change);
-                    }
-                }));
+                if (line.isVisible()) {
+                    progress.measure(
+                            inputs.values().stream().flatMap(List::stream).toList());
+                }
+                inputs.forEach((source, paths) -> Recordings.read(
+                        paths,
+                        source,
+                        replay::watches,
+                        change -> {
+                            progress.read(change);
+                            if (isWanted(change)) {
+                                replay.accept(change);
+                            }
+                        },
+                        progress::advance));
             }
             for (ReconcileConfig reconciliation : reconciliations) {
                 progress.reconcile(reconciliation.name());

@@ -5,9 +5,11 @@ import io.millrace.engine.control.Reply;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.pipeline.Pipeline;
 import io.millrace.engine.snapshot.SnapshotJob;
+import io.millrace.engine.snapshot.SnapshotStatus;
 import io.millrace.engine.snapshot.Snapshots;
 import io.millrace.engine.sql.TableName;
 import io.millrace.rules.set.TableFilter;
+import io.millrace.tools.status.StatusText;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -27,6 +29,12 @@ final class SnapshotControl implements ControlCommand {
     private record Queued(Snapshots source, SnapshotJob job) {
         String name() {
             return job.table() + " of source " + source.source();
+        }
+
+        String progress() {
+            SnapshotStatus now = job.status(source.source(), System.nanoTime());
+            String estimate = StatusText.progress(now);
+            return name() + ": " + (estimate.isEmpty() ? "" : estimate + ", ") + now.rows() + PROGRESS_END;
         }
     }
 
@@ -99,7 +107,7 @@ final class SnapshotControl implements ControlCommand {
                             + ". The snapshot goes on when the pipeline does.");
                 }
                 if (showsProgress && polls++ % POLLS_PER_REPORT == 0) {
-                    reply.err(one.name() + ": " + job.rows() + PROGRESS_END);
+                    reply.err(one.progress());
                 }
                 Thread.sleep(POLL_MS);
             }

@@ -60,7 +60,7 @@ public final class StatusText {
 
     private static List<String> sources(List<SourceStatus> sources) {
         return table(
-                List.of("source", "state", "lag", "changes/s", "journal", "room for", "position", ""),
+                List.of("source", "state", "lag", "caught up in", "changes/s", "journal", "room for", "position", ""),
                 sources.stream().map(source -> {
                     JournalStatus journal = source.journal();
                     Long secondsLeft = journal == null ? null : journal.secondsLeft();
@@ -68,6 +68,7 @@ public final class StatusText {
                             source.name(),
                             source.state(),
                             time(source.lagMs() * 1e6),
+                            catchUp(source.catchUpSeconds()),
                             Math.round(source.changesPerSecond()),
                             journal == null
                                     ? "-"
@@ -145,15 +146,21 @@ public final class StatusText {
 
     private static List<String> snapshots(List<SnapshotStatus> snapshots) {
         List<String> lines = new ArrayList<>(table(
-                List.of("snapshot", "source", "state", "rows"),
+                List.of("snapshot", "source", "state", "rows", ""),
                 snapshots.stream()
                         .sorted(Comparator.comparing(each -> each.state().equals("queued")))
                         .limit(SNAPSHOTS)
-                        .map(each -> List.of(each.table(), each.source(), each.state(), each.rows()))));
+                        .map(each -> List.of(each.table(), each.source(), each.state(), each.rows(), progress(each)))));
         if (snapshots.size() > SNAPSHOTS) {
             lines.add("and " + (snapshots.size() - SNAPSHOTS) + " more tables, which --json lists");
         }
         return lines;
+    }
+
+    /** Its share and time left; empty unless they can be estimated. */
+    public static String progress(SnapshotStatus snapshot) {
+        Long estimate = snapshot.estimatedRows();
+        return estimate == null ? "" : Words.progress(snapshot.rows(), estimate, snapshot.secondsLeft());
     }
 
     private static String printable(String text) {
@@ -243,6 +250,9 @@ public final class StatusText {
     private static String time(double ns) {
         if (ns == 0) {
             return "0";
+        }
+        if (ns >= 120e9) {
+            return Words.span((long) (ns / 1e9));
         }
         return ns < 1e6
                 ? String.format(Locale.ROOT, "%.1f us", ns / 1e3)

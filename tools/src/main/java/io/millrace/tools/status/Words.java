@@ -2,9 +2,10 @@ package io.millrace.tools.status;
 
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Figures as people say them. The page's words.js says them alike. */
-final class Words {
+public final class Words {
     private static final List<String> SIZE_UNITS = List.of("B", "KiB", "MiB", "GiB", "TiB", "PiB");
 
     private Words() {}
@@ -17,6 +18,14 @@ final class Words {
             return Math.round(seconds / 60.0) + " min";
         }
         return seconds < 48 * 3600 ? Math.round(seconds / 3600.0) + " h" : Math.round(seconds / 86_400.0) + " days";
+    }
+
+    /** How far a job is whose size is only estimated, so never all the way; empty if the estimate has proved too low. */
+    public static String progress(long done, long estimate, @Nullable Long secondsLeft) {
+        if (done >= estimate) {
+            return "";
+        }
+        return "about " + 100 * done / estimate + "%" + (secondsLeft == null ? "" : ", " + span(secondsLeft) + " left");
     }
 
     static String count(long number, String noun) {

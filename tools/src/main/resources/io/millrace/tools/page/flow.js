@@ -19,7 +19,7 @@ function levelOf(part) {
 
 const gravestFirst = (parts) => [...parts].sort((a, b) => GRAVITY[levelOf(b)] - GRAVITY[levelOf(a)]);
 
-const sum = (parts, field) => parts.reduce((total, part) => total + part[field], 0);
+export const sum = (parts, field) => parts.reduce((total, part) => total + part[field], 0);
 
 function card(kind, name, level, state, ...body) {
   const badge = html("span", { class: "badge" }, `${SIGNS[level]} ${state}`);

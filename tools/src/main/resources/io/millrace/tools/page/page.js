@@ -2,7 +2,7 @@
 
 import { drawLatency } from "./chart.js";
 import { byId, figure, html, setText } from "./dom.js";
-import { SOURCES_DRAWN, drawFlow } from "./flow.js";
+import { SOURCES_DRAWN, drawFlow, sum } from "./flow.js";
 import { showReconciliations, showRules, showSnapshots, showSources } from "./tables.js";
 import { SIGNS, clock, count } from "./words.js";
 
@@ -13,8 +13,6 @@ const UNAVAILABLE = 503;
 
 let shown = null;
 let askedAt = -Infinity;
-
-const sum = (parts, field) => parts.reduce((total, part) => total + part[field], 0);
 
 function showTotals({ lanes, reconciliations, rules, snapshots }) {
   byId("totals").replaceChildren(

@@ -9,6 +9,8 @@ const ALPHABET = new Intl.Collator("en", { numeric: true });
 const getter = (field) => (typeof field === "string" ? (row) => row[field] : field);
 const text = (label, field) => ({ label, value: getter(field), show: String, numeric: false });
 const number = (label, field, show = count) => ({ label, value: getter(field), show, numeric: true });
+const spanIfAny = (seconds) => (seconds === Infinity ? "–" : span(seconds));
+const shareRead = ({ rows, estimatedRows }) => (estimatedRows === null ? -1 : rows / estimatedRows);
 
 /** Fills that section, and returns the function that gives it rows. The first column is what a search looks in. */
 function table(id, title, sortedBy, columns) {
@@ -74,6 +76,8 @@ export const showSnapshots = table("snapshots", "Snapshots", "Rows read", [
   text("Source", "source"),
   text("State", "state"),
   number("Rows read", "rows"),
+  number("Share", shareRead, (share) => (share < 0 ? "–" : `about ${Math.floor(100 * share)}%`)),
+  number("Time left", (snapshot) => snapshot.secondsLeft ?? Infinity, spanIfAny),
 ]);
 
 export const showReconciliations = table("reconciliations", "Reconciliations", "Open alerts", [
@@ -97,6 +101,6 @@ export const showSources = table("sources", "Sources", "Lag", [
   number("Time to catch up", (source) => source.catchUpSeconds ?? Infinity, (s) => catchUp(s === Infinity ? null : s)),
   number("Changes/s", "changesPerSecond", rate),
   number("Journal", (source) => source.journal?.sizeBytes ?? 0, size),
-  number("Room for", (source) => source.journal?.secondsLeft ?? Infinity, (s) => (s === Infinity ? "–" : span(s))),
+  number("Room for", (source) => source.journal?.secondsLeft ?? Infinity, spanIfAny),
   text("Problem", "problem"),
 ]);

@@ -151,7 +151,7 @@ class MetricsTest {
                         List.of(),
                         0,
                         "")),
-                List.of(new SnapshotStatus("shop", "db.t", "reading", 42)),
+                List.of(new SnapshotStatus("shop", "db.t", "reading", 42, null, null)),
                 new Verdict("behind", "", List.of()),
                 0);
         Vitals vitals = new Vitals(

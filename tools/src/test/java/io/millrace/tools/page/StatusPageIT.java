@@ -1,21 +1,23 @@
 package io.millrace.tools.page;
 
+import static io.millrace.tools.harness.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
+import io.millrace.tools.api.Rule;
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
-import io.millrace.tools.servers.DatabaseServer;
+import io.millrace.tools.harness.ServerPair;
+import io.millrace.tools.servers.Ports;
 import io.millrace.tools.servers.RedisServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
-import java.util.regex.Pattern;
-import org.awaitility.core.ThrowingRunnable;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The page in a real browser, over a real pipeline. */
@@ -23,33 +25,22 @@ class StatusPageIT {
     private static final String MARKUP = "<img src=x onerror=alert(1)>";
     private static final String ROW_VALUE = "a-private-note";
 
-    private static DatabaseServer database;
-    private static RedisServer redis;
+    @RegisterExtension
+    static final ServerPair SERVERS = new ServerPair();
 
     @TempDir
     Path folder;
 
-    @BeforeAll
-    static void startServers() {
-        database = DatabaseServer.start(DatabaseServer.Flavor.MARIADB);
-        redis = RedisServer.start();
-    }
-
-    @AfterAll
-    static void stopServers() {
-        database.close();
-        redis.close();
-    }
-
     @Test
     void showsAPipelineThatKeepsUpFallsBehindLosesASinkAndEnds() throws IOException {
-        try (Rig rig = new Rig(database, redis, folder);
+        try (Rig rig = SERVERS.rig(folder);
                 RedisServer feed = RedisServer.start();
                 Browser browser = new Browser(folder.resolve("profile"))) {
             rig.sql(
                     "CREATE TABLE DB.orders (id INT PRIMARY KEY, note TEXT)",
                     "CREATE TABLE DB.`" + MARKUP + "` (id INT PRIMARY KEY)",
-                    "INSERT INTO DB.`" + MARKUP + "` VALUES (1)");
+                    "INSERT INTO DB.`" + MARKUP + "` SELECT seq FROM DB.seq_1_to_1000",
+                    "ANALYZE TABLE DB.`" + MARKUP + "`");
             rig.top("http", "{ listen: '127.0.0.1:0' }")
                     .top("latency", "{ interval: 200ms }")
                     .otherSink("feed", "{ type: redis, uri: '" + feed.uri() + "', maxRate: 100/s }")
@@ -58,12 +49,7 @@ class StatusPageIT {
                             "name: first-order, table: DB.orders, when: 'row.id == 1', key: first",
                             "name: to-feed, table: 'DB.*', when: 'row.id != 2', sink: feed, key: 'order:${row.id}'");
             Millrace.Running pipeline = rig.run();
-            String url = Pattern.compile("status page at (\\S+)")
-                    .matcher(pipeline.log())
-                    .results()
-                    .findFirst()
-                    .orElseThrow()
-                    .group(1);
+            String url = pipeline.pageUrl();
             browser.emulate(1200, 900, "light");
             browser.open(url);
 
@@ -135,12 +121,15 @@ class StatusPageIT {
                 .containsPattern("(?m)^feed .* throttled ");
     }
 
-    /** The snapshot stays listed, since one of its sinks is down. */
+    /** The snapshot stays part read, since one of its sinks is down. */
     private static void keepsNamesAsText(Browser browser, Rig rig) {
         try (Millrace.Running snapshot = Rig.JAR.start("snapshot", rig.config(), rig.db() + ".<*")) {
             eventually(() -> assertThat(browser.texts("#snapshots td:first-child"))
                     .as(snapshot.log())
                     .containsExactly(rig.db() + "." + MARKUP));
+            eventually(
+                    () -> assertThat(browser.texts("#snapshots td:nth-child(5)").get(0))
+                            .matches("about \\d+%"));
         }
         assertThat(browser.evaluate("document.querySelectorAll('main img').length")
                         .asInt(-1))
@@ -152,8 +141,65 @@ class StatusPageIT {
     }
 
     @Test
+    void anEmbeddedPipelineServesThePageAndNamesEachLanesBottleneck() throws Exception {
+        AtomicBoolean slow = new AtomicBoolean(true);
+        Runnable dawdle = () -> LockSupport.parkNanos(slow.get() ? 50_000_000 : 0);
+        int port = Ports.free();
+        try (Rig rig = SERVERS.rig(folder);
+                Browser browser = new Browser(folder.resolve("profile"))) {
+            rig.sql("CREATE TABLE DB.orders (id INT PRIMARY KEY, note TEXT)");
+            rig.top("http", "{ listen: " + port + " }")
+                    .top("workers", 1)
+                    .top("ruleTimeout", "1m")
+                    .sink("batch", "{ maxWrites: 1 }")
+                    .rules("name: doc, table: DB.orders, mirror: true, key: 'o:${row.id}',"
+                            + " lookups: { rest: { sql: 'SELECT SLEEP(0.05) + ? AS n', args: [row.id] } }");
+            try (var embedded = io.millrace.tools.api.Millrace.fromFile(rig.config())
+                    .javaSink("checked", batch -> {})
+                    .javaSink("patient", batch -> {})
+                    .javaSink("sluggish", batch -> dawdle.run())
+                    .set("sinks.patient.batch.maxDelay", "1m")
+                    .set("sinks.sluggish.batch.maxWrites", 1)
+                    .rule(toSink(rig, "checked").check(change -> {
+                        dawdle.run();
+                        return true;
+                    }))
+                    .rule(toSink(rig, "patient").when("row.id == 1"))
+                    .rule(toSink(rig, "sluggish"))
+                    .start()) {
+                embedded.awaitReady(Rig.PATIENCE);
+                browser.open("http://127.0.0.1:" + port + "/");
+
+                // A commit that says it is a minute old is what a slow network or a late replica delivers.
+                AtomicInteger id = new AtomicInteger(1000);
+                eventually(() -> {
+                    rig.sql("SET timestamp = UNIX_TIMESTAMP() - 60", insert(id.incrementAndGet(), id.get()));
+                    assertThat(browser.texts(".bottleneck")).hasSize(4).containsOnly("Source: bottleneck");
+                    assertThat(browser.texts("#reasons li"))
+                            .singleElement()
+                            .asString()
+                            .startsWith("Source shop is 6");
+                });
+
+                rig.sql(insert(1, 200));
+                eventually(() -> {
+                    assertThat(browser.texts(".lane.ok h3")).containsExactly("patient");
+                    assertThat(browser.texts(".lane.behind h3")).containsExactly("cache", "checked", "sluggish");
+                    assertThat(browser.texts(".bottleneck"))
+                            .containsExactly("Look-ups: bottleneck", "Rules: bottleneck", "Sink: bottleneck");
+                });
+                slow.set(false);
+            }
+        }
+    }
+
+    private static Rule toSink(Rig rig, String sink) {
+        return Rule.on(sink, rig.db() + ".orders").writeTo(sink, "${row.id}");
+    }
+
+    @Test
     void aPortInUseStopsTheStartWithAClearError() throws IOException {
-        try (Rig rig = new Rig(database, redis, folder);
+        try (Rig rig = SERVERS.rig(folder);
                 ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             rig.top("http", "{ listen: " + taken.getLocalPort() + " }").rules("name: all, table: 'DB.*', key: k");
 
@@ -166,9 +212,5 @@ class StatusPageIT {
 
     private static String insert(int first, int last) {
         return "INSERT INTO DB.orders SELECT seq, '%s' FROM DB.seq_%d_to_%d".formatted(ROW_VALUE, first, last);
-    }
-
-    private static void eventually(ThrowingRunnable assertion) {
-        await().atMost(Rig.PATIENCE).pollInSameThread().untilAsserted(assertion);
     }
 }
