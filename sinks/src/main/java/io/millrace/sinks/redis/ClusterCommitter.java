@@ -9,7 +9,6 @@ import io.millrace.engine.write.Write;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -175,34 +174,15 @@ final class ClusterCommitter implements Committer {
                         part.slot(), part.writes(), new CommitScript.Swap(key, own, next), part.unusedKey(this::key)));
             }
         }
-        List<Object> replies = servers.run(requests);
-        List<Outcome.Rejection> rejections = new ArrayList<>();
-        for (int i = 0; i < sent.size(); i++) {
-            Part part = sent.get(i);
-            if (idle && CommitScript.isFull(replies.get(i))) {
-                continue;
-            }
-            Outcome outcome = CommitScript.outcome(servers, part.slot(), part.writes(), replies.get(i));
-            if (outcome instanceof Outcome.Diverged) {
-                return outcome;
-            } else if (outcome instanceof Outcome.Rejected rejected) {
-                // This slot stays behind, and the others drop their writes when the batch comes again.
-                rejections.addAll(part.inBatch(rejected.rejections()));
-            } else {
-                slots[part.slot()] = requireNonNull(successors.get(slots[part.slot()]));
-            }
-        }
-        rejections.sort(Comparator.comparingInt(Outcome.Rejection::index));
-        return rejections.isEmpty() ? Outcome.DONE : new Outcome.Rejected(rejections);
+        return Part.outcome(servers, sent, servers.run(requests), idle, stored -> {
+            int slot = sent.get(stored).slot();
+            slots[slot] = requireNonNull(successors.get(slots[slot]));
+        });
     }
 
     @Override
     public List<Outcome.Rejection> apply(List<Write> writes) {
-        List<Outcome.Rejection> rejections = new ArrayList<>();
-        for (Part part : Part.bySlot(writes, write -> true).values()) {
-            rejections.addAll(part.applyTo(servers, part.unusedKey(this::key)));
-        }
-        return rejections;
+        return Part.applyBySlot(servers, writes, this::key);
     }
 
     @Override

@@ -7,7 +7,6 @@ import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Write;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -185,24 +184,10 @@ final class ClusterPartitionCommitter implements Committer {
 
     private Outcome store(List<Step> steps, boolean idle) {
         List<Object> replies = servers.run(steps.stream().map(this::request).toList());
-        List<Outcome.Rejection> rejections = new ArrayList<>();
-        for (int i = 0; i < steps.size(); i++) {
-            Part part = steps.get(i).part();
-            if (idle && CommitScript.isFull(replies.get(i))) {
-                continue;
-            }
-            Outcome outcome = CommitScript.outcome(servers, part.slot(), part.writes(), replies.get(i));
-            if (outcome instanceof Outcome.Diverged) {
-                return outcome;
-            } else if (outcome instanceof Outcome.Rejected rejected) {
-                // This slot stays behind, and the others drop their writes when the batch comes again.
-                rejections.addAll(part.inBatch(rejected.rejections()));
-            } else {
-                steps.get(i).marks().forEach((field, mark) -> slots.set(field, part.slot(), mark));
-            }
-        }
-        rejections.sort(Comparator.comparingInt(Outcome.Rejection::index));
-        return rejections.isEmpty() ? Outcome.DONE : new Outcome.Rejected(rejections);
+        return Part.outcome(servers, steps.stream().map(Step::part).toList(), replies, idle, stored -> {
+            Step step = steps.get(stored);
+            step.marks().forEach((field, mark) -> slots.set(field, step.part().slot(), mark));
+        });
     }
 
     private Request request(Step step) {
@@ -238,9 +223,7 @@ final class ClusterPartitionCommitter implements Committer {
 
     @Override
     public List<Outcome.Rejection> apply(List<Write> writes) {
-        return Part.bySlot(writes, write -> true).values().stream()
-                .flatMap(part -> part.applyTo(servers, part.unusedKey(slots::key)).stream())
-                .toList();
+        return Part.applyBySlot(servers, writes, slots::key);
     }
 
     @Override

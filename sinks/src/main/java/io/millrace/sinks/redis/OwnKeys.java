@@ -38,21 +38,21 @@ record OwnKeys(String pipeline, String sink, String lane) {
     }
 
     static String lanes(String pipeline) {
-        return "millrace:" + escape(pipeline) + ":lanes";
+        return prefix(pipeline) + "lanes";
     }
 
     /** The same for workers, whose progress has no one key that would show whether it exists. */
     static String workerLanes(String pipeline) {
-        return "millrace:" + escape(pipeline) + ":worker-lanes";
+        return prefix(pipeline) + "worker-lanes";
     }
 
     /** The tag puts it in one hash slot with the {@link #estate}. */
     static String lease(String pipeline) {
-        return "millrace:" + escape(pipeline) + ":lease:{" + escape(pipeline) + "}";
+        return prefix(pipeline) + "lease:{" + escape(pipeline) + "}";
     }
 
     static String estate(String pipeline) {
-        return "millrace:" + escape(pipeline) + ":estate:{" + escape(pipeline) + "}";
+        return prefix(pipeline) + "estate:{" + escape(pipeline) + "}";
     }
 
     /** It names no pipeline, so that a reader finds it from a frame alone. */
@@ -62,7 +62,7 @@ record OwnKeys(String pipeline, String sink, String lane) {
 
     /** The key that says which dictionary the sink uses. */
     String dictionaryNote() {
-        return "millrace:" + escape(pipeline) + ":" + escape(sink) + ":dictionary";
+        return prefix(pipeline) + escape(sink) + ":dictionary";
     }
 
     /** Reads a {@link #member} back; empty if it is not one. */
@@ -89,22 +89,22 @@ record OwnKeys(String pipeline, String sink, String lane) {
     }
 
     String progress() {
-        return "millrace:" + escape(pipeline) + ":" + member() + ":progress";
+        return ofLane() + "progress";
     }
 
     /** The number of the last retry of dead letters. */
     String retry() {
-        return "millrace:" + escape(pipeline) + ":" + member() + ":retry";
+        return ofLane() + "retry";
     }
 
     /** In a cluster, the key that says who writes. */
     String writer() {
-        return "millrace:" + escape(pipeline) + ":" + member() + ":writer";
+        return ofLane() + "writer";
     }
 
     /** On one server, a partition's progress. */
     String partition(String name) {
-        return "millrace:" + escape(pipeline) + ":" + member() + ":partition:" + escape(name);
+        return ofLane() + "partition:" + escape(name);
     }
 
     /** In a cluster, a partition's {@link Checkpoints}. */
@@ -114,17 +114,25 @@ record OwnKeys(String pipeline, String sink, String lane) {
 
     /** In a cluster, with a tag, the hash of one slot's {@link SlotMark}s. */
     String partitions() {
-        return "millrace:" + escape(pipeline) + ":" + member() + ":partitions";
+        return ofLane() + "partitions";
     }
 
     /** What one worker's retries are compared with. */
     String worker(String instance) {
-        return "millrace:" + escape(pipeline) + ":" + member() + ":worker:" + escape(instance);
+        return ofLane() + "worker:" + escape(instance);
     }
 
     /** Each worker has dead letters of its own, and so numbers its own retries. */
     String retry(String instance) {
         return worker(instance) + ":retry";
+    }
+
+    private static String prefix(String pipeline) {
+        return "millrace:" + escape(pipeline) + ":";
+    }
+
+    private String ofLane() {
+        return prefix(pipeline) + member() + ":";
     }
 
     /** The key of that name in one hash slot. */

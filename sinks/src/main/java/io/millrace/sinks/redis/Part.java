@@ -5,9 +5,11 @@ import io.millrace.engine.write.Write;
 import io.millrace.engine.write.WriteKind;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -32,6 +34,41 @@ record Part(int slot, List<Write> writes, List<Integer> indexes) {
             }
         }
         return parts;
+    }
+
+    /** Stores what a cluster takes of the writes, without progress, and returns the rest. */
+    static List<Outcome.Rejection> applyBySlot(Servers servers, List<Write> writes, IntFunction<String> keyOfSlot) {
+        return bySlot(writes, write -> true).values().stream()
+                .flatMap(part -> part.applyTo(servers, part.unusedKey(keyOfSlot)).stream())
+                .toList();
+    }
+
+    /**
+     * What the replies to the parts' scripts mean for their batch.
+     *
+     * @param idle whether they only advance progress, which can wait while a node is full
+     * @param onStored gets the index of each part that its slot has taken
+     */
+    static Outcome outcome(
+            Servers servers, List<Part> parts, List<Object> replies, boolean idle, IntConsumer onStored) {
+        List<Outcome.Rejection> rejections = new ArrayList<>();
+        for (int i = 0; i < parts.size(); i++) {
+            Part part = parts.get(i);
+            if (idle && CommitScript.isFull(replies.get(i))) {
+                continue;
+            }
+            Outcome outcome = CommitScript.outcome(servers, part.slot, part.writes, replies.get(i));
+            if (outcome instanceof Outcome.Diverged) {
+                return outcome;
+            } else if (outcome instanceof Outcome.Rejected rejected) {
+                // This slot stays behind, and the others drop their writes when the batch comes again.
+                rejections.addAll(part.inBatch(rejected.rejections()));
+            } else {
+                onStored.accept(i);
+            }
+        }
+        rejections.sort(Comparator.comparingInt(Outcome.Rejection::index));
+        return rejections.isEmpty() ? Outcome.DONE : new Outcome.Rejected(rejections);
     }
 
     /** The script needs one only if a write may follow a delete, as it does within a hash. */
