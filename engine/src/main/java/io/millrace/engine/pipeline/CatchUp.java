@@ -2,6 +2,8 @@ package io.millrace.engine.pipeline;
 
 import io.millrace.engine.pipeline.PipelineStatus.SourceStatus;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +12,9 @@ final class CatchUp {
     /** A gain that would take longer than this is noise. */
     private static final long MAX_SECONDS = Duration.ofDays(30).toSeconds();
 
+    /** A source's lag at one moment. */
+    record Lateness(long atNs, long lagMs) {}
+
     private CatchUp() {}
 
     static @Nullable Long of(long backlog, double gainPerSecond) {
@@ -17,6 +22,21 @@ final class CatchUp {
             return null;
         }
         return Math.max(1, Math.round(backlog / gainPerSecond));
+    }
+
+    /**
+     * For a source, given its last readings, the oldest first. What the server has yet to send is not known, so this goes
+     * by how fast the lag falls: since its peak once that is beyond doubt, as the rise before would hide the fall.
+     */
+    static @Nullable Long ofSource(List<Lateness> readings) {
+        Lateness last = readings.get(readings.size() - 1);
+        if (last.lagMs() < PipelineStatus.BEHIND_MS) {
+            return 0L;
+        }
+        Lateness peak = Collections.max(readings, Comparator.comparingLong(Lateness::lagMs));
+        Lateness from = peak.lagMs() - last.lagMs() >= PipelineStatus.BEHIND_MS ? peak : readings.get(0);
+        double seconds = Math.max(1, (last.atNs() - from.atNs()) / 1e9);
+        return of(last.lagMs(), (from.lagMs() - last.lagMs()) / seconds);
     }
 
     /**

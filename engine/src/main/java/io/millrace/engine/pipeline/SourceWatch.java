@@ -17,7 +17,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows the figures of one source, of either kind. The supervising thread samples it; any thread may ask. */
 final class SourceWatch {
-    private record Reading(long changes, long lagMs, long journalledBytes) {}
+    private record Reading(long changes, long lagMs, long journalledBytes, long atNs) {
+        Reading(long changes, long lagMs, long journalledBytes) {
+            this(changes, lagMs, journalledBytes, System.nanoTime());
+        }
+    }
 
     private final Samples<Reading> samples;
     private final Function<Samples.Window<Reading>, SourceStatus> status;
@@ -82,12 +86,10 @@ final class SourceWatch {
         return status.apply(samples.window());
     }
 
-    /** What the server has yet to send is not known, so this goes by how fast the lag falls. */
     private static @Nullable Long catchUp(Samples.Window<Reading> window) {
-        long lagMs = window.last().lagMs();
-        return lagMs < PipelineStatus.BEHIND_MS
-                ? Long.valueOf(0)
-                : CatchUp.of(lagMs, -window.perSecond(Reading::lagMs));
+        return CatchUp.ofSource(window.readings().stream()
+                .map(reading -> new CatchUp.Lateness(reading.atNs(), reading.lagMs()))
+                .toList());
     }
 
     private static JournalStatus journal(JournalUse use, double bytesPerSecond) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.engine.pipeline.PipelineStatus.SourceStatus;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class CatchUpTest {
@@ -22,6 +23,25 @@ class CatchUpTest {
 
         assertThat(CatchUp.ofLane(100_000, 3000, hurrying)).isEqualTo((100_000 + 900_000) / 2000);
         assertThat(CatchUp.ofLane(100_000, 900, hurrying)).isNull();
+    }
+
+    @Test
+    void aSourceGoesByTheFallOfItsLagSinceThePeak() {
+        assertThat(ofSource(0, 600_000, 590_000, 580_000)).isEqualTo(58);
+        assertThat(ofSource(30_000, 29_500, 29_000)).isEqualTo(58);
+        assertThat(ofSource(30_000, 1500)).isZero();
+    }
+
+    @Test
+    void commitTimesInWholeSecondsAreNoFall() {
+        assertThat(ofSource(30_000, 31_900, 31_000)).isNull();
+    }
+
+    /** A reading each second. */
+    private static Long ofSource(long... lagsMs) {
+        return CatchUp.ofSource(IntStream.range(0, lagsMs.length)
+                .mapToObj(i -> new CatchUp.Lateness(i * 1_000_000_000L, lagsMs[i]))
+                .toList());
     }
 
     private static SourceStatus source(long lagMs, double changesPerSecond, Long catchUpSeconds) {

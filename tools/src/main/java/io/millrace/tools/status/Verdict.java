@@ -127,7 +127,8 @@ public record Verdict(String level, String headline, List<String> reasons) {
     private static String cause(LaneStatus lane) {
         return switch (Bottleneck.valueOf(lane.bottleneck().toUpperCase(Locale.ROOT))) {
             case SOURCE -> "its changes reach Millrace late.";
-            case READER -> "reading them is the slowest step, which usually means too little CPU or a slow disk.";
+            case READER ->
+                "reading them is the slowest step, from a costly lane condition, too little CPU or a slow disk.";
             case RULES ->
                 "the rules and lane conditions are the slowest step. See the costliest rules, or raise workers.";
             case LOOKUPS -> "the look-ups in the database are the slowest step.";
