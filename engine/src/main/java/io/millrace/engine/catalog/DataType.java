@@ -1,5 +1,6 @@
 package io.millrace.engine.catalog;
 
+import io.millrace.engine.schema.DeclaredTypes;
 import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
@@ -23,7 +24,7 @@ record DataType(String name, long size, int scale, boolean unsigned, List<String
     Column toColumn(String column, CharacterSet textCharset, boolean mariaDb) {
         CharacterSet charset = isText() ? textCharset : CharacterSet.BINARY;
         long bytes = sizeOr(1) * charset.maxBytes();
-        return switch (name) {
+        return switch (DeclaredTypes.isGeometry(name) ? "geometry" : name) {
             case "tinyint" -> integer(column, ColumnType.TINYINT);
             case "smallint" -> integer(column, ColumnType.SMALLINT);
             case "mediumint" -> integer(column, ColumnType.MEDIUMINT);
@@ -66,15 +67,7 @@ record DataType(String name, long size, int scale, boolean unsigned, List<String
             case "uuid" -> Column.of(column, ColumnType.UUID, 16, 0);
             case "inet4" -> Column.of(column, ColumnType.INET4, 4, 0);
             case "inet6" -> Column.of(column, ColumnType.INET6, 16, 0);
-            case "geometry",
-                    "point",
-                    "linestring",
-                    "polygon",
-                    "multipoint",
-                    "multilinestring",
-                    "multipolygon",
-                    "geometrycollection",
-                    "geomcollection" -> Column.of(column, ColumnType.GEOMETRY, 4, 0);
+            case "geometry" -> Column.of(column, ColumnType.GEOMETRY, 4, 0);
             default -> throw new NotUnderstoodException("the column " + column + " has the unknown type " + name);
         };
     }

@@ -30,7 +30,7 @@ public final class MapCheck {
     }
 
     /** Whether, on MariaDB, only the table's definition tells how to read the column. */
-    static boolean isAmbiguous(Column logged) {
+    private static boolean isAmbiguous(Column logged) {
         return OLD_TIMES.contains(logged.type())
                 || (logged.type() == ColumnType.CHAR
                         && logged.charset() == CharacterSet.BINARY
@@ -86,18 +86,9 @@ public final class MapCheck {
                     || (defined.type() == ColumnType.VARCHAR && defined.length() > LONG_VARCHAR_BYTES);
         }
         // A server setting chooses a time's format whenever its table is rebuilt.
-        return current(logged.type()) == current(defined.type())
+        return logged.type().current() == defined.type().current()
                 && logged.length() == defined.length()
                 && (OLD_TIMES.contains(logged.type()) || logged.scale() == defined.scale());
-    }
-
-    private static ColumnType current(ColumnType type) {
-        return switch (type) {
-            case OLD_TIME -> ColumnType.TIME;
-            case OLD_DATETIME -> ColumnType.DATETIME;
-            case OLD_TIMESTAMP -> ColumnType.TIMESTAMP;
-            default -> type;
-        };
     }
 
     private static Column merge(Column logged, Column defined, TableMaps.Parsed map) {

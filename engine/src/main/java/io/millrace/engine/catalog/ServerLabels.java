@@ -1,7 +1,8 @@
 package io.millrace.engine.catalog;
 
-import static io.millrace.engine.mysql.MysqlConnection.quoteIdentifier;
+import static io.millrace.engine.sql.Quoting.quoteIdentifier;
 
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.ServerError;
@@ -22,31 +23,6 @@ final class ServerLabels {
     private static final Logger LOG = LoggerFactory.getLogger(ServerLabels.class);
 
     private ServerLabels() {}
-
-    /** Reads {@code enum('a','b')}, which is written alike in every {@code sql_mode}. */
-    static List<String> parse(String columnType) {
-        List<String> labels = new ArrayList<>();
-        int at = columnType.indexOf('(');
-        while (columnType.charAt(at++) != ')') {
-            if (columnType.charAt(at) == 'x') {
-                int end = columnType.indexOf('\'', at + 2);
-                labels.add(new String(HexFormat.of().parseHex(columnType, at + 2, end), StandardCharsets.UTF_8));
-                at = end + 1;
-                continue;
-            }
-            StringBuilder label = new StringBuilder();
-            for (at++; columnType.charAt(at) != '\'' || columnType.charAt(++at) == '\''; at++) {
-                char c = columnType.charAt(at);
-                label.append(c == '\\' ? unescaped(columnType.charAt(++at)) : c);
-            }
-            labels.add(label.toString());
-        }
-        return labels;
-    }
-
-    private static char unescaped(char c) {
-        return c == 'n' ? '\n' : c == 'r' ? '\r' : c == '0' ? '\0' : c;
-    }
 
     /** The column of a statement that a server printed, with each label marked that may have lost a character. */
     static Column doubt(Column column) {
@@ -81,7 +57,7 @@ final class ServerLabels {
     /** Stores the number in something of the column's type. MySQL has no such thing, so there a row must have it. */
     private static @Nullable String ask(MysqlConnection connection, TableName table, Column column, long value)
             throws IOException {
-        String from = MysqlConnection.quoteTable(table);
+        String from = Quoting.quoteTable(table);
         String name = quoteIdentifier(column.name());
         String number = Long.toUnsignedString(value);
         boolean isSet = column.type() == ColumnType.SET;

@@ -1,7 +1,8 @@
 package io.millrace.engine.catalog;
 
-import static io.millrace.engine.mysql.MysqlConnection.quoteLiteral;
+import static io.millrace.engine.sql.Quoting.quoteLiteral;
 
+import io.millrace.engine.schema.DeclaredTypes;
 import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.MysqlConnection;
@@ -75,20 +76,10 @@ public final class ServerSchemas {
         for (String why : found.unreadable().values()) {
             throw new MillraceException("Cannot read %s: %s. Change that, or upgrade Millrace.".formatted(table, why));
         }
-        Map<TableName, TableSchema> schemas = schemas(found, connection.isMariaDb());
         // A server that ignores the case of names answers with its own spelling.
-        return schemas.size() == 1 ? schemas.values().iterator().next() : schemas.get(table);
-    }
-
-    /** Every table outside the server's own databases that Millrace can read, in three queries. */
-    public static Map<TableName, TableSchema> readAll(MysqlConnection connection) throws IOException {
-        return schemas(definitions(connection, null), connection.isMariaDb());
-    }
-
-    private static Map<TableName, TableSchema> schemas(Found found, boolean mariaDb) {
-        Map<TableName, TableSchema> schemas = new LinkedHashMap<>();
-        found.tables().forEach((name, definition) -> schemas.put(name, definition.toSchema(name, mariaDb)));
-        return schemas;
+        TableName name = found.tables().size() == 1 ? found.tables().keySet().iterator().next() : table;
+        Definition definition = found.tables().get(name);
+        return definition == null ? null : definition.toSchema(name, connection.isMariaDb());
     }
 
     /** The default character set of each database; null where it is not known. */
@@ -171,7 +162,7 @@ public final class ServerSchemas {
         }
         Column column;
         if (typeName.equals("enum") || typeName.equals("set")) {
-            column = new DataType(typeName, -1, 0, false, ServerLabels.parse(full))
+            column = new DataType(typeName, -1, 0, false, DeclaredTypes.labels(full))
                     .toColumn(row.text(3), charset, connection.isMariaDb());
             column = ServerLabels.restore(connection, table, column, charset);
         } else {

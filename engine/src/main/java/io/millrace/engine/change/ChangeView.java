@@ -2,6 +2,7 @@ package io.millrace.engine.change;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.position.Progress;
 import io.millrace.engine.api.Op;
 import io.millrace.engine.message.Half;
 import io.millrace.engine.message.Provenance;
@@ -112,6 +113,12 @@ public final class ChangeView {
 
     public Transaction transaction() {
         return requireNonNull(transaction);
+    }
+
+    /** Whether a sink with that progress has taken it. It goes by position, so it holds for any journal. */
+    public boolean isTakenBy(Progress progress) {
+        SourceProgress taken = progress.of(source());
+        return taken != null && taken.hasTaken(transaction(), version);
     }
 
     /** Null unless it comes from a topic. */

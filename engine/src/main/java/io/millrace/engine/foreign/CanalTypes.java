@@ -2,6 +2,7 @@ package io.millrace.engine.foreign;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.millrace.engine.schema.DeclaredTypes;
 import io.millrace.engine.schema.ColumnType;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +29,8 @@ final class CanalTypes {
         int scale = type.group(3) != null ? Integer.parseInt(type.group(3)) : length < 0 ? -1 : 0;
         int digits = Math.min(Math.max(length, 0), Cell.MAX_TIME_SCALE);
         String rest = declared.substring(type.end());
-        return switch (type.group(1).toLowerCase(Locale.ROOT)) {
+        String name = type.group(1).toLowerCase(Locale.ROOT);
+        return switch (DeclaredTypes.isGeometry(name) ? "blob" : name) {
             case "tinyint", "smallint", "mediumint", "int", "integer", "bool", "boolean", "year" -> Cell.INTEGER;
             case "bigint" -> rest.toLowerCase(Locale.ROOT).contains("unsigned") ? Cell.UNSIGNED : Cell.INTEGER;
             case "bit" -> Cell.UNSIGNED;
@@ -39,23 +41,10 @@ final class CanalTypes {
             case "datetime" -> Cell.temporal(ColumnType.DATETIME, digits);
             case "timestamp" -> Cell.temporal(ColumnType.TIMESTAMP, digits);
             case "binary" -> Cell.binary(Math.min(length, MAX_BINARY_BYTES), CanalTypes::bytes);
-            case "varbinary",
-                    "tinyblob",
-                    "blob",
-                    "mediumblob",
-                    "longblob",
-                    "geometry",
-                    "point",
-                    "linestring",
-                    "polygon",
-                    "multipoint",
-                    "multilinestring",
-                    "multipolygon",
-                    "geometrycollection",
-                    "geomcollection" -> Cell.binary(0, CanalTypes::bytes);
+            case "varbinary", "tinyblob", "blob", "mediumblob", "longblob" -> Cell.binary(0, CanalTypes::bytes);
             case "json" -> Cell.JSON;
-            case "enum" -> labelled(labels(rest), CanalTypes::member);
-            case "set" -> labelled(labels(rest), CanalTypes::members);
+            case "enum" -> labelled(DeclaredTypes.labels(rest), CanalTypes::member);
+            case "set" -> labelled(DeclaredTypes.labels(rest), CanalTypes::members);
             default -> Cell.TEXT;
         };
     }
@@ -93,24 +82,4 @@ final class CanalTypes {
         return text.toString();
     }
 
-    /** The strings in {@code ('a','it''s')}. */
-    private static List<String> labels(String list) {
-        List<String> labels = new ArrayList<>();
-        int at = list.indexOf('\'');
-        while (at >= 0) {
-            StringBuilder label = new StringBuilder();
-            for (at++; at < list.length() && (list.charAt(at) != '\'' || list.startsWith("''", at)); at++) {
-                char next = list.charAt(at);
-                if ((next == '\'' || next == '\\') && at + 1 < list.length()) {
-                    int control = next == '\\' ? "0nr".indexOf(list.charAt(at + 1)) : -1;
-                    next = control < 0 ? list.charAt(at + 1) : "\0\n\r".charAt(control);
-                    at++;
-                }
-                label.append(next);
-            }
-            labels.add(label.toString());
-            at = list.indexOf('\'', at + 1);
-        }
-        return labels;
-    }
 }

@@ -73,7 +73,7 @@ final class StreamState {
                 position.offset(),
                 null,
                 gtids,
-                phase());
+                phase(), null);
     }
 
     private Transaction readTransaction(ByteReader in, Transaction previous) {
@@ -90,7 +90,7 @@ final class StreamState {
                 in.i64(),
                 readGtid(in),
                 gtids,
-                phase());
+                phase(), null);
     }
 
     private Transaction readPage(ByteReader in, Transaction previous) {
@@ -111,7 +111,7 @@ final class StreamState {
                 previous.endOffset(),
                 null,
                 gtids,
-                count > 0 ? SnapshotPhase.PAGE : phase());
+                count > 0 ? SnapshotPhase.PAGE : phase(), null);
     }
 
     private SnapshotPhase phase() {

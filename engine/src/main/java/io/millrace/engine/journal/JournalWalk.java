@@ -46,8 +46,7 @@ final class JournalWalk implements Walk {
     public End advance(SourceProgress upTo, BooleanSupplier outOfTime, Consumer<ChangeView> consumer) {
         while (true) {
             while (ahead || (begun && cursor.next(view))) {
-                Transaction transaction = view.transaction();
-                ahead = view.version() - transaction.firstVersion() >= upTo.taken(transaction);
+                ahead = !upTo.hasTaken(view.transaction(), view.version());
                 if (ahead) {
                     return End.REACHED;
                 }

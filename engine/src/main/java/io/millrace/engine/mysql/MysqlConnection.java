@@ -2,6 +2,7 @@ package io.millrace.engine.mysql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
@@ -101,23 +102,6 @@ public final class MysqlConnection implements Closeable {
         return e.code() == ACCESS_DENIED
                 || e.code() == ACCESS_DENIED_WITHOUT_PASSWORD
                 || e.code() == SECURE_TRANSPORT_REQUIRED;
-    }
-
-    /** The name of a database, table or column, quoted for a statement. */
-    public static String quoteIdentifier(String name) {
-        return '`' + name.replace("`", "``") + '`';
-    }
-
-    /** The same for a table with its database. */
-    public static String quoteTable(TableName table) {
-        return quoteIdentifier(table.db()) + "." + quoteIdentifier(table.table());
-    }
-
-    /** The text as a string literal that means the same with and without {@code NO_BACKSLASH_ESCAPES}. */
-    public static String quoteLiteral(String text) {
-        return text.indexOf('\\') < 0 && text.indexOf(0) < 0
-                ? "'" + text.replace("'", "''") + "'"
-                : "_utf8mb4 X'" + HexFormat.of().formatHex(text.getBytes(UTF_8)) + "'";
     }
 
     /** Without MariaDB's {@code 5.5.5-} prefix. */
@@ -285,7 +269,7 @@ public final class MysqlConnection implements Closeable {
             return dump(DumpCommands.afterMySqlSet(replicaId, executed), heartbeat);
         }
         // Unless it is strict, a server that never had a GTID starts at the next higher number.
-        query("SET @slave_gtid_strict_mode = 1, @slave_connect_state = " + quoteLiteral(executed.toString()));
+        query("SET @slave_gtid_strict_mode = 1, @slave_connect_state = " + Quoting.quoteLiteral(executed.toString()));
         return dump(replicaId, "", DumpCommands.FIRST_EVENT_OFFSET, heartbeat);
     }
 

@@ -39,19 +39,6 @@ public record PipelineSettings(
         List<ReconcilePlan> reconciliations,
         List<TopicSettings> topics) {
 
-    /** A pipeline that reads binlogs. */
-    public PipelineSettings(
-            String name,
-            Path dataDir,
-            JournalSettings journal,
-            long deadLettersMaxBytes,
-            Duration latencyInterval,
-            List<SourceSettings> sources,
-            List<LanePlan> lanes,
-            List<ReconcilePlan> reconciliations) {
-        this(name, dataDir, journal, deadLettersMaxBytes, latencyInterval, sources, lanes, reconciliations, List.of());
-    }
-
     /** The names of the journals that lanes read: the sources', and then each reconciliation's alerts. */
     List<String> journals() {
         return Stream.concat(
@@ -86,12 +73,6 @@ public record PipelineSettings(
             Function<String, LaneSink> sinkFactory,
             UnaryOperator<LaneSink> finishing,
             @Nullable Routing routing) {
-        /** A sink's only lane, whose writes are complete. */
-        public LanePlan(
-                String sink, String name, LaneSettings settings, Rules rules, Function<String, LaneSink> sinkFactory) {
-            this(sink, name, settings, rules, sinkFactory, UnaryOperator.identity(), null);
-        }
-
         /** The sink's name, with the lane's unless that is {@code default}. */
         public String id() {
             return idOf(sink, name);

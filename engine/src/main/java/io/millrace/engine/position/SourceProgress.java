@@ -21,18 +21,8 @@ public record SourceProgress(
         Carry carry) {
 
     public SourceProgress(
-            String journalId,
-            long version,
-            SourcePosition position,
-            @Nullable Gtid partial,
-            long rowsTaken,
-            boolean inSnapshot) {
-        this(journalId, version, position, partial, rowsTaken, inSnapshot, Carry.NONE);
-    }
-
-    public SourceProgress(
             String journalId, long version, SourcePosition position, @Nullable Gtid partial, long rowsTaken) {
-        this(journalId, version, position, partial, rowsTaken, false);
+        this(journalId, version, position, partial, rowsTaken, false, Carry.NONE);
     }
 
     /** How many of the transaction's first changes are taken. It goes by position, so it holds for any journal. */
@@ -48,6 +38,11 @@ public record SourceProgress(
                 : position.offset() == transaction.startOffset()
                         && position.file().equals(transaction.file());
         return isPartial ? rowsTaken : 0;
+    }
+
+    /** Whether the transaction's change with that version is taken. */
+    public boolean hasTaken(Transaction transaction, long changeVersion) {
+        return changeVersion - transaction.firstVersion() < taken(transaction);
     }
 
     /** Many pages may share a position, and there only versions tell them apart. Another journal's pages are new. */

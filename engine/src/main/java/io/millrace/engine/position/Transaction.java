@@ -28,38 +28,7 @@ public record Transaction(
         @Nullable Carrier carrier) {
     private static final long MICROS_PER_SECOND = 1_000_000;
 
-    /** One of a binlog. */
-    public Transaction(
-            String source,
-            String journalId,
-            long firstVersion,
-            long changes,
-            long commitMicros,
-            long receivedMicros,
-            long serverId,
-            String file,
-            long startOffset,
-            long endOffset,
-            @Nullable Gtid gtid,
-            GtidTrail gtidsBefore,
-            SnapshotPhase phase) {
-        this(
-                source,
-                journalId,
-                firstVersion,
-                changes,
-                commitMicros,
-                receivedMicros,
-                serverId,
-                file,
-                startOffset,
-                endOffset,
-                gtid,
-                gtidsBefore,
-                phase,
-                null);
-    }
-    /** One that has nothing to do with a snapshot. */
+    /** One of a binlog, with no snapshot under way. */
     public Transaction(
             String source,
             String journalId,
@@ -86,7 +55,7 @@ public record Transaction(
                 endOffset,
                 gtid,
                 gtidsBefore,
-                SnapshotPhase.NONE);
+                SnapshotPhase.NONE, null);
     }
 
     /** The same, as that message. */

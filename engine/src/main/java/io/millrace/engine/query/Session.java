@@ -1,5 +1,6 @@
 package io.millrace.engine.query;
 
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.mysql.Endpoint;
@@ -86,7 +87,7 @@ public final class Session implements AutoCloseable {
         try {
             if (question instanceof Question.RowByKey row) {
                 List<List<@Nullable String>> columns =
-                        connection.query("SHOW COLUMNS FROM " + MysqlConnection.quoteTable(row.table()));
+                        connection.query("SHOW COLUMNS FROM " + Quoting.quoteTable(row.table()));
                 if (!columns.equals(definitions.put(question, columns))) {
                     statements.remove(question);
                 }

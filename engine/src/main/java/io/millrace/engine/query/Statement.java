@@ -1,5 +1,6 @@
 package io.millrace.engine.query;
 
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.catalog.ServerSchemas;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.MysqlConnection;
@@ -55,11 +56,11 @@ final class Statement {
         }
         // By name, since * leaves out invisible columns.
         String sql = table.columns().stream()
-                        .map(column -> MysqlConnection.quoteIdentifier(column.name()))
+                        .map(column -> Quoting.quoteIdentifier(column.name()))
                         .collect(
-                                Collectors.joining(", ", "SELECT ", " FROM " + MysqlConnection.quoteTable(row.table())))
+                                Collectors.joining(", ", "SELECT ", " FROM " + Quoting.quoteTable(row.table())))
                 + key.stream()
-                        .map(name -> MysqlConnection.quoteIdentifier(name) + " = ?")
+                        .map(name -> Quoting.quoteIdentifier(name) + " = ?")
                         .collect(Collectors.joining(" AND ", " WHERE ", ""));
         return new Statement(connection, sql, table);
     }

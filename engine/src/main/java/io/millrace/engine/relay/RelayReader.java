@@ -115,7 +115,7 @@ public final class RelayReader implements MessageReader {
                 endOffset,
                 gtid,
                 before,
-                TypedForm.PHASES.get(in.u8()));
+                TypedForm.PHASES.get(in.u8()), null);
         SourceProgress through = transaction.progressAt(version);
         return new Provenance(
                 commitMicros,

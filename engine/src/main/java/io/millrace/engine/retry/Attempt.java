@@ -69,9 +69,8 @@ final class Attempt {
 
     /** Versions follow the clock, which is all that orders two sources. Within one, the position holds for any journal. Nothing orders two partitions. */
     boolean precedes(ChangeView other) {
-        Transaction transaction = other.transaction();
         return other.source().equals(change.source())
-                ? other.version() - transaction.firstVersion() >= place.taken(transaction)
+                ? !place.hasTaken(other.transaction(), other.version())
                 : !Partitions.isPartition(change.source()) && other.version() > change.version();
     }
 

@@ -183,11 +183,7 @@ public final class Retry implements AutoCloseable {
     }
 
     private static boolean isDue(Attempt attempt, Progress progress, Turn turn) {
-        SourceProgress taken = progress.of(attempt.change.source());
-        Transaction transaction = attempt.change.transaction();
-        boolean passed =
-                (taken != null && attempt.change.version() - transaction.firstVersion() < taken.taken(transaction))
-                        || attempt.writes.stream().allMatch(turn.sink()::hasTaken);
+        boolean passed = attempt.change.isTakenBy(progress) || attempt.writes.stream().allMatch(turn.sink()::hasTaken);
         if (!turn.letters().isWaiting(attempt.letter.id())) {
             // The sink has turned out to hold what an interrupted retry sent.
             attempt.written();

@@ -15,7 +15,7 @@ record Era(Progress after, List<Route> routes) {
         }
         return start.journalId().equals(transaction.journalId())
                 ? version > start.version()
-                : version - transaction.firstVersion() >= start.taken(transaction);
+                : !start.hasTaken(transaction, version);
     }
 
     Stream<String> lanes() {

@@ -8,7 +8,7 @@ import org.agrona.AsciiEncoding;
  * either end. The first bit is flipped, and a negative number has every bit inverted.
  */
 final class Decimals {
-    private static final int GROUP_DIGITS = 9;
+    static final int GROUP_DIGITS = 9;
     private static final int MAX_PRECISION = 81;
     private static final int[] GROUP_BYTES = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
 

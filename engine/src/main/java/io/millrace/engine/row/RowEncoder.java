@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes the rows that a SELECT returns as images, which read just as the logged ones do. One thread owns it. */
 public final class RowEncoder {
-    private static final int FIRST_YEAR = 1900;
     private static final int MAX_ADDRESS_BYTES = 64;
 
     private final RowLayout layout;
@@ -63,12 +62,7 @@ public final class RowEncoder {
     private static Column asSelected(Column column) {
         Set<Column.Flag> flags = new HashSet<>(column.flags());
         flags.remove(Column.Flag.COMPRESSED);
-        ColumnType type = switch (column.type()) {
-            case OLD_TIME -> ColumnType.TIME;
-            case OLD_DATETIME -> ColumnType.DATETIME;
-            case OLD_TIMESTAMP -> ColumnType.TIMESTAMP;
-            default -> column.type();
-        };
+        ColumnType type = column.type().current();
         return switch (type) {
             case UUID, INET4, INET6 ->
                 Column.of(column.name(), ColumnType.VARCHAR, MAX_ADDRESS_BYTES, 0)
@@ -149,8 +143,8 @@ public final class RowEncoder {
 
     /** MariaDB's YEAR(2) is selected with two digits. */
     private static int year(long year) {
-        if (year > FIRST_YEAR) {
-            return (int) year - FIRST_YEAR;
+        if (year > Values.FIRST_YEAR) {
+            return (int) year - Values.FIRST_YEAR;
         }
         return (int) (year == 0 || year >= 70 ? year : year + 100);
     }

@@ -6,10 +6,8 @@ import java.time.LocalDate;
 
 /** Packs the text of decimals, dates and times as {@link Decimals} and {@link Temporals} read them. */
 final class SelectedValues {
-    private static final int GROUP_DIGITS = 9;
     private static final int DATE_LENGTH = 10;
     private static final int DATETIME_LENGTH = 19;
-    private static final int SECONDS_PER_DAY = 86_400;
 
     private SelectedValues() {}
 
@@ -20,12 +18,12 @@ final class SelectedValues {
         int first = out.size();
         int at = point - (field.length - field.scale);
         while (at < point) {
-            int digits = (point - at - 1) % GROUP_DIGITS + 1;
+            int digits = (point - at - 1) % Decimals.GROUP_DIGITS + 1;
             putGroup(digits(text, at, digits, firstDigit, point), digits, negative, out);
             at += digits;
         }
-        for (int done = 0; done < field.scale; done += GROUP_DIGITS) {
-            int digits = Math.min(field.scale - done, GROUP_DIGITS);
+        for (int done = 0; done < field.scale; done += Decimals.GROUP_DIGITS) {
+            int digits = Math.min(field.scale - done, Decimals.GROUP_DIGITS);
             putGroup(digits(text, point + 1 + done, digits, point, end), digits, negative, out);
         }
         out.array()[first] ^= (byte) 0x80;
@@ -78,7 +76,7 @@ final class SelectedValues {
             RowEncoder.putBigEndian(whole + (1L << 39), field.width - fractionBytes, out);
         } else {
             long days = year == 0 ? 0 : LocalDate.of(year, month, day).toEpochDay();
-            RowEncoder.putBigEndian(days * SECONDS_PER_DAY + hour * 3600L + minute * 60L + second, Integer.BYTES, out);
+            RowEncoder.putBigEndian(days * TimeText.SECONDS_PER_DAY + hour * 3600L + minute * 60L + second, Integer.BYTES, out);
         }
         int fraction = digits(text, start + DATETIME_LENGTH + 1, 2 * fractionBytes, start, end);
         RowEncoder.putBigEndian(fraction, fractionBytes, out);

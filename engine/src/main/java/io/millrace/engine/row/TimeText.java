@@ -4,7 +4,7 @@ import io.millrace.engine.bytes.ByteWriter;
 
 /** Writes dates and times from their parts, which Java's types cannot hold: any of them may be zero. */
 public final class TimeText {
-    private static final int SECONDS_PER_DAY = 86_400;
+    static final int SECONDS_PER_DAY = 86_400;
     private static final int DAYS_PER_400_YEARS = 146_097;
     private static final int DAYS_FROM_MARCH_OF_YEAR_0_TO_EPOCH = 719_468;
 

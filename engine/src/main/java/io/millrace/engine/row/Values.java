@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Values {
     static final int COMPACT_DIGITS = 18;
-    private static final int FIRST_YEAR = 1900;
+    static final int FIRST_YEAR = 1900;
 
     private Values() {}
 

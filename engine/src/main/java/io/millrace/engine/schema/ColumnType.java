@@ -47,6 +47,16 @@ public enum ColumnType {
         this.code = code;
     }
 
+    /** The type itself, or for an old format of time today's. */
+    public ColumnType current() {
+        return switch (this) {
+            case OLD_TIME -> TIME;
+            case OLD_DATETIME -> DATETIME;
+            case OLD_TIMESTAMP -> TIMESTAMP;
+            default -> this;
+        };
+    }
+
     int code() {
         return code;
     }

@@ -2,6 +2,7 @@ package io.millrace.engine.snapshot;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.row.RowEncoder;
@@ -32,12 +33,12 @@ final class PageQuery {
                 .collect(Collectors.joining(
                         ", ",
                         hasQueryCache ? "SELECT SQL_NO_CACHE " : "SELECT ",
-                        " FROM " + MysqlConnection.quoteTable(new TableName(table.db(), table.table()))));
+                        " FROM " + Quoting.quoteTable(new TableName(table.db(), table.table()))));
         orderBy = key.stream().map(PageQuery::name).collect(Collectors.joining(", ", " ORDER BY ", ""));
     }
 
     private static String name(Column column) {
-        return MysqlConnection.quoteIdentifier(column.name());
+        return Quoting.quoteIdentifier(column.name());
     }
 
     /** Spelled out column by column, since servers do not use an index for {@code (a, b) > (1, 2)}. */
@@ -73,7 +74,7 @@ final class PageQuery {
             case TINYINT, SMALLINT, MEDIUMINT, INT, BIGINT, DECIMAL, BIT, YEAR, ENUM, SET ->
                 new BigDecimal(text).toPlainString();
             case FLOAT, DOUBLE -> new BigDecimal(text).toPlainString() + "e0";
-            case DATE, TIME, DATETIME, TIMESTAMP -> MysqlConnection.quoteLiteral(text);
+            case DATE, TIME, DATETIME, TIMESTAMP -> Quoting.quoteLiteral(text);
             // With the column's character set, a literal takes the column's collation.
             default ->
                 "_" + column.charset().name().toLowerCase(Locale.ROOT) + " X'"

@@ -5,6 +5,7 @@ import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.row.RowEncoder;
 import io.millrace.engine.schema.TableSchema;
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.sql.TableName;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -30,7 +31,7 @@ final class TableReader {
         this.connection = connection;
         connection.query("SET character_set_results = utf8mb4");
         // This waits for DDL that is logged but not finished.
-        connection.query("SELECT 1 FROM " + MysqlConnection.quoteTable(table) + " LIMIT 0");
+        connection.query("SELECT 1 FROM " + Quoting.quoteTable(table) + " LIMIT 0");
         TableSchema defined = ServerSchemas.read(connection, table);
         if (defined == null) {
             throw new MillraceException("It is no longer a table. Create it again.");
@@ -41,8 +42,7 @@ final class TableReader {
             throw new MillraceException("It has no primary key, so it cannot be read in pages. Give it one.");
         }
         Map<@Nullable String, String> types = new HashMap<>();
-        for (List<@Nullable String> column :
-                connection.query("SHOW FULL COLUMNS FROM " + MysqlConnection.quoteTable(table))) {
+        for (List<@Nullable String> column : connection.query("SHOW FULL COLUMNS FROM " + Quoting.quoteTable(table))) {
             types.put(column.get(0), column.subList(0, 3).toString());
         }
         order = schema.primaryKey().stream()
@@ -59,8 +59,8 @@ final class TableReader {
 
     private static long estimateRows(MysqlConnection connection, TableName table) throws IOException {
         String rows = connection.value("SELECT COALESCE(MAX(TABLE_ROWS), 0) FROM information_schema.TABLES"
-                + " WHERE TABLE_SCHEMA = " + MysqlConnection.quoteLiteral(table.db())
-                + " AND TABLE_NAME = " + MysqlConnection.quoteLiteral(table.table()));
+                + " WHERE TABLE_SCHEMA = " + Quoting.quoteLiteral(table.db())
+                + " AND TABLE_NAME = " + Quoting.quoteLiteral(table.table()));
         // The column is unsigned, and may not fit.
         return (long) Double.parseDouble(rows);
     }

@@ -1,5 +1,6 @@
 package io.millrace.engine.source;
 
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
@@ -64,7 +65,7 @@ final class Refusals {
         if (e.code() == MISSING_PRIVILEGE && neverWorked) {
             throw new MillraceException(
                     "source %s lacks a grant. %s. Run: GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %s"
-                            .formatted(settings.name(), said, MysqlConnection.quoteLiteral(endpoint.user())),
+                            .formatted(settings.name(), said, Quoting.quoteLiteral(endpoint.user())),
                     e);
         }
         if (e.code() == CANNOT_SEND_BINLOG && position != null && !said.contains("same server_")) {

@@ -1,4 +1,4 @@
-/** Tells what the statements in a binlog mean. Knows nothing of events or connections. */
+/** Tells what statements mean, and quotes for them. Knows nothing of events or connections. */
 @NullMarked
 package io.millrace.engine.sql;
 

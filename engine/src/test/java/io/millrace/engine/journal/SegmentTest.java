@@ -23,7 +23,7 @@ class SegmentTest {
     @ParameterizedTest
     @ValueSource(strings = {"", "3e11fa47-71ca-11e1-9e33-c80aa9429562:1-100"})
     void aLaneInsideATransactionWithoutAGtidNeedsTheSegmentThatHoldsIt(String gtids) {
-        SourceProgress twoRowsIn = new SourceProgress("j", 12, at(400, gtids), null, 2, false);
+        SourceProgress twoRowsIn = new SourceProgress("j", 12, at(400, gtids), null, 2);
         assertThat(second(10, at(400, gtids)).startsBy(twoRowsIn)).isTrue();
         assertThat(second(15, at(900, gtids)).startsBy(twoRowsIn)).isFalse();
     }

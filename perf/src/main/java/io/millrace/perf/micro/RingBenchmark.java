@@ -1,5 +1,6 @@
 package io.millrace.perf.micro;
 
+import java.util.function.UnaryOperator;
 import ch.qos.logback.classic.Logger;
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.journal.JournalSettings;
@@ -72,8 +73,8 @@ public class RingBenchmark extends PerChange {
                 DeadLetters.DEFAULT_MAX_BYTES,
                 Duration.ofSeconds(10),
                 List.of(new SourceSettings(Recording.SOURCE, List.of(database.endpoint()), start, 0, Set.of(), null)),
-                List.of(new LanePlan("nowhere", "default", lane, new OneWriteEach(), instance -> sink)),
-                List.of()));
+                List.of(new LanePlan("nowhere", "default", lane, new OneWriteEach(), instance -> sink, UnaryOperator.identity(), null)),
+                List.of(), List.of()));
         // The first lap runs while the puller does; the timed ones find the journal full.
         awaitLane();
         lap();

@@ -98,8 +98,6 @@ record RebuildNote(Mark from, Summary summary, List<Window> reported, Map<Intege
 
     /** Whether the commit had taken the change. */
     boolean hasTaken(ChangeView change) {
-        SourceProgress taken = summary.place().progress().of(change.source());
-        Transaction transaction = change.transaction();
-        return taken != null && change.version() - transaction.firstVersion() < taken.taken(transaction);
+        return change.isTakenBy(summary.place().progress());
     }
 }

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Joins the sides, the windows and the outbox, and commits them as one. One thread owns it, apart from its figures. */
+/** Closes the windows that are due, and commits them and the outbox as one. One thread owns it, apart from its figures. */
 final class WindowReconciler implements Reconciler {
     private static final Logger LOG = LoggerFactory.getLogger(WindowReconciler.class);
     /** The share of the cache that reading ahead in the store may take on top. */
@@ -36,8 +36,7 @@ final class WindowReconciler implements Reconciler {
     private final ReconcileSpec spec;
     private final Store store;
     private final long cacheBytes;
-    private final SideJudge left;
-    private final SideJudge right;
+    private final Pairing pairing;
     private final Windows windows;
     private final Outbox outbox;
     private final Tally tally;
@@ -53,14 +52,8 @@ final class WindowReconciler implements Reconciler {
 
     private TimelinePlace place;
 
-    /** Whether the change at hand is so old that its window has ended. It may still meet another's. */
-    private boolean outdated;
-
-    private boolean warnedOfOutdated;
     /** Whether the store holds what is not committed. */
     private boolean spilled;
-    /** Why the change at hand cannot be judged. It has one dead letter, however many parts fail. */
-    private @Nullable String problem;
     /** What has left the memory out of step with the store. */
     private @Nullable RuntimeException fault;
 
@@ -83,12 +76,13 @@ final class WindowReconciler implements Reconciler {
         schemas = new Schemas(store);
         Expectation expectation = new Expectation(compiled.expect, schemas);
         place = summary.place();
-        left = new SideJudge(compiled.left, expectation.columns(Side.LEFT), timed);
-        right = new SideJudge(compiled.right, expectation.columns(Side.RIGHT), timed);
+        SideJudge left = new SideJudge(compiled.left, expectation.columns(Side.LEFT), timed);
+        SideJudge right = new SideJudge(compiled.right, expectation.columns(Side.RIGHT), timed);
         windows = new Windows(store, summary.nowMicros(), cacheBytes / AHEAD_SHARE);
         outbox = new Outbox(spec, store, schemas, summary.lastAlert());
         tally = new Tally(keepSoundWindows(spec, summary, store));
         referee = new Referee(spec, retain, schemas, expectation, outbox, tally);
+        pairing = new Pairing(spec.name(), left, right, windows, referee, this::save);
         alibis = new Alibis(spec);
         trail = noteFile == null ? null : new Trail(noteFile, spec, schemas, expectation, note, summary);
         if (trail != null && stored != null) {
@@ -130,86 +124,9 @@ final class WindowReconciler implements Reconciler {
             if (rebuilding != null && !rebuilding.hasTaken(change)) {
                 endRebuilding(rebuilding);
             }
-            // A source that has joined since the last commit may be behind the windows.
-            long now = windows.nowMicros();
-            outdated = referee.hasEnded(moment, now);
-            if (outdated && !warnedOfOutdated) {
-                warnedOfOutdated = true;
-                LOG.warn(
-                        "reconciliation {} passes over the changes of source {} whose windows ended before it was"
-                                + " added. millrace replay judges them.",
-                        spec.name(),
-                        change.source());
-            }
-            take(
-                    change,
-                    now > moment.earliestMicros() ? new Moment(now, Math.max(now, moment.latestMicros())) : moment);
-            String reason = problem;
-            problem = null;
-            return reason == null || outdated || rebuilding != null
-                    ? List.of()
-                    : List.of(new Writes.Failure(spec.name(), reason));
+            String reason = pairing.accept(change, moment);
+            return reason == null || rebuilding != null ? List.of() : List.of(new Writes.Failure(spec.name(), reason));
         });
-    }
-
-    private void take(ChangeView change, Moment moment) {
-        Sighting offLeft = departure(left, change);
-        Sighting offRight = departure(right, change);
-        updateEach(offLeft, offRight, change, moment);
-        updateEach(judge(left, change, offLeft != null), judge(right, change, offRight != null), change, moment);
-    }
-
-    private @Nullable Sighting departure(SideJudge side, ChangeView change) {
-        Sighting sighting = side.departure(change);
-        if (sighting == null) {
-            return null;
-        }
-        HeldRow held = windows.find(sighting.key()).row(sighting.side());
-        return held != null && held.identity == sighting.identityBefore() ? sighting : null;
-    }
-
-    private void updateEach(@Nullable Sighting onLeft, @Nullable Sighting onRight, ChangeView change, Moment moment) {
-        if (onLeft != null && onRight != null && onLeft.key().equals(onRight.key())) {
-            // Both before the verdict, or a new row would be judged against its own old self.
-            update(onLeft, onRight, change, moment);
-            return;
-        }
-        if (onLeft != null) {
-            update(onLeft, null, change, moment);
-        }
-        if (onRight != null) {
-            update(onRight, null, change, moment);
-        }
-    }
-
-    private @Nullable Sighting judge(SideJudge side, ChangeView change, boolean moved) {
-        try {
-            return side.judge(change, moved);
-        } catch (RuleException e) {
-            note(e);
-            return null;
-        }
-    }
-
-    private void update(Sighting first, @Nullable Sighting second, ChangeView change, Moment moment) {
-        Window window = windows.find(first.key());
-        if (outdated && window.isEmpty()) {
-            return;
-        }
-        boolean changed = referee.apply(window, first, change, moment);
-        changed |= second != null && referee.apply(window, second, change, moment);
-        if (changed) {
-            try {
-                referee.settle(window, change, moment);
-            } catch (RuleException e) {
-                note(e);
-            }
-            save(window);
-        }
-    }
-
-    private void note(RuleException failure) {
-        problem = requireNonNullElse(problem, failure.getMessage());
     }
 
     private void save(Window window) {

@@ -109,40 +109,6 @@ public record RuleSpec(
             @Nullable String index,
             @Nullable Relay relay) {
 
-        /** One that is not for a topic. */
-        public Output(
-                Shape as,
-                boolean mirror,
-                Content payload,
-                @Nullable String value,
-                @Nullable String member,
-                @Nullable String score,
-                Selection selection,
-                Duration ttl,
-                double jitter,
-                Duration tombstoneTtl,
-                long maxLen,
-                Compression compression,
-                @Nullable Body body,
-                @Nullable String index) {
-            this(
-                    as,
-                    mirror,
-                    payload,
-                    value,
-                    member,
-                    score,
-                    selection,
-                    ttl,
-                    jitter,
-                    tombstoneTtl,
-                    maxLen,
-                    compression,
-                    body,
-                    index,
-                    null);
-        }
-
         /** A record of a topic, with those columns. */
         public static Output relayed(Relay relay, Selection selection) {
             return new Output(
@@ -179,7 +145,7 @@ public record RuleSpec(
                     0,
                     compression,
                     null,
-                    null);
+                    null, null);
         }
     }
 

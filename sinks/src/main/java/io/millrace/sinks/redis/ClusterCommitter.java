@@ -197,7 +197,7 @@ final class ClusterCommitter implements Committer {
 
     @Override
     public boolean hasTaken(Write write) {
-        return ProgressOrder.hasTaken(slots[Request.slotOf(write)].progress(), write.change());
+        return write.change().isTakenBy(slots[Request.slotOf(write)].progress());
     }
 
     private void findEarliest() {

@@ -118,6 +118,6 @@ final class PartitionCommitter implements Committer {
     @Override
     public boolean hasTaken(Write write) {
         int index = Collections.binarySearch(partitions, write.change().source());
-        return index >= 0 && ProgressOrder.hasTaken(expected.get(index).progress(), write.change());
+        return index >= 0 && write.change().isTakenBy(expected.get(index).progress());
     }
 }

@@ -39,9 +39,4 @@ final class ProgressOrder {
         return result;
     }
 
-    static boolean hasTaken(Progress progress, ChangeView change) {
-        SourceProgress source = progress.of(change.source());
-        Transaction transaction = change.transaction();
-        return source != null && change.version() - transaction.firstVersion() < source.taken(transaction);
-    }
 }

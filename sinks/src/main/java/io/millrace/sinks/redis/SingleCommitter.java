@@ -44,7 +44,7 @@ final class SingleCommitter implements Committer {
 
     @Override
     public boolean hasTaken(Write write) {
-        return ProgressOrder.hasTaken(expected.progress(), write.change());
+        return write.change().isTakenBy(expected.progress());
     }
 
     private Outcome settle(Stored next, Outcome outcome) {

@@ -1,5 +1,6 @@
 package io.millrace.tools.check;
 
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.ServerError;
@@ -32,8 +33,8 @@ final class GrantCheck {
         String user =
                 String.valueOf(connection.query("SELECT CURRENT_USER()").get(0).get(0));
         int at = user.lastIndexOf('@');
-        account = MysqlConnection.quoteLiteral(user.substring(0, at)) + "@"
-                + MysqlConnection.quoteLiteral(user.substring(at + 1));
+        account = Quoting.quoteLiteral(user.substring(0, at)) + "@"
+                + Quoting.quoteLiteral(user.substring(at + 1));
         roleHint = roleHint();
     }
 
@@ -57,12 +58,12 @@ final class GrantCheck {
         Map<String, List<TableName>> byDatabase = tables.forbidden().stream()
                 .collect(Collectors.groupingBy(TableName::db, TreeMap::new, Collectors.toList()));
         byDatabase.forEach((db, names) -> {
-            String quoted = MysqlConnection.quoteIdentifier(db);
+            String quoted = Quoting.quoteIdentifier(db);
             if (names.size() > MAX_TABLES_PER_DATABASE) {
                 lacks("SELECT", "read " + names.size() + " watched tables of " + db, quoted + ".*");
             } else {
                 names.forEach(name ->
-                        lacks("SELECT", "read " + name, quoted + "." + MysqlConnection.quoteIdentifier(name.table())));
+                        lacks("SELECT", "read " + name, quoted + "." + Quoting.quoteIdentifier(name.table())));
             }
         });
     }

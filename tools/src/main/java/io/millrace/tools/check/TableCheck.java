@@ -1,5 +1,6 @@
 package io.millrace.tools.check;
 
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.row.OrderingKey;
 import io.millrace.engine.row.RowLayout;
@@ -201,8 +202,8 @@ final class TableCheck {
                                 table,
                                 cascade.constraint(),
                                 cascade.actions(),
-                                MysqlConnection.quoteIdentifier(table.db()),
-                                MysqlConnection.quoteIdentifier(table.table()),
+                                Quoting.quoteIdentifier(table.db()),
+                                Quoting.quoteIdentifier(table.table()),
                                 cascade.constraint()));
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.tools.check;
 
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.catalog.ServerSchemas;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.MysqlConnection;
@@ -59,7 +60,7 @@ record WatchedTables(
         List<Cascade> cascades = new ArrayList<>();
         for (TableName name : watched) {
             String quoted =
-                    MysqlConnection.quoteIdentifier(name.db()) + "." + MysqlConnection.quoteIdentifier(name.table());
+                    Quoting.quoteIdentifier(name.db()) + "." + Quoting.quoteIdentifier(name.table());
             try {
                 connection.query("SELECT * FROM " + quoted + " LIMIT 0");
                 TableSchema schema = seen.contains(name) ? ServerSchemas.read(connection, name) : null;

@@ -161,7 +161,7 @@ final class SearchDestination extends Destination {
                 0,
                 compression,
                 null,
-                index);
+                index, null);
     }
 
     @Override

@@ -145,7 +145,7 @@ final class WebhookDestination extends Destination {
                 0,
                 compression,
                 body,
-                null);
+                null, null);
     }
 
     @Override

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.BinlogStream;
@@ -123,7 +124,7 @@ class ProtocolIT {
         for (String text : List.of("", "it's", "\\', 2 -- ", "a\0b\n", "\"密😀\\")) {
             List<@Nullable String> seen = new ArrayList<>();
             replica.stream(
-                    "SELECT " + MysqlConnection.quoteLiteral(text) + " AS " + MysqlConnection.quoteIdentifier(name),
+                    "SELECT " + Quoting.quoteLiteral(text) + " AS " + Quoting.quoteIdentifier(name),
                     row -> {
                         seen.addAll(row.names());
                         seen.add(row.text(0));

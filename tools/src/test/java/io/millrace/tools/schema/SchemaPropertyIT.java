@@ -1,6 +1,6 @@
 package io.millrace.tools.schema;
 
-import static io.millrace.engine.mysql.MysqlConnection.quoteIdentifier;
+import static io.millrace.engine.sql.Quoting.quoteIdentifier;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
