@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param type the server's type code; for ENUM and SET their own, although they are logged as strings
  * @param metadata the type's metadata bytes as a little-endian number; for CHAR, ENUM and SET, the length in bytes
  */
-public record LoggedColumn(int type, int metadata, boolean nullable) {
+record LoggedColumn(int type, int metadata, boolean nullable) {
     private static final int TINY = 1;
     private static final int SHORT = 2;
     private static final int LONG = 3;
@@ -68,7 +68,8 @@ public record LoggedColumn(int type, int metadata, boolean nullable) {
     }
 
     /** The column as far as this tells: signed, binary and without labels. Null for an unknown type. */
-    public @Nullable Column toColumn(String name) {
+    @Nullable
+    Column toColumn(String name) {
         Column column = switch (type) {
             case TINY -> Column.of(name, ColumnType.TINYINT);
             case SHORT -> Column.of(name, ColumnType.SMALLINT);

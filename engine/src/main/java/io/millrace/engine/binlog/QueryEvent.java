@@ -13,6 +13,8 @@ import java.util.regex.Pattern;
  * A statement as the binlog holds it.
  *
  * @param db the session's default database, or empty
+ * @param clientCollation that of the statement's text; zero if the event does not say, or the server printed it
+ * @param connectionCollation that which its strings were converted to; zero likewise
  * @param serverCollation the default for a new database; zero if the event does not say
  * @param usesTemporaryTable whether a name in it may mean a temporary table
  * @param tentative whether it is the start or the rollback of an ALTER that MariaDB logs in two phases
@@ -22,6 +24,8 @@ public record QueryEvent(
         String db,
         String sql,
         long sqlMode,
+        int clientCollation,
+        int connectionCollation,
         int serverCollation,
         boolean usesTemporaryTable,
         boolean tentative,
@@ -94,6 +98,7 @@ public record QueryEvent(
             String db, byte[] sql, ByteReader in, boolean threadSpecific, boolean begun) {
         long sqlMode = 0;
         int clientCollation = 0;
+        int connectionCollation = 0;
         int serverCollation = 0;
         boolean tentative = false;
         while (in.remaining() > 0) {
@@ -103,7 +108,7 @@ public record QueryEvent(
                 case 2 -> in.skip(in.u8() + 1L);
                 case 4 -> {
                     clientCollation = in.u16();
-                    in.skip(2);
+                    connectionCollation = in.u16();
                     serverCollation = in.u16();
                 }
                 case 5, 6 -> in.skip(in.u8());
@@ -132,10 +137,19 @@ public record QueryEvent(
                     .region(head.end(), utf8.length())
                     .lookingAt();
             if (selects || threadSpecific || generatesKey || looksPrinted(utf8, head.end())) {
-                return new QueryEvent(db, utf8, sqlMode, serverCollation, threadSpecific && !selects, false, true);
+                return new QueryEvent(
+                        db, utf8, sqlMode, 0, 0, serverCollation, threadSpecific && !selects, false, true);
             }
         }
         return new QueryEvent(
-                db, text(sql, clientCollation), sqlMode, serverCollation, threadSpecific, tentative, false);
+                db,
+                text(sql, clientCollation),
+                sqlMode,
+                clientCollation,
+                connectionCollation,
+                serverCollation,
+                threadSpecific,
+                tentative,
+                false);
     }
 }

@@ -19,22 +19,15 @@ public final class TableMaps {
      *
      * @param fullMetadata whether it names its columns; if not, the schema calls them {@code @1}, {@code @2} and so on,
      *     and where the map does not say, takes numbers for signed and strings for UTF-8
-     * @param logged the part that is never assumed, for each column
      */
-    public record Parsed(
-            TableSchema schema,
-            boolean fullMetadata,
-            boolean hasSignedness,
-            boolean hasCharsets,
-            List<LoggedColumn> logged) {}
+    public record Parsed(TableSchema schema, boolean fullMetadata, boolean hasSignedness, boolean hasCharsets) {}
 
     /** Reads an event from its database name (after the table id and flags) to its end, without the checksum. */
     public static Parsed parse(ByteReader in, boolean mariaDb) {
         String db = name(in);
         String table = name(in);
-        List<LoggedColumn> logged = loggedColumns(in);
         List<Column> columns = new ArrayList<>();
-        for (LoggedColumn each : logged) {
+        for (LoggedColumn each : loggedColumns(in)) {
             Column column = each.toColumn("@" + (columns.size() + 1));
             if (column == null) {
                 throw new MillraceException(("Column %d of %s.%s has the type code %d, which Millrace cannot read."
@@ -46,7 +39,7 @@ public final class TableMaps {
         OptionalMetadata metadata = new OptionalMetadata(in, db + "." + table, mariaDb);
         TableSchema schema =
                 new TableSchema(db, table, metadata.describe(columns), metadata.primaryKey(columns.size()));
-        return new Parsed(schema, metadata.hasNames(), metadata.hasSignedness(), metadata.hasCharsets(), logged);
+        return new Parsed(schema, metadata.hasNames(), metadata.hasSignedness(), metadata.hasCharsets());
     }
 
     /** Takes the name of the database, or the one of the table that follows it. */

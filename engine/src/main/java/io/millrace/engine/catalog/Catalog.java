@@ -179,7 +179,7 @@ public final class Catalog {
     }
 
     private TableEditor editor(Definition before, TableName table, QueryEvent query) {
-        return new TableEditor(before, charsetOf(table.db()), query.sqlMode(), mariaDb);
+        return new TableEditor(before, charsetOf(table.db()), query, mariaDb);
     }
 
     private void define(TableName table, Supplier<Definition> definition) {

@@ -1,5 +1,6 @@
 package io.millrace.engine.catalog;
 
+import io.millrace.engine.binlog.QueryEvent;
 import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.sql.Clause;
@@ -32,13 +33,16 @@ final class ColumnClause {
     boolean rowEnd;
     boolean versioned;
 
+    private final QueryEvent query;
     private final boolean mariaDb;
     private final List<Clause> labels = new ArrayList<>();
     private boolean compressed;
     private @Nullable String addressType;
 
     /** Reads from the column's name on. */
-    ColumnClause(Clause in, long sqlMode, boolean mariaDb) {
+    ColumnClause(Clause in, QueryEvent query, boolean mariaDb) {
+        long sqlMode = query.sqlMode();
+        this.query = query;
         this.mariaDb = mariaDb;
         name = in.takeColumn();
         StringJoiner text = new StringJoiner(" ");
@@ -175,6 +179,17 @@ final class ColumnClause {
         return parsed.notNull() ? column : column.with(Column.Flag.NULLABLE);
     }
 
+    /** Whether a label passes through that collation of the session as it was typed. Binary text is not converted. */
+    private static boolean arrives(String label, int collation, @Nullable CharacterSet column) {
+        CharacterSet session = CharacterSet.ofCollation(collation);
+        if (session == CharacterSet.BINARY) {
+            return column == CharacterSet.UTF8MB4
+                    || column == CharacterSet.BINARY
+                    || label.chars().allMatch(c -> c < 0x80);
+        }
+        return session == null || label.codePoints().allMatch(c -> c < 0x80 || session.holds(c));
+    }
+
     private static String stored(String label, CharacterSet charset) {
         int[] points = label.codePoints().map(c -> charset.holds(c) ? c : '?').toArray();
         return new String(points, 0, points.length);
@@ -183,7 +198,13 @@ final class ColumnClause {
     private String label(Clause in, @Nullable CharacterSet charset) {
         String text;
         if (in.peek(0).kind() == Clause.Kind.STRING) {
-            text = charset == null ? in.take() : stored(in.take(), charset);
+            String typed = in.take();
+            if (!arrives(typed, query.clientCollation(), charset)
+                    || !arrives(typed, query.connectionCollation(), charset)) {
+                throw new NotUnderstoodException(
+                        "the session's character set may have garbled a label of the column " + name);
+            }
+            text = charset == null ? typed : stored(typed, charset);
         } else if (charset != null && (in.accept("x") || in.peek(0).text().startsWith("0x"))) {
             String digits = in.take().replace("0x", "");
             byte[] bytes = HexFormat.of().parseHex("0".repeat(digits.length() % 2) + digits);

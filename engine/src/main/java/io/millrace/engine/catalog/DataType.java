@@ -1,9 +1,9 @@
 package io.millrace.engine.catalog;
 
-import io.millrace.engine.schema.DeclaredTypes;
 import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
+import io.millrace.engine.schema.DeclaredTypes;
 import java.util.List;
 
 /**

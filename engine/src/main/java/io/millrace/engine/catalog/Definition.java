@@ -1,11 +1,15 @@
 package io.millrace.engine.catalog;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.sql.TableName;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  */
 record Definition(@Nullable CharacterSet charset, List<Column> columns, List<Key> keys, String rowEnd) {
     static final String IMPLICIT_ROW_END = "row_end";
+
+    /** Names of columns are the same if they are in lower case. Java's own comparison would take ı for i. */
+    static final Comparator<String> NAME_ORDER = (one, other) -> Arrays.compare(lowerCased(one), lowerCased(other));
 
     /** The shortest limit of any engine. MariaDB hashes a unique key that is longer than its engine's. */
     private static final int MAX_PLAIN_KEY_BYTES = 1000;
@@ -107,10 +114,17 @@ record Definition(@Nullable CharacterSet charset, List<Column> columns, List<Key
                 && (part.prefix() == 0 || part.prefix() * column.charset().maxBytes() == column.length());
     }
 
-    /** Names of columns ignore case. */
+    private static int[] lowerCased(String name) {
+        return name.chars().map(Character::toLowerCase).toArray();
+    }
+
+    static boolean isSameName(String one, @Nullable String other) {
+        return one.equalsIgnoreCase(other) && NAME_ORDER.compare(one, requireNonNull(other)) == 0;
+    }
+
     static int indexOf(List<Column> columns, String name) {
         for (int i = 0; i < columns.size(); i++) {
-            if (columns.get(i).name().equalsIgnoreCase(name)) {
+            if (isSameName(columns.get(i).name(), name)) {
                 return i;
             }
         }

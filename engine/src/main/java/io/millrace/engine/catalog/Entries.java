@@ -128,7 +128,7 @@ final class Entries {
         int count = notes.keys(DEFERRED).size() + 1;
         ByteWriter out = new ByteWriter(256).putString(query.db()).putString(query.sql());
         out.putLong(query.sqlMode()).putInt(query.serverCollation()).putByte(query.usesTemporaryTable() ? 1 : 0);
-        out.putByte(query.rewritten() ? 1 : 0);
+        out.putByte(query.rewritten() ? 1 : 0).putInt(query.clientCollation()).putInt(query.connectionCollation());
         notes.put(DEFERRED + (1000 + count), out.toArray());
         return count;
     }
@@ -136,18 +136,23 @@ final class Entries {
     List<QueryEvent> takeDeferred() {
         List<QueryEvent> queries = new ArrayList<>();
         for (String key : notes.keys(DEFERRED)) {
-            ByteReader in = new ByteReader().wrap(Objects.requireNonNull(notes.get(key)));
-            queries.add(new QueryEvent(
-                    in.string(),
-                    in.string(),
-                    in.i64(),
-                    in.i32(),
-                    in.u8() != 0,
-                    false,
-                    in.remaining() > 0 && in.u8() != 0));
+            queries.add(readDeferred(new ByteReader().wrap(Objects.requireNonNull(notes.get(key)))));
             notes.remove(key);
         }
         return queries;
+    }
+
+    /** The notes of earlier releases end sooner. */
+    private static QueryEvent readDeferred(ByteReader in) {
+        String db = in.string();
+        String sql = in.string();
+        long sqlMode = in.i64();
+        int server = in.i32();
+        boolean temporary = in.u8() != 0;
+        boolean rewritten = in.remaining() > 0 && in.u8() != 0;
+        int client = in.remaining() > 0 ? in.i32() : 0;
+        int connection = in.remaining() > 0 ? in.i32() : 0;
+        return new QueryEvent(db, sql, sqlMode, client, connection, server, temporary, false, rewritten);
     }
 
     private static String label(@Nullable CharacterSet charset) {

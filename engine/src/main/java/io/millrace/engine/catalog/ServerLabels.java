@@ -2,17 +2,15 @@ package io.millrace.engine.catalog;
 
 import static io.millrace.engine.sql.Quoting.quoteIdentifier;
 
-import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.sql.TableName;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -24,9 +22,13 @@ final class ServerLabels {
 
     private ServerLabels() {}
 
+    private static boolean mayLose(CharacterSet charset) {
+        return charset.maxBytes() == 4 || charset == CharacterSet.BINARY;
+    }
+
     /** The column of a statement that a server printed, with each label marked that may have lost a character. */
     static Column doubt(Column column) {
-        boolean mayLose = column.charset().maxBytes() == 4 || column.charset() == CharacterSet.BINARY;
+        boolean mayLose = mayLose(column.charset());
         return column.withLabels(column.labels().stream()
                 .map(label -> mayLose && label.contains("?") ? Column.DOUBTFUL_LABEL + label : label)
                 .toList());
@@ -36,7 +38,7 @@ final class ServerLabels {
     static Column restore(MysqlConnection connection, TableName table, Column column, CharacterSet charset)
             throws IOException {
         List<String> labels = new ArrayList<>(column.labels());
-        for (int i = 0; charset.maxBytes() == 4 && i < labels.size(); i++) {
+        for (int i = 0; mayLose(charset) && i < labels.size(); i++) {
             if (labels.get(i).contains("?")) {
                 String label = ask(connection, table, column, column.type() == ColumnType.ENUM ? i + 1 : 1L << i);
                 if (label == null) {

@@ -2,12 +2,12 @@ package io.millrace.engine.catalog;
 
 import static io.millrace.engine.sql.Quoting.quoteLiteral;
 
-import io.millrace.engine.schema.DeclaredTypes;
 import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
+import io.millrace.engine.schema.DeclaredTypes;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.sql.TableName;
 import java.io.IOException;
@@ -77,7 +77,8 @@ public final class ServerSchemas {
             throw new MillraceException("Cannot read %s: %s. Change that, or upgrade Millrace.".formatted(table, why));
         }
         // A server that ignores the case of names answers with its own spelling.
-        TableName name = found.tables().size() == 1 ? found.tables().keySet().iterator().next() : table;
+        TableName name =
+                found.tables().size() == 1 ? found.tables().keySet().iterator().next() : table;
         Definition definition = found.tables().get(name);
         return definition == null ? null : definition.toSchema(name, connection.isMariaDb());
     }

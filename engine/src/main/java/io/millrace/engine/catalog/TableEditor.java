@@ -1,5 +1,6 @@
 package io.millrace.engine.catalog;
 
+import io.millrace.engine.binlog.QueryEvent;
 import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
@@ -27,20 +28,20 @@ final class TableEditor {
 
     private final Definition before;
     private final @Nullable CharacterSet databaseCharset;
-    private final long sqlMode;
+    private final QueryEvent query;
     private final boolean mariaDb;
     private final KeyEditor keys;
     private final List<Edit> edits = new ArrayList<>();
-    private final Set<String> dropped = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    private final Map<String, String> renamed = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final Set<String> dropped = new TreeSet<>(Definition.NAME_ORDER);
+    private final Map<String, String> renamed = new TreeMap<>(Definition.NAME_ORDER);
     private final List<Clause> options = new ArrayList<>();
     private @Nullable CharacterSet converted;
     private String rowEnd;
 
-    TableEditor(Definition before, @Nullable CharacterSet databaseCharset, long sqlMode, boolean mariaDb) {
+    TableEditor(Definition before, @Nullable CharacterSet databaseCharset, QueryEvent query, boolean mariaDb) {
         this.before = before;
         this.databaseCharset = databaseCharset;
-        this.sqlMode = sqlMode;
+        this.query = query;
         this.mariaDb = mariaDb;
         keys = new KeyEditor(before.keys());
         rowEnd = before.rowEnd();
@@ -108,10 +109,10 @@ final class TableEditor {
             keys.add(in);
             return;
         }
-        ColumnClause column = new ColumnClause(in, sqlMode, mariaDb);
+        ColumnClause column = new ColumnClause(in, query, mariaDb);
         if (!ifNotExists
                 || !(existed(column.name)
-                        || edits.stream().anyMatch(edit -> edit.clause().name.equalsIgnoreCase(column.name)))) {
+                        || edits.stream().anyMatch(edit -> Definition.isSameName(edit.clause().name, column.name)))) {
             edit(null, column);
         }
     }
@@ -122,7 +123,7 @@ final class TableEditor {
         boolean ifExists = in.accept("IF EXISTS");
         String oldName = (renames ? in : in.copy()).takeColumn();
         if (!ifExists || existed(oldName)) {
-            edit(oldName, new ColumnClause(in, sqlMode, mariaDb));
+            edit(oldName, new ColumnClause(in, query, mariaDb));
         }
     }
 
@@ -177,12 +178,12 @@ final class TableEditor {
         for (Clause option : options) {
             charset = Charsets.after(option, charset, databaseCharset);
         }
-        Map<String, String> newNames = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        Map<String, String> newNames = new TreeMap<>(Definition.NAME_ORDER);
         List<Column> columns = new ArrayList<>();
         for (Column old : before.columns()) {
             if (!dropped.contains(old.name())) {
                 Column column = edits.stream()
-                        .filter(edit -> old.name().equalsIgnoreCase(edit.oldName()))
+                        .filter(edit -> Definition.isSameName(old.name(), edit.oldName()))
                         .findFirst()
                         .map(edit -> old.withName(edit.clause().name))
                         .orElseGet(() -> convert(old).withName(renamed.getOrDefault(old.name(), old.name())));

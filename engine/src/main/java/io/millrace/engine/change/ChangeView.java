@@ -2,7 +2,6 @@ package io.millrace.engine.change;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.engine.position.Progress;
 import io.millrace.engine.api.Op;
 import io.millrace.engine.message.Half;
 import io.millrace.engine.message.Provenance;
@@ -10,6 +9,7 @@ import io.millrace.engine.message.Stamp;
 import io.millrace.engine.message.Stamped;
 import io.millrace.engine.position.GtidSet;
 import io.millrace.engine.position.GtidTrail;
+import io.millrace.engine.position.Progress;
 import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.position.Transaction;

@@ -2,9 +2,8 @@ package io.millrace.engine.foreign;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.millrace.engine.schema.DeclaredTypes;
 import io.millrace.engine.schema.ColumnType;
-import java.util.ArrayList;
+import io.millrace.engine.schema.DeclaredTypes;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiFunction;
@@ -81,5 +80,4 @@ final class CanalTypes {
         }
         return text.toString();
     }
-
 }

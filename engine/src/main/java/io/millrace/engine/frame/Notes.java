@@ -46,6 +46,11 @@ public final class Notes {
                 .toList();
     }
 
+    /** Whether some changes are not written yet. */
+    public boolean hasChanged() {
+        return !changed.isEmpty();
+    }
+
     /** Undoes the changes that are not written yet. */
     public void discard() {
         changed.clear();

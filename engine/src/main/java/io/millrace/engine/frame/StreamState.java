@@ -73,7 +73,8 @@ final class StreamState {
                 position.offset(),
                 null,
                 gtids,
-                phase(), null);
+                phase(),
+                null);
     }
 
     private Transaction readTransaction(ByteReader in, Transaction previous) {
@@ -90,7 +91,8 @@ final class StreamState {
                 in.i64(),
                 readGtid(in),
                 gtids,
-                phase(), null);
+                phase(),
+                null);
     }
 
     private Transaction readPage(ByteReader in, Transaction previous) {
@@ -111,7 +113,8 @@ final class StreamState {
                 previous.endOffset(),
                 null,
                 gtids,
-                count > 0 ? SnapshotPhase.PAGE : phase(), null);
+                count > 0 ? SnapshotPhase.PAGE : phase(),
+                null);
     }
 
     private SnapshotPhase phase() {

@@ -3,7 +3,6 @@ package io.millrace.engine.journal;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.position.SourceProgress;
-import io.millrace.engine.position.Transaction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

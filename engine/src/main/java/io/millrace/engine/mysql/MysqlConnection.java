@@ -1,20 +1,16 @@
 package io.millrace.engine.mysql;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.TlsSettings.Mode;
 import io.millrace.engine.position.Gtid;
 import io.millrace.engine.position.GtidSet;
-import io.millrace.engine.sql.TableName;
+import io.millrace.engine.sql.Quoting;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;

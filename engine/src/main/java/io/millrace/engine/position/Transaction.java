@@ -55,7 +55,8 @@ public record Transaction(
                 endOffset,
                 gtid,
                 gtidsBefore,
-                SnapshotPhase.NONE, null);
+                SnapshotPhase.NONE,
+                null);
     }
 
     /** The same, as that message. */

@@ -1,6 +1,5 @@
 package io.millrace.engine.query;
 
-import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.mysql.Endpoint;
@@ -8,6 +7,7 @@ import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.Prepared;
 import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.position.Transaction;
+import io.millrace.engine.sql.Quoting;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,6 +1,5 @@
 package io.millrace.engine.query;
 
-import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.catalog.ServerSchemas;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.MysqlConnection;
@@ -10,6 +9,7 @@ import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.row.RowEncoder;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.sql.KeyedSelect;
+import io.millrace.engine.sql.Quoting;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -57,8 +57,7 @@ final class Statement {
         // By name, since * leaves out invisible columns.
         String sql = table.columns().stream()
                         .map(column -> Quoting.quoteIdentifier(column.name()))
-                        .collect(
-                                Collectors.joining(", ", "SELECT ", " FROM " + Quoting.quoteTable(row.table())))
+                        .collect(Collectors.joining(", ", "SELECT ", " FROM " + Quoting.quoteTable(row.table())))
                 + key.stream()
                         .map(name -> Quoting.quoteIdentifier(name) + " = ?")
                         .collect(Collectors.joining(" AND ", " WHERE ", ""));

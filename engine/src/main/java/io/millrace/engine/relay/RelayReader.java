@@ -115,7 +115,8 @@ public final class RelayReader implements MessageReader {
                 endOffset,
                 gtid,
                 before,
-                TypedForm.PHASES.get(in.u8()), null);
+                TypedForm.PHASES.get(in.u8()),
+                null);
         SourceProgress through = transaction.progressAt(version);
         return new Provenance(
                 commitMicros,

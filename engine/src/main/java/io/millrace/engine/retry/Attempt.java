@@ -4,7 +4,6 @@ import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.deadletter.DeadLetter;
 import io.millrace.engine.position.Partitions;
 import io.millrace.engine.position.SourceProgress;
-import io.millrace.engine.position.Transaction;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.Writes;

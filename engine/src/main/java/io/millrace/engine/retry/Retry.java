@@ -10,8 +10,6 @@ import io.millrace.engine.journal.History;
 import io.millrace.engine.lane.LaneSettings;
 import io.millrace.engine.position.Partitions;
 import io.millrace.engine.position.Progress;
-import io.millrace.engine.position.SourceProgress;
-import io.millrace.engine.position.Transaction;
 import io.millrace.engine.write.Rules;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -183,7 +181,8 @@ public final class Retry implements AutoCloseable {
     }
 
     private static boolean isDue(Attempt attempt, Progress progress, Turn turn) {
-        boolean passed = attempt.change.isTakenBy(progress) || attempt.writes.stream().allMatch(turn.sink()::hasTaken);
+        boolean passed =
+                attempt.change.isTakenBy(progress) || attempt.writes.stream().allMatch(turn.sink()::hasTaken);
         if (!turn.letters().isWaiting(attempt.letter.id())) {
             // The sink has turned out to hold what an interrupted retry sent.
             attempt.written();

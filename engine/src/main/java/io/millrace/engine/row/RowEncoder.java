@@ -92,7 +92,9 @@ public final class RowEncoder {
         return switch (layout.fields[column].type) {
             // A FLOAT alone is printed with six digits, and a DOUBLE(M,D) with D decimals.
             case FLOAT, DOUBLE -> quotedName + " * 1e0";
-            case BIT, ENUM, SET, YEAR -> "CAST(" + quotedName + " AS UNSIGNED)";
+            case BIT, ENUM, SET -> "CAST(" + quotedName + " AS UNSIGNED)";
+            // MariaDB's YEAR(2) shows two digits, but holds the century.
+            case YEAR -> "IF(LENGTH(%1$s) = 2, YEAR(%1$s), CAST(%1$s AS UNSIGNED))".formatted(quotedName);
             default -> quotedName;
         };
     }
@@ -143,7 +145,7 @@ public final class RowEncoder {
 
     /** MariaDB's YEAR(2) is selected with two digits. */
     private static int year(long year) {
-        if (year > Values.FIRST_YEAR) {
+        if (year >= Values.FIRST_YEAR) {
             return (int) year - Values.FIRST_YEAR;
         }
         return (int) (year == 0 || year >= 70 ? year : year + 100);

@@ -76,7 +76,8 @@ final class SelectedValues {
             RowEncoder.putBigEndian(whole + (1L << 39), field.width - fractionBytes, out);
         } else {
             long days = year == 0 ? 0 : LocalDate.of(year, month, day).toEpochDay();
-            RowEncoder.putBigEndian(days * TimeText.SECONDS_PER_DAY + hour * 3600L + minute * 60L + second, Integer.BYTES, out);
+            RowEncoder.putBigEndian(
+                    days * TimeText.SECONDS_PER_DAY + hour * 3600L + minute * 60L + second, Integer.BYTES, out);
         }
         int fraction = digits(text, start + DATETIME_LENGTH + 1, 2 * fractionBytes, start, end);
         RowEncoder.putBigEndian(fraction, fractionBytes, out);

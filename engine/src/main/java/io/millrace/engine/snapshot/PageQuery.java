@@ -2,13 +2,12 @@ package io.millrace.engine.snapshot;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.bytes.ByteReader;
-import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.row.RowEncoder;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
 import io.millrace.engine.schema.TableSchema;
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.sql.TableName;
 import java.math.BigDecimal;
 import java.util.HexFormat;

@@ -315,9 +315,8 @@ final class Assembler implements AutoCloseable {
         } else if (statement instanceof Statement.RollbackTo rollback) {
             transaction.rollBackTo(rollback.name());
         } else if (statement instanceof Statement.Truncate truncate) {
-            transaction
-                    .changes()
-                    .addTruncate(truncate.table().db(), truncate.table().table());
+            TableName table = tables.asMapped(truncate.table());
+            transaction.changes().addTruncate(table.db(), table.table());
         } else if (statement instanceof Statement.Ddl) {
             transaction.changes().addDdl(db, sql);
         } else if (statement instanceof Statement.Write write) {
@@ -328,7 +327,11 @@ final class Assembler implements AutoCloseable {
     private void refuseIfWatched(Statement.Write write) {
         Optional<String> table = write.tables().isEmpty()
                 ? Optional.of("tables that a stored function chose")
-                : write.tables().stream().filter(policy.watched()).findFirst().map(TableName::toString);
+                : write.tables().stream()
+                        .map(tables::asMapped)
+                        .filter(policy.watched())
+                        .findFirst()
+                        .map(TableName::toString);
         if (table.isPresent() && !policy.strict()) {
             LOG.warn(
                     "The transaction {} wrote to {} in statement format, so those rows are missing",

@@ -13,7 +13,6 @@ import io.millrace.engine.sql.Statement;
 import io.millrace.engine.sql.TableName;
 import java.io.IOException;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
@@ -119,8 +118,6 @@ final class DdlScan {
     }
 
     private TableName folded(TableName name) {
-        return ignoresCase
-                ? new TableName(name.db().toLowerCase(Locale.ROOT), name.table().toLowerCase(Locale.ROOT))
-                : name;
+        return ignoresCase ? name.lowerCased() : name;
     }
 }

@@ -1,11 +1,10 @@
 package io.millrace.engine.source;
 
-import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.Endpoint;
-import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.position.SourcePosition;
+import io.millrace.engine.sql.Quoting;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;

@@ -47,6 +47,11 @@ final class Surveyor implements AutoCloseable {
         return "FULL".equals(server().variables().get("binlog_row_metadata"));
     }
 
+    /** The name that table maps give a table which a statement spells so. */
+    TableName asMapped(TableName spelled) {
+        return "1".equals(server().variables().get("lower_case_table_names")) ? spelled.lowerCased() : spelled;
+    }
+
     boolean ignoresCase() {
         return !server().variables().getOrDefault("lower_case_table_names", "0").equals("0");
     }

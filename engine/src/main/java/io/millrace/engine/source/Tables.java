@@ -43,6 +43,7 @@ final class Tables {
     private final FrameWriter writer;
     private final Policy policy;
     private final @Nullable Surveyor surveyor;
+    private final Spellings spellings;
     private final Long2ObjectHashMap<Mapped> byId = new Long2ObjectHashMap<>();
     private final Map<TableSchema, TableRef> bySchema = new HashMap<>();
 
@@ -51,6 +52,7 @@ final class Tables {
         this.writer = writer;
         this.policy = policy;
         this.surveyor = surveyor;
+        spellings = new Spellings(policy.strict());
     }
 
     /** Follows a statement that may change tables. */
@@ -61,16 +63,24 @@ final class Tables {
         }
         byId.clear();
         Catalog catalog = catalog(mariaDb);
+        if (surveyor == null) {
+            spellings.follow(query, changes, mariaDb);
+        }
         if (surveyor == null || surveyor.logsFullMetadata()) {
             catalog.defer(query);
             return;
         }
         if (changes.get(0) instanceof SchemaChange.CreateTable create
-                && policy.watched().test(create.table())
+                && policy.watched().test(asMapped(create.table()))
                 && !catalog.knowsCharsetOf(create.table().db())) {
-            surveyor.lookUp(new TableName(create.table().db(), ""), writer.position(), catalog);
+            surveyor.lookUp(asMapped(new TableName(create.table().db(), "")), writer.position(), catalog);
         }
         catalog.apply(query);
+    }
+
+    /** The name that rows have, of a table that a statement spells so. In files it stays as it is spelled. */
+    TableName asMapped(TableName spelled) {
+        return surveyor == null ? spelled : surveyor.asMapped(spelled);
     }
 
     private Catalog catalog(boolean mariaDb) {
@@ -95,13 +105,15 @@ final class Tables {
         boolean watched = policy.watched().test(name);
         try {
             TableMaps.Parsed parsed = TableMaps.parse(in.wrap(map), mariaDb);
-            TableSchema schema = MapCheck.suffices(parsed, mariaDb)
-                    ? parsed.schema()
-                    : catalog(mariaDb).resolve(parsed);
+            TableSchema schema = MapCheck.suffices(parsed, mariaDb) ? parsed.schema() : defined(parsed, mariaDb);
             if (schema == null && !policy.strict()) {
                 schema = parsed.schema();
-                if (!parsed.fullMetadata() && !bySchema.containsKey(schema)) {
-                    LOG.warn("The binlog does not name the columns of {}, so they are called @1, @2, …", name);
+                if (!bySchema.containsKey(schema)) {
+                    LOG.warn(
+                            parsed.fullMetadata()
+                                    ? "The binlog does not define {}, so a UUID or INET in it is read as BINARY, and a time of MariaDB 5.3 as whole seconds"
+                                    : "The binlog does not name the columns of {}, so they are called @1, @2, …",
+                            name);
                 }
             } else if (schema == null && watched) {
                 schema = lookUp(name, parsed, catalog(mariaDb));
@@ -115,6 +127,11 @@ final class Tables {
             }
             return unknown(map, name, List.of(Column.of("@1", ColumnType.TINYINT)));
         }
+    }
+
+    private @Nullable TableSchema defined(TableMaps.Parsed parsed, boolean mariaDb) {
+        Catalog catalog = catalog(mariaDb);
+        return surveyor == null ? spellings.resolve(parsed, catalog, mariaDb) : catalog.resolve(parsed);
     }
 
     private TableSchema lookUp(TableName name, TableMaps.Parsed parsed, Catalog catalog) {
@@ -156,6 +173,9 @@ final class Tables {
 
     /** Forgets what a transaction that never committed has said of tables. */
     void abandonTransaction() {
+        if (writer.notes().hasChanged()) {
+            spellings.doubt();
+        }
         writer.notes().discard();
         byId.clear();
     }

@@ -10,6 +10,7 @@ import java.util.regex.Pattern;
 /** Reads a statement word by word, past its comments. It is enough to tell the kind of a statement and its tables. */
 final class Tokens {
     private static final long ANSI_QUOTES = 1L << 2;
+    private static final long MSSQL = 1L << 10;
     private static final long NO_BACKSLASH_ESCAPES = 1L << 20;
     private static final Pattern VERSION_COMMENT = Pattern.compile("/\\*M?!(\\d{5,6})?");
 
@@ -97,6 +98,9 @@ final class Tokens {
         if (first == '`' || (first == '"' && (sqlMode & ANSI_QUOTES) != 0)) {
             kind = Kind.QUOTED_NAME;
             text = quoted(first, false);
+        } else if (first == '[' && (sqlMode & MSSQL) != 0) {
+            kind = Kind.QUOTED_NAME;
+            text = quoted(']', false);
         } else if (first == '\'' || first == '"') {
             kind = Kind.STRING;
             text = first + quoted(first, (sqlMode & NO_BACKSLASH_ESCAPES) == 0);

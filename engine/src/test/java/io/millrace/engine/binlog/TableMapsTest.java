@@ -19,11 +19,9 @@ class TableMapsTest {
     void numbersTheColumnsOfAMapWithoutMetadata() {
         TableMaps.Parsed parsed = parse(BARE);
         assertThat(parsed.fullMetadata()).isFalse();
-        assertThat(parsed.logged())
-                .containsExactly(
-                        new LoggedColumn(3, 0, false),
-                        new LoggedColumn(254, 1020, true),
-                        new LoggedColumn(247, 1, true));
+        assertThat(parsed.schema().columns())
+                .map(column -> column.type() + " " + column.length() + " " + column.is(Column.Flag.NULLABLE))
+                .containsExactly("INT 0 false", "CHAR 1020 true", "ENUM 1 true");
         assertThat(parsed.schema().columns()).extracting(Column::name).containsExactly("@1", "@2", "@3");
         assertThat(parsed.schema().columns().get(1).charset()).isEqualTo(CharacterSet.UTF8MB4);
     }

@@ -35,6 +35,7 @@ class CatalogTest {
             ALTER TABLE t ADD b INT FIRST, ADD c INT, MODIFY b BIGINT | a:INT e:ENUM c:INT b:BIGINT [0]
             ALTER TABLE t DROP a, ADD a INT FIRST, MODIFY a INT | e:ENUM a:INT []
             RENAME TABLE IF EXISTS nowhere TO t | a:INT e:ENUM [0]
+            ALTER TABLE t DROP a, ADD sıra INT, ADD sira INT KEY | e:ENUM sıra:INT sira:INT [2]
             ALTER TABLE t DROP missing | unknown
             CREATE OR REPLACE TABLE t (x INT) SELECT 1 AS y | unknown
             """)
@@ -43,7 +44,7 @@ class CatalogTest {
         Catalog catalog = new Catalog(notes, true, true, true);
         for (String sql :
                 ("CREATE DATABASE d; CREATE TABLE T (a INT KEY, e ENUM('é')); " + statements).split(";", -1)) {
-            catalog.apply(new QueryEvent("d", sql, 0, LATIN1, false, false, false));
+            catalog.apply(new QueryEvent("d", sql, 0, 0, 0, LATIN1, false, false, false));
         }
 
         TableName name = new TableName("d", "t");
@@ -59,6 +60,31 @@ class CatalogTest {
                         d ENUM('😀') CHARSET utf8mb4, e ENUM(0x961))""", 0)))
                 .flatExtracting(Column::labels)
                 .containsExactly("é?", "?", "中é", "😀", "\ta");
+    }
+
+    /** With these collations of the client and the connection, the servers store ????, ?é and Ã© where it is unknown. */
+    @ParameterizedTest
+    @CsvSource({
+        "33, 33, 😀, utf8mb4, unknown",
+        "33, 33, 中é, utf8mb4, 中é",
+        "45, 8, 中é, utf8mb4, unknown",
+        "45, 8, é, utf8mb4, é",
+        "63, 63, é, latin1, unknown",
+        "63, 63, é, utf8mb4, é"
+    })
+    void doubtsALabelThatTheSessionGarbles(int client, int connection, String label, String charset, String expected) {
+        Notes notes = new Notes();
+        Catalog catalog = new Catalog(notes, false, false, true);
+        String sql = "CREATE TABLE t (e ENUM('%s') CHARSET %s)".formatted(label, charset);
+        catalog.defer(new QueryEvent("d", sql, 0, client, connection, LATIN1, false, false, false));
+        catalog.apply(query("DROP TABLE other", 0));
+
+        Definition definition = new Entries(notes, false).table(new TableName("d", "t"));
+        assertThat(
+                        definition == null
+                                ? List.of("unknown")
+                                : definition.columns().get(0).labels())
+                .containsExactly(expected);
     }
 
     @Test
@@ -86,14 +112,14 @@ class CatalogTest {
     @Test
     void doubtsWhatAServerLeavesOutOfItsOwnStatement() {
         String sql = "CREATE TABLE t (a TEXT, e ENUM('?', 'b') CHARSET utf8mb4, l ENUM('?') CHARSET latin1)";
-        List<Column> columns = columns(false, new QueryEvent("d", sql, 0, LATIN1, true, false, true));
+        List<Column> columns = columns(false, new QueryEvent("d", sql, 0, 0, 0, LATIN1, true, false, true));
 
         assertThat(columns.get(0).is(Column.Flag.UNKNOWN)).isTrue();
         assertThat(columns).flatExtracting(Column::labels).containsExactly(Column.DOUBTFUL_LABEL + "?", "b", "?");
     }
 
     private static QueryEvent query(String sql, long sqlMode) {
-        return new QueryEvent("d", sql, sqlMode, LATIN1, false, false, false);
+        return new QueryEvent("d", sql, sqlMode, 0, 0, LATIN1, false, false, false);
     }
 
     /** Empty if the table is unknown afterwards. */

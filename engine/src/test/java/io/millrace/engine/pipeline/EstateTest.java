@@ -24,7 +24,15 @@ class EstateTest {
             Files.writeString(root.resolve(path), name);
         }
         return new PipelineSettings(
-                "p", root, JournalSettings.DEFAULT, 1, Duration.ofSeconds(1), List.of(), List.of(), List.of(), List.of());
+                "p",
+                root,
+                JournalSettings.DEFAULT,
+                1,
+                Duration.ofSeconds(1),
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of());
     }
 
     @Test

@@ -152,7 +152,8 @@ class TypedFormTest {
                 .copy();
         String statement = "UPDATE t SET a = '" + "é".repeat(8000) + "'";
         GtidTrail none = GtidTrail.of(GtidSet.EMPTY);
-        Transaction page = new Transaction("shop", "j", 5, 9, 1, 1, 1, "b.1", 4, 4, null, none, SnapshotPhase.PAGE, null);
+        Transaction page =
+                new Transaction("shop", "j", 5, 9, 1, 1, 1, "b.1", 4, 4, null, none, SnapshotPhase.PAGE, null);
         update.place(page, 7, statement);
         for (Half half : Half.values()) {
             byte[] typed = writer.write(update, null, half, "other", false);

@@ -1,6 +1,5 @@
 package io.millrace.perf.micro;
 
-import java.util.function.UnaryOperator;
 import ch.qos.logback.classic.Logger;
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.journal.JournalSettings;
@@ -17,6 +16,7 @@ import io.millrace.tools.servers.DatabaseServer.Flavor;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
@@ -73,8 +73,16 @@ public class RingBenchmark extends PerChange {
                 DeadLetters.DEFAULT_MAX_BYTES,
                 Duration.ofSeconds(10),
                 List.of(new SourceSettings(Recording.SOURCE, List.of(database.endpoint()), start, 0, Set.of(), null)),
-                List.of(new LanePlan("nowhere", "default", lane, new OneWriteEach(), instance -> sink, UnaryOperator.identity(), null)),
-                List.of(), List.of()));
+                List.of(new LanePlan(
+                        "nowhere",
+                        "default",
+                        lane,
+                        new OneWriteEach(),
+                        instance -> sink,
+                        UnaryOperator.identity(),
+                        null)),
+                List.of(),
+                List.of()));
         // The first lap runs while the puller does; the timed ones find the journal full.
         awaitLane();
         lap();

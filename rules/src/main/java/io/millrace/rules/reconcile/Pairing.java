@@ -29,7 +29,13 @@ final class Pairing {
     /** Why the change at hand cannot be judged. It has one dead letter, however many parts fail. */
     private @Nullable String problem;
 
-    Pairing(String name, SideJudge left, SideJudge right, Windows windows, Referee referee, Consumer<Window> onChanged) {
+    Pairing(
+            String name,
+            SideJudge left,
+            SideJudge right,
+            Windows windows,
+            Referee referee,
+            Consumer<Window> onChanged) {
         this.name = name;
         this.left = left;
         this.right = right;
@@ -39,24 +45,23 @@ final class Pairing {
     }
 
     /** Returns the reason for a dead letter, if it needs one. */
-    @Nullable String accept(ChangeView change, Moment moment) {
-            // A source that has joined since the last commit may be behind the windows.
-            long now = windows.nowMicros();
-            outdated = referee.hasEnded(moment, now);
-            if (outdated && !warnedOfOutdated) {
-                warnedOfOutdated = true;
-                LOG.warn(
-                        "reconciliation {} passes over the changes of source {} whose windows ended before it was"
-                                + " added. millrace replay judges them.",
-                        name,
-                        change.source());
-            }
-            take(
-                    change,
-                    now > moment.earliestMicros() ? new Moment(now, Math.max(now, moment.latestMicros())) : moment);
-            String reason = problem;
-            problem = null;
-return outdated ? null : reason;
+    @Nullable
+    String accept(ChangeView change, Moment moment) {
+        // A source that has joined since the last commit may be behind the windows.
+        long now = windows.nowMicros();
+        outdated = referee.hasEnded(moment, now);
+        if (outdated && !warnedOfOutdated) {
+            warnedOfOutdated = true;
+            LOG.warn(
+                    "reconciliation {} passes over the changes of source {} whose windows ended before it was"
+                            + " added. millrace replay judges them.",
+                    name,
+                    change.source());
+        }
+        take(change, now > moment.earliestMicros() ? new Moment(now, Math.max(now, moment.latestMicros())) : moment);
+        String reason = problem;
+        problem = null;
+        return outdated ? null : reason;
     }
 
     private void take(ChangeView change, Moment moment) {

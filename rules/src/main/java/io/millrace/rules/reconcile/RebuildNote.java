@@ -6,8 +6,6 @@ import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.StoredFormat;
 import io.millrace.engine.file.SmallFiles;
-import io.millrace.engine.position.SourceProgress;
-import io.millrace.engine.position.Transaction;
 import io.millrace.engine.schema.SchemaCodec;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.timeline.TimelinePlace;

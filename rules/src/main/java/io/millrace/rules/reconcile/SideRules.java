@@ -48,7 +48,8 @@ final class SideRules {
             0,
             Compression.NONE,
             null,
-            null, null);
+            null,
+            null);
 
     final Side side;
     final ReconcileSpec.Side spec;

@@ -145,7 +145,8 @@ public record RuleSpec(
                     0,
                     compression,
                     null,
-                    null, null);
+                    null,
+                    null);
         }
     }
 

@@ -56,7 +56,8 @@ class LookupRuleTest {
                 0,
                 Compression.NONE,
                 null,
-                null, null);
+                null,
+                null);
         RuleSpec spec = new RuleSpec(
                 "doc", null, List.of(table), List.of(), Specs.ALL_OPS, null, "cache", "d:${row.id}", mirror, lookups);
         Writes writes = Specs.writes(Specs.compile(spec), change);

@@ -36,7 +36,8 @@ class RuleWriterTest {
                         0,
                         Compression.NONE,
                         null,
-                        null, null));
+                        null,
+                        null));
     }
 
     private static ChangeView update(long idBefore, long idAfter) {

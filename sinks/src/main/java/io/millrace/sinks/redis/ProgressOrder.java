@@ -1,9 +1,7 @@
 package io.millrace.sinks.redis;
 
-import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.position.SourceProgress;
-import io.millrace.engine.position.Transaction;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -38,5 +36,4 @@ final class ProgressOrder {
         }
         return result;
     }
-
 }

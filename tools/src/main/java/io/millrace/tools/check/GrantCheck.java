@@ -1,9 +1,9 @@
 package io.millrace.tools.check;
 
-import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.ServerError;
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.sql.TableName;
 import java.io.IOException;
 import java.time.Duration;
@@ -33,8 +33,7 @@ final class GrantCheck {
         String user =
                 String.valueOf(connection.query("SELECT CURRENT_USER()").get(0).get(0));
         int at = user.lastIndexOf('@');
-        account = Quoting.quoteLiteral(user.substring(0, at)) + "@"
-                + Quoting.quoteLiteral(user.substring(at + 1));
+        account = Quoting.quoteLiteral(user.substring(0, at)) + "@" + Quoting.quoteLiteral(user.substring(at + 1));
         roleHint = roleHint();
     }
 
@@ -62,8 +61,8 @@ final class GrantCheck {
             if (names.size() > MAX_TABLES_PER_DATABASE) {
                 lacks("SELECT", "read " + names.size() + " watched tables of " + db, quoted + ".*");
             } else {
-                names.forEach(name ->
-                        lacks("SELECT", "read " + name, quoted + "." + Quoting.quoteIdentifier(name.table())));
+                names.forEach(
+                        name -> lacks("SELECT", "read " + name, quoted + "." + Quoting.quoteIdentifier(name.table())));
             }
         });
     }

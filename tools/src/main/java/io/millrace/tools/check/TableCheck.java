@@ -1,10 +1,9 @@
 package io.millrace.tools.check;
 
-import io.millrace.engine.sql.Quoting;
-import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.row.OrderingKey;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.source.SourceSettings;
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.sql.TableName;
 import io.millrace.rules.expr.Expression;
 import io.millrace.rules.set.RuleProblem;

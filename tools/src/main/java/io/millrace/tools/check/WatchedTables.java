@@ -1,12 +1,12 @@
 package io.millrace.tools.check;
 
-import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.catalog.ServerSchemas;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.schema.TableSchema;
+import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.sql.TableName;
 import io.millrace.rules.set.RuleSpec;
 import java.io.IOException;
@@ -59,8 +59,7 @@ record WatchedTables(
         List<String> unreadable = new ArrayList<>();
         List<Cascade> cascades = new ArrayList<>();
         for (TableName name : watched) {
-            String quoted =
-                    Quoting.quoteIdentifier(name.db()) + "." + Quoting.quoteIdentifier(name.table());
+            String quoted = Quoting.quoteIdentifier(name.db()) + "." + Quoting.quoteIdentifier(name.table());
             try {
                 connection.query("SELECT * FROM " + quoted + " LIMIT 0");
                 TableSchema schema = seen.contains(name) ? ServerSchemas.read(connection, name) : null;

@@ -61,7 +61,8 @@ final class OutputReader {
                 requireNonNullElse(rule.optional("maxLen", MAX_LEN), 0L),
                 rule.get("compression", SinkReader.COMPRESSION, plain ? Compression.NONE : ofSink),
                 null,
-                null, null);
+                null,
+                null);
         refuseIndex(rule);
         // After a misspelt shape, the other settings cannot be judged.
         if (typed != null || !rule.has("as")) {

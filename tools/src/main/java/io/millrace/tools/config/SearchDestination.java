@@ -161,7 +161,8 @@ final class SearchDestination extends Destination {
                 0,
                 compression,
                 null,
-                index, null);
+                index,
+                null);
     }
 
     @Override

@@ -145,7 +145,8 @@ final class WebhookDestination extends Destination {
                 0,
                 compression,
                 body,
-                null, null);
+                null,
+                null);
     }
 
     @Override

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.BinlogStream;
@@ -17,6 +16,7 @@ import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.mysql.TlsSettings;
 import io.millrace.engine.mysql.TlsSettings.Mode;
 import io.millrace.engine.position.GtidSet;
+import io.millrace.engine.sql.Quoting;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.DatabaseServer.Flavor;
 import java.io.ByteArrayOutputStream;
@@ -123,12 +123,10 @@ class ProtocolIT {
         String name = "a`, 2 AS `b\\";
         for (String text : List.of("", "it's", "\\', 2 -- ", "a\0b\n", "\"密😀\\")) {
             List<@Nullable String> seen = new ArrayList<>();
-            replica.stream(
-                    "SELECT " + Quoting.quoteLiteral(text) + " AS " + Quoting.quoteIdentifier(name),
-                    row -> {
-                        seen.addAll(row.names());
-                        seen.add(row.text(0));
-                    });
+            replica.stream("SELECT " + Quoting.quoteLiteral(text) + " AS " + Quoting.quoteIdentifier(name), row -> {
+                seen.addAll(row.names());
+                seen.add(row.text(0));
+            });
             assertThat(seen).containsExactly(name, text);
         }
     }

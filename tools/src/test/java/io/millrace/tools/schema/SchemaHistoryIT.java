@@ -212,8 +212,8 @@ class SchemaHistoryIT {
                 "INSERT INTO wide (u, e, s) VALUES (1, 4, 3), (2, 5, 0)");
         if (flavor == Flavor.MARIADB) {
             sql(
-                    "CREATE TABLE maria (id UUID PRIMARY KEY, a INET6, z VARCHAR(9) COMPRESSED, l TEXT UNIQUE)"
-                            + " WITH SYSTEM VERSIONING",
+                    "CREATE TABLE maria (id UUID PRIMARY KEY, a INET6, z VARCHAR(9) COMPRESSED, l TEXT UNIQUE,"
+                            + " e ENUM('😀','?') CHARSET binary) WITH SYSTEM VERSIONING",
                     "ALTER TABLE maria COMMENT 'x'",
                     "INSERT INTO maria (id) VALUES (UUID())");
         }

@@ -41,6 +41,8 @@ class SnapshotValuesIT {
                     '2024-03-04 05:06:07.089', 0, '-00:00:00.1', JSON_ARRAY(1e-4, 0.0001, 123456789e0, 1e15, 1e20, 1.5e-15, 1e-16,
                     1234567890123456.5e0, -0e0, 1.50, TIME'1:2:3', REPEAT(X'FF', 0), 'a"b\\\\c\\n\\Z')),
                 (2, 1.17549435e-38, 0, -0e0, 0, 0, '', '', 0, NULL, '0000-00-00', 0, 2155, '838:59:59', 'null');
+            CREATE TABLE years (id INT PRIMARY KEY, y YEAR /*M! (2) */);
+            INSERT INTO years VALUES (1, 1950), (2, 2000), (3, '0000'), (4, 2100), (5, NULL);
             """;
 
     @TempDir
