@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 record Definition(@Nullable CharacterSet charset, List<Column> columns, List<Key> keys, String rowEnd) {
     static final String IMPLICIT_ROW_END = "row_end";
 
-    /** Names of columns are the same if they are in lower case. Java's own comparison would take ı for i. */
+    /** A server compares the names of columns in lower case. Java's own comparison would take ı for i. */
     static final Comparator<String> NAME_ORDER = (one, other) -> Arrays.compare(lowerCased(one), lowerCased(other));
 
     /** The shortest limit of any engine. MariaDB hashes a unique key that is longer than its engine's. */

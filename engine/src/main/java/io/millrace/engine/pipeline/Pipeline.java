@@ -194,21 +194,20 @@ public final class Pipeline implements AutoCloseable {
     /** Its dead letters, once its lanes have started. */
     public Mailroom mailroom() {
         started.join();
-        Mailroom current = mailroom;
-        if (current == null) {
-            throw new MillraceException("The pipeline could not start, and its log says why.");
-        }
-        return current;
+        return requireStarted(mailroom);
     }
 
     /** How its sources and lanes stand, once they have started. */
     public PipelineStatus status() {
         started.join();
-        Dashboard current = dashboard;
-        if (current == null) {
+        return requireStarted(dashboard).status();
+    }
+
+    private static <T> T requireStarted(@Nullable T part) {
+        if (part == null) {
             throw new MillraceException("The pipeline could not start, and its log says why.");
         }
-        return current.status();
+        return part;
     }
 
     /** Never waits. Null while it starts or stops. */
