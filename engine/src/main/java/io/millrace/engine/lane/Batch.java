@@ -32,7 +32,7 @@ final class Batch {
     private final BiConsumer<Write, String> onFailure = this::fail;
     private final Compactor compactor;
     private final @Nullable Router router;
-    private final Handovers handovers = new Handovers();
+    private final Handovers handovers;
     private final List<DeadLetter> letters = new ArrayList<>();
     private final long[] lastOfSource;
     private long lastSequence = -1;
@@ -43,27 +43,28 @@ final class Batch {
         GatedSink gated = lane.gated();
         router = gated == null ? null : gated.share().newRouter();
         compactor = new Compactor(gated != null);
+        handovers = new Handovers();
         this.ring = ring;
         this.progress = progress;
         lastOfSource = new long[lane.supply().names().size()];
         Arrays.fill(lastOfSource, NONE);
     }
 
+    /** An empty one that follows that one, which is filled no more. */
+    Batch(Batch before) {
+        router = before.router;
+        compactor = before.compactor;
+        handovers = before.handovers;
+        ring = before.ring;
+        progress = before.progress;
+        lastOfSource = before.lastOfSource;
+        lastSequence = before.lastSequence;
+    }
+
     /** Takes the entries after the last batch, up to that sequence. */
     void fill(long upTo) {
         for (long sequence = lastSequence + 1; sequence <= upTo; sequence++) {
-            RingEntry entry = ring.get(sequence);
-            lastOfSource[entry.sourceIndex] = sequence;
-            changes += entry.passedChanges;
-            for (int i = 0; i < entry.writeCount; i++) {
-                if (isLeftToGate(entry) || handovers.admits(entry.writes().get(i))) {
-                    writes.add(entry.writes().get(i));
-                }
-            }
-            for (int i = 0; i < entry.failureCount; i++) {
-                Writes.Failure failure = entry.writes().failures().get(i);
-                letters.add(DeadLetter.of(entry.change, failure.rule(), failure.reason()));
-            }
+            take(sequence);
         }
         ring.deferral().report(upTo, upTo - lastSequence, compact());
         lastSequence = upTo;
@@ -75,6 +76,21 @@ final class Batch {
             }
         }
         Arrays.fill(lastOfSource, NONE);
+    }
+
+    private void take(long sequence) {
+        RingEntry entry = ring.get(sequence);
+        lastOfSource[entry.sourceIndex] = sequence;
+        changes += entry.passedChanges;
+        for (int i = 0; i < entry.writeCount; i++) {
+            if (isLeftToGate(entry) || handovers.admits(entry.writes().get(i))) {
+                writes.add(entry.writes().get(i));
+            }
+        }
+        for (int i = 0; i < entry.failureCount; i++) {
+            Writes.Failure failure = entry.writes().failures().get(i);
+            letters.add(DeadLetter.of(entry.change, failure.rule(), failure.reason()));
+        }
     }
 
     /** Only the gate sees all the handovers of a transaction that lies in several lanes. */

@@ -40,11 +40,7 @@ final class Batcher {
 
     /** The last sequence of a batch that is due now, or {@link #NOT_YET}. The next batch starts after it. */
     long poll(long nowNs, boolean hurry) {
-        if (entries == 0) {
-            firstSeenNs = nowNs;
-            maxWrites = gated == null ? mostWrites : Math.min(mostWrites, gated.maxBatchWrites());
-        }
-        boolean full = gather();
+        boolean full = gather(nowNs, 1);
         if (entries == 0) {
             return NOT_YET;
         }
@@ -57,9 +53,15 @@ final class Batcher {
         } else {
             due = hurry || ageNs >= (ring.hasBacklogAfter(seen) ? Math.max(maxDelayNs, BACKLOG_DELAY_NS) : maxDelayNs);
         }
-        if (!due) {
-            return NOT_YET;
-        }
+        return due ? cut() : NOT_YET;
+    }
+
+    /** The same for a batch that is out beside another. It has half the size, and is due only when it is full. */
+    long pollAhead(long nowNs) {
+        return gather(nowNs, 2) ? cut() : NOT_YET;
+    }
+
+    private long cut() {
         seen = transactionEnd == NOT_YET ? seen : transactionEnd;
         transactionEnd = NOT_YET;
         entries = 0;
@@ -69,14 +71,21 @@ final class Batcher {
     }
 
     /** Takes in the judged entries that fit, and tells whether the batch is full. One change's writes stay together. */
-    private boolean gather() {
+    private boolean gather(long nowNs, int batchesOut) {
+        if (entries == 0) {
+            firstSeenNs = nowNs;
+            maxWrites = gated == null ? mostWrites : Math.min(mostWrites, gated.maxBatchWrites());
+        }
+        int writeLimit = Math.max(1, maxWrites / batchesOut);
+        long byteLimit = settings.maxBytes() / batchesOut;
+        // Half the ring is out at most, so that the workers have the other half.
+        int entryLimit = ring.size() / 2 / batchesOut;
         for (long judged = ring.judged(); seen < judged; seen++) {
             RingEntry entry = ring.get(seen + 1);
             int moreWrites = entry.writeCount + entry.failureCount;
             long moreBytes = entry.batchBytes;
-            boolean overflows = writes + moreWrites > maxWrites || bytes + moreBytes > settings.maxBytes();
-            // Half the ring, so that the workers have the other half while a batch is out.
-            if (entries == ring.size() / 2 || (overflows && writes > 0)) {
+            boolean overflows = writes + moreWrites > writeLimit || bytes + moreBytes > byteLimit;
+            if (entries >= entryLimit || (overflows && writes > 0)) {
                 return true;
             }
             entries++;
@@ -86,6 +95,6 @@ final class Batcher {
                 transactionEnd = seen + 1;
             }
         }
-        return writes >= maxWrites || bytes >= settings.maxBytes();
+        return entries > 0 && (writes >= writeLimit || bytes >= byteLimit);
     }
 }

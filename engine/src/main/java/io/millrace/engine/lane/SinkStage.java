@@ -13,6 +13,7 @@ import io.millrace.engine.position.Progress;
 import io.millrace.engine.thread.Futures;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Outcome;
+import io.millrace.engine.write.Write;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -39,9 +40,6 @@ final class SinkStage implements Agent {
 
     /** A stop does not wait for a slow {@code maxRate}: the rest stays in the journal. */
     private static final long MAX_DRAINING_WAIT_NS = TimeUnit.SECONDS.toNanos(1);
-
-    /** A ring, and where its batches stand. */
-    private record Flow(Ring ring, Batcher batcher, Batch batch) {}
 
     private final LaneContext lane;
     private final LaneSink sink;
@@ -133,7 +131,7 @@ final class SinkStage implements Agent {
         bookmark.saveIfDue(nowNs);
         try {
             if (call != null) {
-                return call.isDone() ? settle(call, requireNonNull(flow).batch()) : 0;
+                return call.isDone() ? settle(call, requireNonNull(flow)) : 0;
             }
             // Never twice running, so that the lane gets on between a retry's turns.
             lentLast = !lentLast && loans.isWanted();
@@ -221,7 +219,7 @@ final class SinkStage implements Agent {
                 && !found.equals(stored)
                 && found.equals(flow.batch().progress())) {
             repliedNs = System.nanoTime();
-            committed(flow.batch());
+            committed(flow);
         } else if (flow == null || !found.equals(stored)) {
             rewind(found);
         }
@@ -242,10 +240,9 @@ final class SinkStage implements Agent {
         Progress from = rewind.of(lane.supply());
         bookmark.moveTo(from);
         deadLetters.expectRepeats();
-        Ring ring = new Ring(lane, rewind);
-        flow = new Flow(ring, new Batcher(ring, lane, pacer), new Batch(ring, lane, from));
+        flow = new Flow(lane, rewind, from, pacer);
         stored = found;
-        gauge.follow(ring, from);
+        gauge.follow(flow.ring(), from);
 
         sealed = false;
         upToDateNs = System.nanoTime();
@@ -260,14 +257,13 @@ final class SinkStage implements Agent {
             return start(sink.probe(), true);
         }
         if (sealed) {
-            return send(batch, nowNs);
+            return send(current, nowNs);
         }
         if (batch.progress().equals(stored)) {
             upToDateNs = nowNs;
         }
-        long end = current.batcher().poll(nowNs, draining);
-        if (end != Batcher.NOT_YET) {
-            batch.fill(end);
+        boolean filled = current.fill(nowNs, draining);
+        if (filled) {
             cleared = false;
             sealed = !batch.writes().isEmpty() || !batch.letters().isEmpty();
             if (!sealed) {
@@ -281,10 +277,11 @@ final class SinkStage implements Agent {
         if (atEnd && !sealed) {
             stopDraining();
         }
-        return sealed || end != Batcher.NOT_YET ? 1 : 0;
+        return sealed || filled ? 1 : 0;
     }
 
-    private int send(Batch batch, long nowNs) {
+    private int send(Flow current, long nowNs) {
+        Batch batch = current.batch();
         if (!mayWrite(nowNs)) {
             return 0;
         }
@@ -307,7 +304,8 @@ final class SinkStage implements Agent {
         gauge.enter(LaneGauge.State.RUNNING, "");
         gauge.committing(true);
         gauge.calling(true);
-        return start(sink.commit(batch.survivors(), batch.progress()), false);
+        List<Write> next = sink.sendsAhead() ? current.nextWrites(nowNs) : List.of();
+        return start(sink.commit(batch.survivors(), batch.progress(), next), false);
     }
 
     private boolean storeLetters(List<DeadLetter> letters) {
@@ -328,7 +326,7 @@ final class SinkStage implements Agent {
         return 1;
     }
 
-    private int settle(CompletableFuture<Outcome> finished, Batch batch) {
+    private int settle(CompletableFuture<Outcome> finished, Flow current) {
         call = null;
         gauge.calling(false);
         gauge.committing(false);
@@ -336,9 +334,9 @@ final class SinkStage implements Agent {
         if (outcome instanceof Outcome.Diverged) {
             connected = false;
         } else if (outcome instanceof Outcome.Rejected rejected) {
-            batch.reject(rejected.rejections());
+            current.batch().reject(rejected.rejections());
         } else if (!probing) {
-            committed(batch);
+            committed(current);
         } else if (!sealed) {
             outage.end();
             gauge.recovered();
@@ -347,16 +345,17 @@ final class SinkStage implements Agent {
         return 1;
     }
 
-    private void committed(Batch batch) {
+    private void committed(Flow current) {
+        Batch batch = current.batch();
         outage.end();
         gauge.recovered();
         stored = batch.progress();
-
-        sealed = false;
         upToDateNs = repliedNs;
         noteResumePoint();
         gauge.delivered(stored);
         batch.finish(latency, counters, sentNs, repliedNs);
+        sealed = current.moveOn();
+        cleared = false;
     }
 
     /** Until its first commit after a loss that is not healed, the sink holds less than the lane goes on from. */

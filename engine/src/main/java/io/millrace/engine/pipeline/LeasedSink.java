@@ -37,6 +37,16 @@ final class LeasedSink extends ForwardingSink {
     }
 
     @Override
+    public CompletableFuture<Outcome> commit(List<Write> writes, Progress progress, List<Write> next) {
+        return leased().commit(writes, progress, next);
+    }
+
+    @Override
+    public boolean sendsAhead() {
+        return sink.sendsAhead();
+    }
+
+    @Override
     public List<Outcome.Rejection> apply(List<Write> writes) {
         return leased().apply(writes);
     }

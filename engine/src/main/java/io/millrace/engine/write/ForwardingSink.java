@@ -7,7 +7,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** Stands in front of another sink, and passes on every call that it does not override. Whoever has the lane's turn owns it. */
+/**
+ * Stands in front of another sink, and passes on every call that it does not override. It sends nothing ahead, since that
+ * would go round its own {@link #commit}. Whoever has the lane's turn owns it.
+ */
 public abstract class ForwardingSink implements LaneSink {
     protected final LaneSink sink;
 

@@ -35,6 +35,21 @@ public interface LaneSink extends AutoCloseable {
     CompletableFuture<Outcome> commit(List<Write> writes, Progress progress);
 
     /**
+     * The same, for a lane that has its next batch ready. A sink that {@link #sendsAhead} may begin with that one too, but no
+     * write of it may overtake one to the same key. It counts for nothing until a commit brings that very list.
+     *
+     * @param next stays valid until then, or until the next {@link #open}
+     */
+    default CompletableFuture<Outcome> commit(List<Write> writes, Progress progress, List<Write> next) {
+        return commit(writes, progress);
+    }
+
+    /** Whether it has a use for the next batch during its next commit. */
+    default boolean sendsAhead() {
+        return false;
+    }
+
+    /**
      * Writes outside the lane's order, and leaves progress alone. It needs no {@link #open}.
      *
      * @return the writes that the sink refused; the others are stored

@@ -349,6 +349,27 @@ class LaneTest {
     }
 
     @Test
+    void showsTheNextBatchToASinkThatSendsAheadAndCommitsEachInItsTurn() {
+        int count = 3 * Ring.SIZE;
+        for (int i = 0; i < count; i++) {
+            commitUpdates(i, i);
+        }
+        sink.sendsAhead = true;
+        sink.outagesAfterCommit.set(3);
+        sink.rejectedVersion = count;
+
+        start(2, 100, change -> {});
+
+        assertDeliveredInOrder(count - 1);
+        assertThat(sink.shownAhead)
+                .isNotEmpty()
+                .allSatisfy(batch -> assertThat(batch).hasSize(50))
+                .filteredOn(batch -> !batch.contains(sink.rejectedVersion))
+                .isSubsetOf(sink.batches);
+        assertThat(meters.counters().deadLetters()).isOne();
+    }
+
+    @Test
     void aWorkerThatHasNoPartitionsYetKeepsItsProgressInThem() {
         Progress earlier = Progress.NONE.with(
                 "in/orders/0",
@@ -384,7 +405,9 @@ class LaneTest {
         final List<List<Long>> batches = new CopyOnWriteArrayList<>();
         final AtomicInteger outagesAfterCommit = new AtomicInteger();
         final List<String> descriptions = Collections.synchronizedList(new ArrayList<>());
+        final List<List<Long>> shownAhead = new CopyOnWriteArrayList<>();
         volatile long rejectedVersion;
+        volatile boolean sendsAhead;
         private Progress stored = Progress.NONE;
 
         List<Long> versions() {
@@ -394,6 +417,23 @@ class LaneTest {
         @Override
         public Progress open() {
             return stored;
+        }
+
+        private static List<Long> versionsOf(List<Write> writes) {
+            return writes.stream().map(write -> write.change().version()).toList();
+        }
+
+        @Override
+        public boolean sendsAhead() {
+            return sendsAhead;
+        }
+
+        @Override
+        public CompletableFuture<Outcome> commit(List<Write> writes, Progress progress, List<Write> next) {
+            if (!next.isEmpty()) {
+                shownAhead.add(versionsOf(next));
+            }
+            return commit(writes, progress);
         }
 
         @Override
@@ -407,8 +447,7 @@ class LaneTest {
             writes.forEach(write -> descriptions.add(
                     write.kind() + " " + write.keyText() + " " + new String(write.copyOfValue(), UTF_8)));
             if (!writes.isEmpty()) {
-                batches.add(
-                        writes.stream().map(write -> write.change().version()).toList());
+                batches.add(versionsOf(writes));
             }
             stored = progress;
             return outagesAfterCommit.getAndDecrement() > 0

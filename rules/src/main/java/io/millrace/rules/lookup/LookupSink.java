@@ -36,6 +36,9 @@ public final class LookupSink extends ForwardingSink {
     private final CountDownLatch closed = new CountDownLatch(1);
     private final BusyTime lookingUp = new BusyTime();
     private volatile Progress stored = Progress.NONE;
+    /** Whether the last batch had drafts. Then the next is likely to have some, and those cannot go ahead. */
+    private boolean lookedUp;
+
     private @Nullable Job job;
     private Progress jobProgress = Progress.NONE;
 
@@ -61,13 +64,25 @@ public final class LookupSink extends ForwardingSink {
     }
 
     @Override
-    @SuppressWarnings("ReferenceEquality") // A batch comes again with the same object, and another never does.
+    public boolean sendsAhead() {
+        return !lookedUp && sink.sendsAhead();
+    }
+
+    @Override
     public CompletableFuture<Outcome> commit(List<Write> writes, Progress progress) {
+        return commit(writes, progress, List.of());
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality") // A batch comes again with the same object, and another never does.
+    public CompletableFuture<Outcome> commit(List<Write> writes, Progress progress, List<Write> next) {
         if (progress != jobProgress) {
             endJob();
         }
-        if (job == null && !Lookups.areNeeded(writes)) {
-            return sink.commit(writes, progress).thenApply(outcome -> note(outcome, progress));
+        lookedUp = job != null || Lookups.areNeeded(writes);
+        if (!lookedUp) {
+            return sink.commit(writes, progress, Lookups.areNeeded(next) ? List.of() : next)
+                    .thenApply(outcome -> note(outcome, progress));
         }
         if (job == null) {
             job = new Job(lookups, writes, this::commitPage);

@@ -46,6 +46,10 @@ record Action(int position, Write write, String index, boolean indexIsValid, int
         return new Action(position, write, index, IndexNames.isValid(index), idOffset);
     }
 
+    int keyHash() {
+        return write.keyHash();
+    }
+
     boolean deletes() {
         return write.kind() == WriteKind.DELETE;
     }

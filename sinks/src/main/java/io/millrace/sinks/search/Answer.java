@@ -1,11 +1,14 @@
 package io.millrace.sinks.search;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +21,12 @@ final class Answer {
                     .maxStringLength(Integer.MAX_VALUE)
                     .build())
             .build();
+
+    private static final byte[] ITEMS = "{\"items\":[".getBytes(UTF_8);
+    private static final byte[] INDEXED = "{\"index\":{\"status\":20".getBytes(UTF_8);
+
+    /** That, the last digit, two braces, and a comma or the closing bracket. */
+    private static final int INDEXED_BYTES = INDEXED.length + 4;
 
     private final int status;
     private final byte[] body;
@@ -50,6 +59,19 @@ final class Answer {
     Result whole() {
         Map<String, String> fields = fields();
         return new Result(status, fields.getOrDefault("/error/type", ""), fields.getOrDefault("/error/reason", ""));
+    }
+
+    /** Whether it is the usual reply to that many documents, which says that each was indexed. That needs no parser. */
+    boolean hasStored(int documents) {
+        boolean usual = body.length == ITEMS.length + (long) documents * INDEXED_BYTES + 1 && has(ITEMS, 0);
+        for (int i = 0; usual && i < documents; i++) {
+            usual = has(INDEXED, ITEMS.length + i * INDEXED_BYTES);
+        }
+        return usual;
+    }
+
+    private boolean has(byte[] text, int offset) {
+        return Arrays.equals(body, offset, offset + text.length, text, 0, text.length);
     }
 
     /** The result of each action of a bulk request, in order. Empty if it is no such reply. */

@@ -2,119 +2,216 @@ package io.millrace.sinks.search;
 
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.UnavailableException;
-import io.millrace.sinks.http.Clients;
-import io.millrace.sinks.http.Reply;
+import io.millrace.engine.thread.Daemons;
+import io.millrace.engine.tls.TlsContexts;
 import io.millrace.sinks.http.Trouble;
+import java.io.IOException;
 import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.Deque;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import javax.net.ssl.SSLSocketFactory;
+import org.agrona.CloseHelper;
+import org.apache.hc.core5.http.ClassicHttpRequest;
+import org.apache.hc.core5.http.HttpException;
+import org.apache.hc.core5.http.io.entity.ByteArrayEntity;
+import org.apache.hc.core5.http.message.BasicClassicHttpRequest;
 import org.jspecify.annotations.Nullable;
 
-/** Makes requests to one search server. Its sink's caller owns it; any thread may close it. */
+/** Makes requests to one search server, each on a thread and a connection of its own. Its sink's caller owns it; any thread may close it. */
 final class Client implements AutoCloseable {
     private static final int SMALL_REPLY_BYTES = 1 << 20;
     private static final int MAX_REPLY_BYTES = 1 << 30;
 
+    /** Hosted servers take as little as 10 MiB. */
+    private static final long MAX_BULK_BYTES = 8 << 20;
+
+    /** A firewall may forget an idle connection without a word, and a request on it would wait out its time. */
+    private static final Duration MAX_IDLE = Duration.ofSeconds(30);
+
     private final SearchSettings settings;
-    private final URI bulk;
+    private final URI server;
+    private final String bulkPath;
+    private final ExecutorService threads = Executors.newCachedThreadPool(Daemons.named("search-request"));
     private final Set<Call> open = ConcurrentHashMap.newKeySet();
-    private @Nullable HttpClient http;
-    private volatile boolean closed;
+
+    /** The one that was used last comes first. */
+    private final Deque<Connection> idle = new ConcurrentLinkedDeque<>();
+
+    private @Nullable SSLSocketFactory tls;
+    private long maxBulkBytes = MAX_BULK_BYTES;
 
     Client(SearchSettings settings) {
         this.settings = settings;
+        server = URI.create(settings.uri().toASCIIString());
         // The server stops waiting for a shard before we stop waiting for it, so that it can say why.
-        bulk = at("/_bulk?filter_path=items.*.status,items.*.error.type,items.*.error.reason,error.type,error.reason"
-                + "&timeout=" + settings.timeout().toMillis() / 2 + "ms");
+        bulkPath = "/_bulk?filter_path=items.*.status,items.*.error.type,items.*.error.reason,error.type,error.reason"
+                + "&timeout=" + settings.timeout().toMillis() / 2 + "ms";
     }
 
     /** A request on its way. */
     final class Call {
-        private final Reply reply;
-        private final CompletableFuture<HttpResponse<Void>> response;
+        private final FutureTask<Answer> task;
         private final long deadlineNs = System.nanoTime() + settings.timeout().toNanos();
+        private volatile @Nullable Connection connection;
 
-        private Call(HttpRequest.Builder request, int maxReplyBytes) {
-            if (closed) {
-                throw new UnavailableException("The search sink is closed.");
+        private Call(String path, @Nullable ByteWriter body, int maxReplyBytes) {
+            SSLSocketFactory secure = tls();
+            connection = takeIdle();
+            task = new FutureTask<>(() -> {
+                Connection used = connection;
+                if (used != null) {
+                    try {
+                        return exchange(used, path, body, maxReplyBytes);
+                    } catch (IOException hungUp) {
+                        // Servers close idle connections. No request does harm if it comes twice.
+                        used.close();
+                    }
+                }
+                return exchange(new Connection(server, secure), path, body, maxReplyBytes);
+            });
+        }
+
+        private Answer exchange(Connection chosen, String path, @Nullable ByteWriter body, int maxReplyBytes)
+                throws IOException, HttpException {
+            connection = chosen;
+            if (task.isCancelled()) {
+                chosen.close();
             }
-            if (settings.authorization() != null) {
-                request.setHeader("Authorization", settings.authorization());
-            }
-            request.setHeader("Accept", "application/json").setHeader("User-Agent", "Millrace");
-            reply = new Reply(maxReplyBytes);
-            response = http().sendAsync(request.build(), reply);
+            return chosen.exchange(request(path, body, chosen.isForwarded()), maxReplyBytes);
         }
 
         /** Throws an {@link UnavailableException} if none comes in time. */
         Answer await() {
             try {
-                // The request's own time-out would not cover the reply's body.
-                int status = response.get(deadlineNs - System.nanoTime(), TimeUnit.NANOSECONDS)
-                        .statusCode();
-                return new Answer(status, reply.body());
+                Answer answer = task.get(deadlineNs - System.nanoTime(), TimeUnit.NANOSECONDS);
+                Connection used = connection;
+                if (used != null && used.isReusable()) {
+                    connection = null;
+                    keep(used);
+                }
+                return answer;
             } catch (ExecutionException | TimeoutException | CancellationException e) {
                 throw new UnavailableException(Trouble.describe(e, "search server", "server"));
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
-                throw new UnavailableException("The search sink is closed.");
+                throw closed();
             } finally {
-                response.cancel(true);
-                open.remove(this);
+                giveUp();
             }
+        }
+
+        /** The server may still carry it out. */
+        void giveUp() {
+            task.cancel(false);
+            CloseHelper.close(connection);
+            open.remove(this);
         }
     }
 
     Answer get(String path) {
-        return start(HttpRequest.newBuilder(at(path)), SMALL_REPLY_BYTES).await();
+        return start(new Call(path, null, SMALL_REPLY_BYTES)).await();
     }
 
-    /** Starts a bulk request, which the caller must await. */
+    /** A larger document goes alone. */
+    long maxBulkBytes() {
+        return maxBulkBytes;
+    }
+
+    /** Lowers that for good, when the server has found a request too large. */
+    void limitBulksTo(long bytes) {
+        maxBulkBytes = Math.min(maxBulkBytes, bytes);
+    }
+
+    /** Starts a bulk request, which the caller must await or give up. */
     Call bulk(List<Action> actions, long sizeBytes) {
         // Never reused: a request that was given up may still be reading it.
         ByteWriter lines = new ByteWriter((int) sizeBytes);
-        actions.forEach(action -> action.writeTo(lines));
-        HttpRequest.Builder request = HttpRequest.newBuilder(bulk)
-                .POST(HttpRequest.BodyPublishers.ofByteArray(lines.array(), 0, lines.size()))
-                .setHeader("Content-Type", "application/x-ndjson");
-        // Each error may quote its document.
-        return start(
-                request, (int) Math.min(MAX_REPLY_BYTES, SMALL_REPLY_BYTES + 4096L * actions.size() + 4 * sizeBytes));
-    }
-
-    private Call start(HttpRequest.Builder request, int maxReplyBytes) {
-        Call call = new Call(request, maxReplyBytes);
-        open.add(call);
-        return call;
-    }
-
-    private URI at(String path) {
-        return URI.create(settings.uri() + path);
-    }
-
-    private HttpClient http() {
-        if (http == null) {
-            http = Clients.of(settings.timeout(), settings.ca(), settings.cert(), settings.key());
+        for (Action action : actions) {
+            action.writeTo(lines);
         }
-        return http;
+        // Each error may quote its document.
+        long maxReplyBytes = Math.min(MAX_REPLY_BYTES, SMALL_REPLY_BYTES + 4096L * actions.size() + 4 * sizeBytes);
+        return start(new Call(bulkPath, lines, (int) maxReplyBytes));
+    }
+
+    private Call start(Call call) {
+        open.add(call);
+        try {
+            threads.execute(call.task);
+            return call;
+        } catch (RejectedExecutionException e) {
+            call.giveUp();
+            throw closed();
+        }
+    }
+
+    private ClassicHttpRequest request(String path, @Nullable ByteWriter body, boolean forwarded) {
+        ClassicHttpRequest request = new BasicClassicHttpRequest(body == null ? "GET" : "POST", (String) null);
+        request.setPath((forwarded ? server.toString() : server.getRawPath()) + path);
+        request.addHeader("Host", server.getRawAuthority());
+        request.addHeader("User-Agent", "Millrace");
+        request.addHeader("Accept", "application/json");
+        if (settings.authorization() != null) {
+            request.addHeader("Authorization", settings.authorization());
+        }
+        if (body != null) {
+            request.addHeader("Content-Type", "application/x-ndjson");
+            request.addHeader("Content-Length", body.size());
+            request.setEntity(new ByteArrayEntity(body.array(), 0, body.size(), null));
+        }
+        return request;
+    }
+
+    private @Nullable SSLSocketFactory tls() {
+        if (tls == null && server.getScheme().equalsIgnoreCase("https")) {
+            tls = settings.ca() == null && settings.cert() == null
+                    ? (SSLSocketFactory) SSLSocketFactory.getDefault()
+                    : TlsContexts.of(settings.ca(), settings.cert(), settings.key())
+                            .getSocketFactory();
+        }
+        return tls;
+    }
+
+    private @Nullable Connection takeIdle() {
+        for (Connection oldest = idle.peekLast();
+                oldest != null && oldest.idleNs() > MAX_IDLE.toNanos();
+                oldest = idle.peekLast()) {
+            CloseHelper.close(idle.pollLast());
+        }
+        return idle.pollFirst();
+    }
+
+    private void keep(Connection connection) {
+        idle.addFirst(connection);
+        if (isClosed()) {
+            connection.close();
+        }
+    }
+
+    private static UnavailableException closed() {
+        return new UnavailableException("The search sink is closed.");
     }
 
     boolean isClosed() {
-        return closed;
+        return threads.isShutdown();
     }
 
     @Override
     public void close() {
-        closed = true;
-        open.forEach(call -> call.response.cancel(true));
+        threads.shutdown();
+        open.forEach(Call::giveUp);
+        idle.forEach(Connection::close);
     }
 }

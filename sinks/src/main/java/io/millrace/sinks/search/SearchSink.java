@@ -52,6 +52,7 @@ public final class SearchSink implements LaneSink {
 
     @Override
     public Progress open() {
+        loader.giveUpAhead();
         watch.lookAtAll(this::noteLoss);
         diverged = false;
         return resumePoint();
@@ -61,10 +62,21 @@ public final class SearchSink implements LaneSink {
         lost = true;
         diverged = true;
         taken.clear();
+        loader.giveUpAhead();
+    }
+
+    @Override
+    public boolean sendsAhead() {
+        return true;
     }
 
     @Override
     public CompletableFuture<Outcome> commit(List<Write> writes, Progress progress) {
+        return commit(writes, progress, List.of());
+    }
+
+    @Override
+    public CompletableFuture<Outcome> commit(List<Write> writes, Progress progress, List<Write> next) {
         BitSet stored = new BitSet(writes.size());
         for (int i = 0; i < writes.size() && !taken.isEmpty(); i++) {
             stored.set(i, taken.contains(writes.get(i)));
@@ -72,7 +84,7 @@ public final class SearchSink implements LaneSink {
         taken.clear();
         boolean done = false;
         try {
-            List<Outcome.Rejection> rejections = loader.load(writes, stored, LANE_PATIENCE);
+            List<Outcome.Rejection> rejections = loader.load(writes, stored, next, LANE_PATIENCE);
             if (!rejections.isEmpty()) {
                 return CompletableFuture.completedFuture(new Outcome.Rejected(rejections));
             }
@@ -92,7 +104,9 @@ public final class SearchSink implements LaneSink {
 
     @Override
     public List<Outcome.Rejection> apply(List<Write> writes) {
-        return loader.load(writes, new BitSet(), COMMAND_PATIENCE);
+        // These may be older than a delete that has gone ahead, which must then be made again.
+        loader.giveUpAhead();
+        return loader.load(writes, new BitSet(), List.of(), COMMAND_PATIENCE);
     }
 
     @Override

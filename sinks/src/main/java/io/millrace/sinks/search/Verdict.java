@@ -21,7 +21,7 @@ record Verdict(Kind kind, String reason) {
         BLOCKED
     }
 
-    private static final Verdict STORED = new Verdict(Kind.STORED, "");
+    static final Verdict STORED = new Verdict(Kind.STORED, "");
     private static final long MAX_VERSION = 1L << 53;
     private static final Pattern HELD_VERSION =
             Pattern.compile("current version \\[(\\d{1,19})] is higher[^\\[]*\\[\\d+]$");

@@ -3,8 +3,6 @@ package io.millrace.sinks.webhook;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.error.MillraceException;
-import io.millrace.sinks.http.Clients;
-import io.millrace.sinks.http.Reply;
 import io.millrace.sinks.http.Trouble;
 import java.net.URI;
 import java.net.http.HttpClient;

@@ -37,7 +37,7 @@ final class SearchDestination extends Destination {
     private static final List<String> RULE_SETTINGS_OF_REDIS =
             List.of("value", "member", "score", "maxLen", "ttl", "jitter", "tombstoneTtl", "compression");
 
-    /** Four requests of 2,000 side by side. Requests of 1,000 cost the server a tenth more for each document. */
+    /** Four requests of 2,000 side by side, of one batch or of two that overlap. Requests of 1,000 cost the server a tenth more for each document. */
     private static final int BATCH_WRITES = 8000;
 
     private final String type;

@@ -3,6 +3,7 @@ package io.millrace.tools.search;
 import static io.millrace.tools.harness.SharedSearch.documents;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.position.Progress;
@@ -21,6 +22,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -173,6 +175,57 @@ class SearchSinkIT {
             assertThatThrownBy(sink::open)
                     .isInstanceOf(UnavailableException.class)
                     .hasMessageContaining("takes no connection");
+        }
+    }
+
+    private static Outcome commit(LaneSink sink, long change, Batch batch, Batch next) {
+        return sink.commit(batch.writes(), Batch.progress(change), next.writes())
+                .join();
+    }
+
+    @Test
+    void sendsTheNextBatchAheadButForTheKeysThatAreStillOut() throws IOException {
+        server.call("PUT", "/" + index + "/_settings", "{\"index.gc_deletes\":\"0s\"}");
+        try (Front front = Front.plain();
+                LaneSink sink = opened(front.uri())) {
+            Batch first = Batch.of(1).set(key("shared"), n(1)).set(key("misfit"), "{\"n\":\"x\"}");
+            Batch second = Batch.of(2).delete(key("shared")).set(key("own"), n(2));
+            front.then(429, "").then(429, "");
+            assertThat(commit(sink, 1, first, second)).isInstanceOf(Outcome.Rejected.class);
+            first.writes().remove(1);
+            assertThat(commit(sink, 1, first, second)).isEqualTo(Outcome.DONE);
+            assertThat(front.bulks()).noneMatch(bulk -> bulk.contains("delete"));
+            assertThat(sink.resumePoint()).isEqualTo(Batch.progress(1));
+
+            Batch third = Batch.of(3).set(key("last"), n(3));
+            assertThat(commit(sink, 2, second, third)).isEqualTo(Outcome.DONE);
+            await().until(() -> documents(index).keySet().equals(Set.of("own", "last")));
+            assertThat(sink.resumePoint()).isEqualTo(Batch.progress(2));
+
+            third.storeIn(sink);
+            assertThat(front.bulks()).filteredOn(bulk -> bulk.contains("last")).hasSize(1);
+        }
+    }
+
+    @Test
+    void sendsAgainWhatHadGoneAheadOfARetryOrAnOutage() {
+        List<Consumer<LaneSink>> interruptions = List.of(
+                LaneSink::open,
+                sink -> sink.apply(Batch.of(1).delete(key("never")).writes()));
+        long change = 1;
+        for (Consumer<LaneSink> interruption : interruptions) {
+            try (LaneSink sink = opened(server.uri())) {
+                Batch first = Batch.of(++change).set(key("first"), n(change));
+                long ahead = ++change;
+                Batch second = Batch.of(ahead).set(key(ahead), n(1));
+                commit(sink, ahead - 1, first, second);
+                await().until(() -> documents(index).containsKey(Long.toString(ahead)));
+                server.call("PUT", "/%s/_doc/%d?version_type=external_gte&version=%2$d".formatted(index, ahead), n(0));
+
+                interruption.accept(sink);
+                second.storeIn(sink);
+                assertThat(documents(index).get(Long.toString(ahead))).hasToString(n(1));
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-package io.millrace.sinks.http;
+package io.millrace.sinks.webhook;
 
 import io.millrace.engine.tls.TlsContexts;
 import java.net.http.HttpClient;
@@ -6,12 +6,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the sinks' HTTP clients. */
-public final class Clients {
+/** Makes a webhook's HTTP client. */
+final class Clients {
     private Clients() {}
 
     /** One that follows no redirect, with TLS from those PEM files if any is given. */
-    public static HttpClient of(Duration timeout, @Nullable Path ca, @Nullable Path cert, @Nullable Path key) {
+    static HttpClient of(Duration timeout, @Nullable Path ca, @Nullable Path cert, @Nullable Path key) {
         // Otherwise a plain request would ask for an upgrade to HTTP/2, which some servers refuse.
         HttpClient.Builder builder = HttpClient.newBuilder()
                 .version(HttpClient.Version.HTTP_1_1)

@@ -1,4 +1,4 @@
-package io.millrace.sinks.http;
+package io.millrace.sinks.webhook;
 
 import java.io.ByteArrayOutputStream;
 import java.net.http.HttpResponse;
@@ -10,23 +10,23 @@ import java.util.concurrent.Flow;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a reply's head and the start of its body, and hangs up on the rest. The client's threads fill it; any may read. */
-public final class Reply implements HttpResponse.BodyHandler<Void>, HttpResponse.BodySubscriber<Void> {
+final class Reply implements HttpResponse.BodyHandler<Void>, HttpResponse.BodySubscriber<Void> {
     private final int maxBytes;
     private final ByteArrayOutputStream body = new ByteArrayOutputStream();
     private final CompletableFuture<Void> done = new CompletableFuture<>();
     private volatile HttpResponse.@Nullable ResponseInfo head;
     private volatile Flow.@Nullable Subscription subscription;
 
-    public Reply(int maxBytes) {
+    Reply(int maxBytes) {
         this.maxBytes = maxBytes;
     }
 
-    public HttpResponse.@Nullable ResponseInfo head() {
+    HttpResponse.@Nullable ResponseInfo head() {
         return head;
     }
 
     /** As much as has come. */
-    public byte[] body() {
+    byte[] body() {
         return body.toByteArray();
     }
 

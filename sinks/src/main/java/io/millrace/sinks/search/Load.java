@@ -1,0 +1,214 @@
+package io.millrace.sinks.search;
+
+import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.write.Outcome;
+import io.millrace.engine.write.Write;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.agrona.collections.IntHashSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One batch on its way into the indexes. It deals the writes by key into a few streams, whose requests run side by side, so the
+ * writes of one key stay in order. Its sink's caller owns it.
+ */
+final class Load {
+    /** A server indexes one request's share of a shard on one thread. */
+    private static final int MAX_STREAMS = 4;
+
+    /** Below this, a request's own cost outweighs another thread's help. */
+    private static final int MIN_STREAM_WRITES = 500;
+
+    /** The actions that are neither stored nor refused, in order. The first of them may be in a request. */
+    private static final class Stream {
+        List<Action> actions = new ArrayList<>();
+        int sent;
+        long sentBytes;
+        Client.@Nullable Call call;
+    }
+
+    private final Client client;
+    private final Set<String> namedIndexes;
+    private final List<Write> writes;
+    private final IntHashSet keys;
+    private final Stream[] streams;
+    private final List<Outcome.Rejection> rejections = new ArrayList<>();
+    private @Nullable Verdict obstacle;
+
+    /** Deals the writes out, but for those at the stored positions. */
+    Load(Client client, Set<String> namedIndexes, List<Write> writes, BitSet stored) {
+        this(client, namedIndexes, writes, writes.size() - stored.cardinality(), MAX_STREAMS);
+        Action action = null;
+        for (int i = stored.nextClearBit(0); i < writes.size(); i = stored.nextClearBit(i + 1)) {
+            action = Action.of(i, writes.get(i), action);
+            deal(action);
+        }
+    }
+
+    private Load(Client client, Set<String> namedIndexes, List<Write> writes, int count, int maxStreams) {
+        this.client = client;
+        this.namedIndexes = namedIndexes;
+        this.writes = writes;
+        keys = new IntHashSet(2 * count);
+        streams = new Stream[Math.max(1, Math.min(maxStreams, count / MIN_STREAM_WRITES))];
+        for (int i = 0; i < streams.length; i++) {
+            streams[i] = new Stream();
+        }
+    }
+
+    /** Starts the batch after this one, on half the streams. Its writes to this one's keys are kept for a later round. */
+    Load follow(List<Write> next) {
+        Load load = new Load(client, namedIndexes, next, next.size(), MAX_STREAMS / 2);
+        List<Action> held = new ArrayList<>();
+        Action action = null;
+        for (int i = 0; i < next.size(); i++) {
+            action = Action.of(i, next.get(i), action);
+            if (keys.contains(action.keyHash())) {
+                held.add(action);
+            } else {
+                load.deal(action);
+            }
+        }
+        load.send();
+        held.forEach(load::deal);
+        return load;
+    }
+
+    private void deal(Action action) {
+        // Also of one with a flaw: the write that it has overwritten then counts again.
+        keys.add(action.keyHash());
+        String flaw = action.flaw();
+        if (flaw == null) {
+            streams[Math.floorMod(action.keyHash(), streams.length)].actions.add(action);
+        } else if (!action.deletes()) { // No document can be there to delete.
+            rejections.add(new Outcome.Rejection(action.position(), flaw));
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A batch comes again as the same list, and another never does.
+    boolean isOf(List<Write> batch) {
+        return writes == batch;
+    }
+
+    /** How many actions are neither stored nor refused. */
+    int left() {
+        int left = 0;
+        for (Stream stream : streams) {
+            left += stream.actions.size();
+        }
+        return left;
+    }
+
+    /** In the writes' order. */
+    List<Outcome.Rejection> rejections() {
+        rejections.sort(Comparator.comparingInt(Outcome.Rejection::index));
+        return rejections;
+    }
+
+    /** Starts a request for each stream that has actions, and none on their way. */
+    void send() {
+        for (Stream stream : streams) {
+            if (stream.call == null && !stream.actions.isEmpty()) {
+                start(stream);
+            }
+        }
+    }
+
+    private void start(Stream stream) {
+        List<Action> actions = stream.actions;
+        long maxBytes = client.maxBulkBytes();
+        int count = 0;
+        long sizeBytes = 0;
+        do {
+            sizeBytes += actions.get(count++).sizeBytes();
+        } while (count < actions.size() && sizeBytes + actions.get(count).sizeBytes() <= maxBytes);
+        stream.sent = count;
+        stream.sentBytes = sizeBytes;
+        stream.call = client.bulk(actions.subList(0, count), sizeBytes);
+    }
+
+    /** Waits for its requests, adds the positions of what they have stored, and tells what held any action up. */
+    @Nullable
+    Verdict settle(BitSet stored) {
+        obstacle = null;
+        for (Stream stream : streams) {
+            Client.Call call = stream.call;
+            if (call != null) {
+                stream.call = null;
+                settle(stream, verdicts(call, stream.actions.subList(0, stream.sent)), stored);
+            }
+        }
+        return obstacle;
+    }
+
+    private void settle(Stream stream, List<Verdict> verdicts, BitSet stored) {
+        List<Action> again = new ArrayList<>();
+        Set<Integer> heldKeys = new HashSet<>();
+        for (int i = 0; i < stream.sent; i++) {
+            Action action = stream.actions.get(i);
+            // A repeat would undo a later write of the same version, so that is repeated after it.
+            boolean behind = !heldKeys.isEmpty() && heldKeys.contains(action.keyHash());
+            Verdict verdict = verdicts.get(i);
+            if (!behind && verdict.kind() == Verdict.Kind.STORED) {
+                stored.set(action.position());
+            } else if (behind || !isRefused(action, verdict, stream)) {
+                again.add(action);
+                heldKeys.add(action.keyHash());
+            }
+        }
+        again.addAll(stream.actions.subList(stream.sent, stream.actions.size()));
+        stream.actions = again;
+    }
+
+    private boolean isRefused(Action action, Verdict verdict, Stream stream) {
+        Verdict.Kind kind = verdict.kind();
+        if (kind == Verdict.Kind.TOO_LARGE && stream.sent > 1) {
+            client.limitBulksTo(stream.sentBytes / 2);
+            return false;
+        }
+        if (kind == Verdict.Kind.REFUSED || kind == Verdict.Kind.TOO_LARGE) {
+            rejections.add(new Outcome.Rejection(action.position(), verdict.reason()));
+            return true;
+        }
+        if (obstacle == null || kind == Verdict.Kind.BLOCKED) {
+            obstacle = verdict;
+        }
+        return false;
+    }
+
+    /** One for each action. */
+    private List<Verdict> verdicts(Client.Call call, List<Action> actions) {
+        Answer answer;
+        try {
+            answer = call.await();
+        } catch (UnavailableException e) {
+            return Collections.nCopies(actions.size(), new Verdict(Verdict.Kind.BUSY, String.valueOf(e.getMessage())));
+        }
+        if (answer.status() == 200 && answer.hasStored(actions.size())) {
+            return Collections.nCopies(actions.size(), Verdict.STORED);
+        }
+        List<Result> results = answer.status() == 200 ? answer.items() : List.of();
+        if (results.size() != actions.size()) {
+            return Collections.nCopies(actions.size(), Verdict.ofRequest(answer.whole()));
+        }
+        List<Verdict> verdicts = new ArrayList<>(actions.size());
+        for (int i = 0; i < actions.size(); i++) {
+            Action action = actions.get(i);
+            verdicts.add(Verdict.ofAction(results.get(i), action, namedIndexes.contains(action.index())));
+        }
+        return verdicts;
+    }
+
+    void giveUp() {
+        for (Stream stream : streams) {
+            if (stream.call != null) {
+                stream.call.giveUp();
+            }
+        }
+    }
+}

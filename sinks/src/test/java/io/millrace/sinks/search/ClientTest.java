@@ -1,0 +1,174 @@
+package io.millrace.sinks.search;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.thread.Daemons;
+import io.millrace.engine.write.WriteKind;
+import io.millrace.engine.write.Writes;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ProxySelector;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** What a network, or a proxy in front of a search server, may do to a connection. The test plays the other end. */
+class ClientTest {
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final String EMPTY = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}";
+
+    private final ServerSocket listener = new ServerSocket(0, 10, InetAddress.getLoopbackAddress());
+    private final String address = "127.0.0.1:" + listener.getLocalPort();
+
+    ClientTest() throws IOException {
+        listener.setSoTimeout((int) PATIENCE.toMillis());
+    }
+
+    @AfterEach
+    void close() throws IOException {
+        listener.close();
+    }
+
+    private static Client client(String uri, Duration timeout) {
+        return new Client(new SearchSettings(URI.create(uri), null, timeout, null, null, null));
+    }
+
+    private static CompletableFuture<Answer> ask(Supplier<Answer> request) {
+        return CompletableFuture.supplyAsync(request, task -> Daemons.start("caller", task));
+    }
+
+    /** Reads a request's head, and sends that. */
+    private static List<String> answer(Socket socket, String reply) throws IOException {
+        List<String> head = new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8))
+                .lines()
+                .takeWhile(line -> !line.isEmpty())
+                .toList();
+        socket.getOutputStream().write(reply.getBytes(UTF_8));
+        return head;
+    }
+
+    /** More than the sockets' buffers hold. */
+    private static Client.Call hugeBulk(Client client) {
+        int sizeBytes = 32 << 20;
+        Writes writes = new Writes(new ChangeView());
+        writes.bytes().putUtf8("a/1").put(new byte[sizeBytes]);
+        Action action = Action.of(0, writes.add(WriteKind.SET, "rule", 0, 3).value(3, sizeBytes), null);
+        return client.bulk(List.of(action), action.sizeBytes());
+    }
+
+    @Test
+    void keepsAConnectionAndReplacesItWhenTheServerHasHungUp() throws IOException {
+        try (Client client = client("http://" + address + "/bücher", PATIENCE)) {
+            CompletableFuture<Answer> first = ask(() -> client.get("/a"));
+            try (Socket socket = listener.accept()) {
+                assertThat(answer(
+                                socket,
+                                "HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+                                        + "4\r\n{\"n\"\r\n3\r\n:1}\r\n0\r\n\r\n"))
+                        .contains("GET /b%C3%BCcher/a HTTP/1.1", "Host: " + address);
+                assertThat(first.join().fields()).containsEntry("/n", "1");
+
+                CompletableFuture<Answer> second = ask(() -> client.get("/b"));
+                answer(socket, "HTTP/1.1 204 No Content\r\n\r\n");
+                assertThat(second.join().status()).isEqualTo(204);
+            }
+            CompletableFuture<Answer> third = ask(() -> client.get("/c"));
+            try (Socket socket = listener.accept()) {
+                answer(socket, "HTTP/1.0 200 OK\r\n\r\n{\"n\":3}");
+            }
+            assertThat(third.join().fields()).containsEntry("/n", "3");
+        }
+    }
+
+    @Test
+    void hearsARefusalThatComesBeforeTheRequestIsSent() throws IOException {
+        try (Client client = client("http://" + address, PATIENCE)) {
+            Client.Call call = hugeBulk(client);
+            try (Socket socket = listener.accept()) {
+                answer(socket, "HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n");
+            }
+            assertThat(call.await().status()).isEqualTo(413);
+        }
+    }
+
+    @Test
+    void givesUpOnAServerThatNeitherReadsNorShakesHands() {
+        for (String scheme : List.of("http://", "https://")) {
+            try (Client client = client(scheme + address, Duration.ofMillis(50))) {
+                assertThatThrownBy(hugeBulk(client)::await)
+                        .isInstanceOf(UnavailableException.class)
+                        .hasMessageContaining("did not answer in time");
+            }
+        }
+    }
+
+    @Test
+    void closingEndsARequestAndItsConnection() throws IOException {
+        Client client = client("http://" + address, PATIENCE.multipliedBy(10));
+        CompletableFuture<Answer> waiting = ask(() -> client.get("/"));
+        try (Socket socket = listener.accept()) {
+            answer(socket, "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{");
+            client.close();
+            assertThat(waiting)
+                    .failsWithin(PATIENCE)
+                    .withThrowableThat()
+                    .withCauseInstanceOf(UnavailableException.class);
+        }
+        assertThatThrownBy(() -> client.get("/")).hasMessageContaining("closed");
+    }
+
+    @Test
+    void goesThroughJavasProxy() throws IOException {
+        ProxySelector before = ProxySelector.getDefault();
+        ProxySelector.setDefault(ProxySelector.of((InetSocketAddress) listener.getLocalSocketAddress()));
+        try (Client plain = client("http://search.invalid:9200", PATIENCE);
+                Client secure = client("https://search.invalid", PATIENCE)) {
+            CompletableFuture<Answer> forwarded = ask(() -> plain.get("/a"));
+            try (Socket socket = listener.accept()) {
+                assertThat(answer(socket, EMPTY)).startsWith("GET http://search.invalid:9200/a HTTP/1.1");
+                assertThat(forwarded.join().status()).isEqualTo(200);
+            }
+            CompletableFuture<Answer> tunnelled = ask(() -> secure.get("/a"));
+            try (Socket socket = listener.accept()) {
+                assertThat(answer(socket, "HTTP/1.1 200 OK\r\n\r\n")).startsWith("CONNECT search.invalid:443 HTTP/1.1");
+                int handshakeRecord = 22;
+                assertThat(socket.getInputStream().read()).isEqualTo(handshakeRecord);
+            }
+            assertThat(tunnelled)
+                    .failsWithin(PATIENCE)
+                    .withThrowableThat()
+                    .withCauseInstanceOf(UnavailableException.class);
+        } finally {
+            ProxySelector.setDefault(before);
+        }
+    }
+
+    @Test
+    void takesOnlyTheRightCountOfSuccessesForTheUsualReply() {
+        String created = "{\"index\":{\"status\":201}}";
+        String reply = "{\"items\":[" + created + ",%s]}";
+        assertThat(bulkReply(reply.formatted(created.replace("201", "200"))).hasStored(2))
+                .isTrue();
+        assertThat(bulkReply(reply.formatted(created)).hasStored(1)).isFalse();
+        assertThat(bulkReply(reply.formatted(created)).hasStored(3)).isFalse();
+        assertThat(bulkReply(reply.formatted(created.replace("201", "429"))).hasStored(2))
+                .isFalse();
+    }
+
+    private static Answer bulkReply(String body) {
+        return new Answer(200, body.getBytes(UTF_8));
+    }
+}
