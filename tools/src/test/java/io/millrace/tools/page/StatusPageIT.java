@@ -147,13 +147,16 @@ class StatusPageIT {
         int port = Ports.free();
         try (Rig rig = SERVERS.rig(folder);
                 Browser browser = new Browser(folder.resolve("profile"))) {
-            rig.sql("CREATE TABLE DB.orders (id INT PRIMARY KEY, note TEXT)");
+            rig.sql(
+                    "CREATE TABLE DB.orders (id INT PRIMARY KEY, note TEXT)",
+                    "CREATE TABLE DB.pause SELECT 0.05 AS seconds");
             rig.top("http", "{ listen: " + port + " }")
                     .top("workers", 1)
                     .top("ruleTimeout", "1m")
                     .sink("batch", "{ maxWrites: 1 }")
-                    .rules("name: doc, table: DB.orders, mirror: true, key: 'o:${row.id}',"
-                            + " lookups: { rest: { sql: 'SELECT SLEEP(0.05) + ? AS n', args: [row.id] } }");
+                    .rules(
+                            "name: doc, table: DB.orders, mirror: true, key: 'o:${row.id}',"
+                                    + " lookups: { rest: { sql: 'SELECT SLEEP(seconds) + ? AS n FROM DB.pause', args: [row.id] } }");
             try (var embedded = io.millrace.tools.api.Millrace.fromFile(rig.config())
                     .javaSink("checked", batch -> {})
                     .javaSink("patient", batch -> {})
@@ -181,7 +184,7 @@ class StatusPageIT {
                             .startsWith("Source shop is 6");
                 });
 
-                rig.sql(insert(1, 200));
+                rig.sql(insert(1, 900));
                 eventually(() -> {
                     assertThat(browser.texts(".lane.ok h3")).containsExactly("patient");
                     assertThat(browser.texts(".lane.behind h3")).containsExactly("cache", "checked", "sluggish");
@@ -189,6 +192,7 @@ class StatusPageIT {
                             .containsExactly("Look-ups: bottleneck", "Rules: bottleneck", "Sink: bottleneck");
                 });
                 slow.set(false);
+                rig.sql("UPDATE DB.pause SET seconds = 0");
             }
         }
     }
