@@ -31,7 +31,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.agrona.CloseHelper;
@@ -131,7 +130,7 @@ public final class Runner implements AutoCloseable {
                     candidate;
                     FileWatcher unused = new FileWatcher(reloader)) {
                 if (candidate == null) {
-                    follow(requireNonNull(pipeline), () -> false);
+                    follow(requireNonNull(pipeline), null);
                 } else {
                     for (Lease won = candidate.await(stop); won != null; won = candidate.await(stop)) {
                         serve(won);
@@ -153,7 +152,7 @@ public final class Runner implements AutoCloseable {
         try (won) {
             Pipeline started = start(won.term());
             try {
-                follow(started, () -> isFenced(won.loss()));
+                follow(started, won);
             } catch (FencedException e) {
                 LOG.warn("pipeline {} goes back to waiting. {}", name, e.getMessage());
             } catch (MillraceException e) {
@@ -177,14 +176,18 @@ public final class Runner implements AutoCloseable {
     }
 
     /** Returns once the pipeline has ended, by itself or because it must, or throws what stopped it. */
-    private void follow(Pipeline running, BooleanSupplier fenced) {
+    private void follow(Pipeline running, @Nullable Lease held) {
         CompletableFuture<?> over =
                 CompletableFuture.anyOf(running.ended(), stopping).exceptionally(failure -> null);
         CountDownLatch done = new CountDownLatch(1);
         CompletableFuture<?> unused = over.thenRun(done::countDown);
         try (running) {
-            while (!done.await(LEASE_CHECK_MS, TimeUnit.MILLISECONDS) && !fenced.getAsBoolean()) {
-                // The lease lapses by the clock alone.
+            if (held == null) {
+                done.await();
+            } else {
+                while (!done.await(LEASE_CHECK_MS, TimeUnit.MILLISECONDS) && !isFenced(held.loss())) {
+                    // The lease lapses by the clock alone.
+                }
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
