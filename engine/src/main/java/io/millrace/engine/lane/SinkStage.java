@@ -304,7 +304,8 @@ final class SinkStage implements Agent {
         gauge.enter(LaneGauge.State.RUNNING, "");
         gauge.committing(true);
         gauge.calling(true);
-        List<Write> next = sink.sendsAhead() ? current.nextWrites(nowNs) : List.of();
+        // A reader hears of a stop only while no batch is sealed, and with an overlap one always is.
+        List<Write> next = !draining && sink.sendsAhead() ? current.nextWrites(nowNs) : List.of();
         return start(sink.commit(batch.survivors(), batch.progress(), next), false);
     }
 

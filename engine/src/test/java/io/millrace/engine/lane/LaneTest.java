@@ -369,6 +369,25 @@ class LaneTest {
         assertThat(meters.counters().deadLetters()).isOne();
     }
 
+    /** A worker's reader hears of a stop between two batches, and would otherwise read its whole backlog. */
+    @Test
+    void letsNoMoreBatchesOverlapOnceItIsStopping() {
+        int count = Ring.SIZE;
+        for (int i = 0; i < count; i++) {
+            commitUpdates(i, i);
+        }
+        sink.sendsAhead = true;
+        CompletableFuture<Void> stopping = new CompletableFuture<>();
+        start(2, 100, change -> stopping.join());
+
+        CompletableFuture<Void> drained = lane.drain();
+        stopping.complete(null);
+
+        assertThat(drained).succeedsWithin(Duration.ofSeconds(60));
+        assertDeliveredInOrder(count);
+        assertThat(sink.shownAhead).isEmpty();
+    }
+
     @Test
     void aWorkerThatHasNoPartitionsYetKeepsItsProgressInThem() {
         Progress earlier = Progress.NONE.with(

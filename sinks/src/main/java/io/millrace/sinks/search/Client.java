@@ -46,7 +46,7 @@ final class Client implements AutoCloseable {
     private final ExecutorService threads = Executors.newCachedThreadPool(Daemons.named("search-request"));
     private final Set<Call> open = ConcurrentHashMap.newKeySet();
 
-    /** The one that was used last comes first. */
+    /** The one whose answer was taken last comes first, however long that had waited. */
     private final Deque<Connection> idle = new ConcurrentLinkedDeque<>();
 
     private @Nullable SSLSocketFactory tls;
@@ -185,10 +185,10 @@ final class Client implements AutoCloseable {
     }
 
     private @Nullable Connection takeIdle() {
-        for (Connection oldest = idle.peekLast();
-                oldest != null && oldest.idleNs() > MAX_IDLE.toNanos();
-                oldest = idle.peekLast()) {
-            CloseHelper.close(idle.pollLast());
+        for (Connection each : idle) {
+            if (each.idleNs() > MAX_IDLE.toNanos() && idle.remove(each)) {
+                each.close();
+            }
         }
         return idle.pollFirst();
     }

@@ -1,11 +1,15 @@
 package io.millrace.sinks.search;
 
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.ProxySelector;
 import java.net.Socket;
 import java.net.URI;
+import java.util.List;
+import java.util.regex.Pattern;
+import javax.net.ssl.SNIHostName;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.SSLSocketFactory;
@@ -17,6 +21,7 @@ import org.apache.hc.core5.http.HttpStatus;
 import org.apache.hc.core5.http.config.Http1Config;
 import org.apache.hc.core5.http.impl.DefaultConnectionReuseStrategy;
 import org.apache.hc.core5.http.impl.io.DefaultBHttpClientConnection;
+import org.apache.hc.core5.http.message.BasicClassicHttpRequest;
 import org.apache.hc.core5.http.message.MessageSupport;
 import org.apache.hc.core5.http.protocol.HttpCoreContext;
 import org.jspecify.annotations.Nullable;
@@ -30,13 +35,14 @@ final class Connection implements AutoCloseable {
             .setMaxLineLength(64 << 10)
             .setMaxHeaderCount(500)
             .build();
+    private static final Pattern BARE_NAME = Pattern.compile("[A-Za-z][A-Za-z0-9-]{0,62}");
 
     private final URI server;
     private final @Nullable SSLSocketFactory tls;
     private final Proxy proxy;
 
     /** Below TLS, whose own close would wait for a write that is stuck. */
-    private final Socket socket;
+    private final Socket socket = new Socket(Proxy.NO_PROXY);
 
     private final DefaultBHttpClientConnection http = new DefaultBHttpClientConnection(LIMITS);
     private boolean reusable;
@@ -47,8 +53,6 @@ final class Connection implements AutoCloseable {
         this.server = server;
         this.tls = tls;
         proxy = proxyFor(server);
-        // Given a proxy, the socket asks it for a tunnel.
-        socket = new Socket(tls == null ? Proxy.NO_PROXY : proxy);
     }
 
     private static Proxy proxyFor(URI server) {
@@ -113,27 +117,45 @@ final class Connection implements AutoCloseable {
         }
     }
 
-    private void connect() throws IOException {
+    private void connect() throws IOException, HttpException {
+        String host = server.getHost();
         int port = server.getPort() >= 0 ? server.getPort() : tls == null ? 80 : 443;
-        if (isForwarded()) {
-            InetSocketAddress address = (InetSocketAddress) proxy.address();
-            socket.connect(new InetSocketAddress(address.getHostString(), address.getPort()));
-        } else if (proxy.type() == Proxy.Type.HTTP) {
-            socket.connect(InetSocketAddress.createUnresolved(server.getHost(), port));
-        } else {
-            socket.connect(new InetSocketAddress(server.getHost(), port));
-        }
+        socket.connect(
+                proxy.address() instanceof InetSocketAddress via
+                        ? new InetSocketAddress(via.getHostString(), via.getPort())
+                        : new InetSocketAddress(host, port));
         socket.setTcpNoDelay(true);
         if (tls == null) {
             http.bind(socket);
             return;
         }
-        SSLSocket secure = (SSLSocket) tls.createSocket(socket, server.getHost(), port, true);
+        if (proxy.type() == Proxy.Type.HTTP) {
+            tunnelTo(host + ":" + port);
+        }
+        SSLSocket secure = (SSLSocket) tls.createSocket(socket, host, port, true);
         SSLParameters parameters = secure.getSSLParameters();
         parameters.setEndpointIdentificationAlgorithm("HTTPS");
+        // By itself the socket names only a host that has a dot, and a gateway may route by the name.
+        if (BARE_NAME.matcher(host).matches()) {
+            parameters.setServerNames(List.of(new SNIHostName(host)));
+        }
         secure.setSSLParameters(parameters);
         secure.startHandshake();
         http.bind(secure);
+    }
+
+    /** A socket that is given the proxy asks on a connection of its own, which no close could end. */
+    private void tunnelTo(String authority) throws IOException, HttpException {
+        DefaultBHttpClientConnection toProxy = new DefaultBHttpClientConnection(LIMITS);
+        toProxy.bind(socket);
+        ClassicHttpRequest request = new BasicClassicHttpRequest("CONNECT", (String) null);
+        request.setPath(authority);
+        request.addHeader("Host", authority);
+        toProxy.sendRequestHeader(request);
+        toProxy.flush();
+        if (toProxy.receiveResponseHeader().getCode() / 100 != 2) {
+            throw new ConnectException("The proxy gives no tunnel.");
+        }
     }
 
     @Override

@@ -48,6 +48,11 @@ final class Loader {
         return load.rejections();
     }
 
+    /** Whether that batch has gone ahead. */
+    boolean hasBegun(List<Write> writes) {
+        return ahead != null && ahead.isOf(writes);
+    }
+
     /** Forgets what has been sent of the next batch, so that all of it is sent again. */
     void giveUpAhead() {
         if (ahead != null) {

@@ -31,6 +31,12 @@ public final class SearchSink implements LaneSink {
     /** What is stored of a batch that did not go through. The lane brings it again. */
     private final Set<Write> taken = new HashSet<>();
 
+    /**
+     * Whether the last batch did not go through. Its repeat begins no other: a server in trouble needs no more work, and the keys that
+     * are taken would not be held back.
+     */
+    private boolean repeating;
+
     /** Whether an index has been replaced since the last commit, so that the file's progress is void. */
     private boolean lost;
 
@@ -84,7 +90,8 @@ public final class SearchSink implements LaneSink {
         taken.clear();
         boolean done = false;
         try {
-            List<Outcome.Rejection> rejections = loader.load(writes, stored, next, LANE_PATIENCE);
+            List<Write> ahead = repeating && !loader.hasBegun(next) ? List.of() : next;
+            List<Outcome.Rejection> rejections = loader.load(writes, stored, ahead, LANE_PATIENCE);
             if (!rejections.isEmpty()) {
                 return CompletableFuture.completedFuture(new Outcome.Rejected(rejections));
             }
@@ -96,6 +103,7 @@ public final class SearchSink implements LaneSink {
             done = true;
             return CompletableFuture.completedFuture(Outcome.DONE);
         } finally {
+            repeating = !done;
             if (!done) {
                 stored.stream().forEach(position -> taken.add(writes.get(position)));
             }
@@ -104,7 +112,8 @@ public final class SearchSink implements LaneSink {
 
     @Override
     public List<Outcome.Rejection> apply(List<Write> writes) {
-        // These may be older than a delete that has gone ahead, which must then be made again.
+        // These may be older than a delete that is stored beyond the progress, which must then be made again.
+        taken.clear();
         loader.giveUpAhead();
         return loader.load(writes, new BitSet(), List.of(), COMMAND_PATIENCE);
     }

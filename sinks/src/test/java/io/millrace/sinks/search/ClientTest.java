@@ -1,5 +1,6 @@
 package io.millrace.sinks.search;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,6 +11,7 @@ import io.millrace.engine.thread.Daemons;
 import io.millrace.engine.write.WriteKind;
 import io.millrace.engine.write.Writes;
 import java.io.BufferedReader;
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.InetAddress;
@@ -153,6 +155,43 @@ class ClientTest {
                     .withCauseInstanceOf(UnavailableException.class);
         } finally {
             ProxySelector.setDefault(before);
+        }
+    }
+
+    @Test
+    void hangsUpOnAProxyThatIsSilentOrGivesNoTunnel() throws IOException {
+        ProxySelector before = ProxySelector.getDefault();
+        ProxySelector.setDefault(ProxySelector.of((InetSocketAddress) listener.getLocalSocketAddress()));
+        try {
+            for (String reply : List.of("", "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\n\r\n")) {
+                Client client = client("https://[::1]:" + listener.getLocalPort(), PATIENCE);
+                CompletableFuture<Answer> waiting = ask(() -> client.get("/"));
+                try (Socket socket = listener.accept()) {
+                    socket.setSoTimeout(10_000);
+                    assertThat(answer(socket, reply))
+                            .startsWith("CONNECT [::1]:" + listener.getLocalPort() + " HTTP/1.1");
+                    if (!reply.isEmpty()) {
+                        assertThatThrownBy(waiting::join).hasMessageContaining("takes no connection");
+                    }
+                    client.close();
+                    assertThat(socket.getInputStream().read()).isEqualTo(-1);
+                }
+            }
+        } finally {
+            ProxySelector.setDefault(before);
+        }
+    }
+
+    @Test
+    void namesAHostWithoutADotInItsHandshake() throws IOException {
+        try (Client client = client("https://localhost:" + listener.getLocalPort(), PATIENCE)) {
+            CompletableFuture<Answer> unused = ask(() -> client.get("/"));
+            try (Socket socket = listener.accept()) {
+                DataInputStream record = new DataInputStream(socket.getInputStream());
+                record.skipNBytes(3);
+                assertThat(new String(record.readNBytes(record.readUnsignedShort()), ISO_8859_1))
+                        .contains("localhost");
+            }
         }
     }
 

@@ -230,6 +230,40 @@ class SearchSinkIT {
     }
 
     @Test
+    void repeatsTheDeleteOfAnUnfinishedBatchAfterARetry() {
+        server.call("PUT", "/" + index + "/_settings", "{\"index.gc_deletes\":\"0s\"}");
+        try (LaneSink sink = opened(server.uri())) {
+            Batch batch = Batch.of(2).delete(key("gone")).set(key("misfit"), "{\"n\":\"x\"}");
+            assertThat(batch.rejectedBy(sink, "mapping")).containsExactly(1);
+            // A lane whose dead letters are full waits here, for longer than the server remembers the delete.
+            await().until(() -> {
+                sink.redeliver(Batch.of(1).set(key("gone"), n(1)).writes(), 1);
+                return documents(index).containsKey("gone");
+            });
+
+            batch.writes().remove(1);
+            batch.storeIn(sink);
+            assertThat(documents(index)).isEmpty();
+        }
+    }
+
+    @Test
+    void sendsNothingAheadOfABatchThatComesAgain() {
+        try (LaneSink sink = opened(server.uri())) {
+            Batch first = Batch.of(1).set(key("shared"), n(1)).set(key("misfit"), "{\"n\":\"x\"}");
+            Batch second = Batch.of(2).delete(key("shared"));
+            assertThat(first.rejectedBy(sink, "mapping")).containsExactly(1);
+            first.writes().remove(1);
+            assertThat(commit(sink, 1, first, second)).isEqualTo(Outcome.DONE);
+
+            // What had gone ahead would not be made from the list again.
+            second.writes().set(0, Batch.of(2).delete(key("other")).writes().get(0));
+            second.storeIn(sink);
+            assertThat(documents(index)).containsOnlyKeys("shared");
+        }
+    }
+
+    @Test
     void waitsForAnIndexThatIsBlockedFullOrClosed() {
         String settings = "/" + index + "/_settings";
         try (LaneSink sink = opened(server.uri())) {
