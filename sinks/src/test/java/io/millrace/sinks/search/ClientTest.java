@@ -76,10 +76,20 @@ class ClientTest {
         try (Client client = client("http://" + address + "/bücher", PATIENCE)) {
             CompletableFuture<Answer> first = ask(() -> client.get("/a"));
             try (Socket socket = listener.accept()) {
-                assertThat(answer(
-                                socket,
-                                "HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
-                                        + "4\r\n{\"n\"\r\n3\r\n:1}\r\n0\r\n\r\n"))
+                String chunked = """
+                        HTTP/1.1 103 Early Hints
+
+                        HTTP/1.1 200 OK
+                        Transfer-Encoding: chunked
+
+                        4
+                        {"n"
+                        3
+                        :1}
+                        0
+
+                        """;
+                assertThat(answer(socket, chunked.replace("\n", "\r\n")))
                         .contains("GET /b%C3%BCcher/a HTTP/1.1", "Host: " + address);
                 assertThat(first.join().fields()).containsEntry("/n", "1");
 
