@@ -5,23 +5,25 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsExchange;
+import com.sun.net.httpserver.HttpsParameters;
 import com.sun.net.httpserver.HttpsServer;
+import io.millrace.engine.tls.TlsContexts;
 import io.millrace.tools.harness.SharedSearch;
 import io.millrace.tools.mysql.Certificates;
 import io.millrace.tools.servers.OpenSearchServer.Response;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.security.GeneralSecurityException;
-import java.security.KeyStore;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
-import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLPeerUnverifiedException;
 
 /** A proxy before the real server, for what that lacks or does not do on demand: TLS, logins, and being busy. */
 final class Front implements AutoCloseable {
@@ -47,15 +49,19 @@ final class Front implements AutoCloseable {
         return new Front(HttpServer.create(anyPort(), 0), Set.of());
     }
 
-    /** It takes only those values of the Authorization header. */
-    static Front secure(Certificates certificates, String... logins) throws IOException, GeneralSecurityException {
-        char[] password = "test".toCharArray();
-        KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-        keys.init(KeyStore.getInstance(certificates.file("server.p12").toFile(), password), password);
-        SSLContext tls = SSLContext.getInstance("TLS");
-        tls.init(keys.getKeyManagers(), null, null);
+    /** It takes only those values of the Authorization header, or of the subject of a client's certificate. */
+    static Front secure(Certificates certificates, String... logins) throws IOException {
+        SSLContext tls = TlsContexts.of(
+                certificates.file("ca.pem"), certificates.file("server.pem"), certificates.file("server.key"));
         HttpsServer server = HttpsServer.create(anyPort(), 0);
-        server.setHttpsConfigurator(new HttpsConfigurator(tls));
+        server.setHttpsConfigurator(new HttpsConfigurator(tls) {
+            @Override
+            public void configure(HttpsParameters connection) {
+                SSLParameters parameters = tls.getDefaultSSLParameters();
+                parameters.setWantClientAuth(true);
+                connection.setSSLParameters(parameters);
+            }
+        });
         return new Front(server, Set.of(logins));
     }
 
@@ -94,7 +100,7 @@ final class Front implements AutoCloseable {
         String path = exchange.getRequestURI().toString();
         Function<String, Response> forward =
                 text -> SharedSearch.server().request(exchange.getRequestMethod(), path, text);
-        String login = String.valueOf(exchange.getRequestHeaders().getFirst("Authorization"));
+        String login = loginOf(exchange);
         Response response;
         if (!logins.isEmpty() && !logins.contains(login)) {
             response = new Response(401, "{\"error\":{\"type\":\"security_exception\",\"reason\":\"" + login + "\"}}");
@@ -110,6 +116,17 @@ final class Front implements AutoCloseable {
         exchange.sendResponseHeaders(response.status(), reply.length == 0 ? -1 : reply.length);
         exchange.getResponseBody().write(reply);
         exchange.close();
+    }
+
+    private static String loginOf(HttpExchange exchange) {
+        String header = exchange.getRequestHeaders().getFirst("Authorization");
+        try {
+            return header == null && exchange instanceof HttpsExchange secure
+                    ? secure.getSSLSession().getPeerPrincipal().getName()
+                    : String.valueOf(header);
+        } catch (SSLPeerUnverifiedException noCertificate) {
+            return "";
+        }
     }
 
     @Override

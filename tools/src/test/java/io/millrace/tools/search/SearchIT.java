@@ -104,11 +104,13 @@ class SearchIT {
     void logsInOverTlsAndChecksWhatItFinds() throws Exception {
         Certificates certificates = Certificates.create(folder);
         String index = SharedSearch.newIndex("");
-        try (Front front =
-                Front.secure(certificates, "Basic " + base64("u:" + PASSWORD), "ApiKey " + base64("id:key"))) {
+        try (Front front = Front.secure(
+                certificates, "Basic " + base64("u:" + PASSWORD), "ApiKey " + base64("id:key"), "CN=client")) {
             String sink = "type: opensearch, uri: '" + front.uri() + "/', tls: { ca: ca.pem }, ";
             assertThat(check(sink + "user: u, password: " + PASSWORD, index)).isEmpty();
             assertThat(check(sink + "apiKey: 'id:key'", index)).isEmpty();
+            assertThat(check(sink.replace("ca.pem }, ", "ca.pem, cert: client.pem, key: client.key }"), index))
+                    .isEmpty();
             String key = sink + "apiKey: " + base64("id:key");
             assertThat(check(key.replace("opensearch", "elasticsearch"), "absent"))
                     .satisfiesExactly(
@@ -122,6 +124,8 @@ class SearchIT {
                     .hasMessageNotContaining("wrongkey");
             assertThatThrownBy(() -> check(key.replace("ca.pem", "stranger.pem"), index))
                     .hasMessageContaining("not trusted");
+            assertThatThrownBy(() -> check(key.replace("127.0.0.1", "localhost"), index))
+                    .hasMessageContaining("for another host");
             assertThatThrownBy(() -> check(key.replace("/', tls", "/" + index + "', tls"), index))
                     .hasMessageContaining("uri is that of OpenSearch");
             assertThat(front.bulks()).isEmpty();
