@@ -155,7 +155,7 @@ public final class Rig implements AutoCloseable {
                 + SETTINGS.formatted(
                         crew == null ? MYSQL.formatted(servers.hosts()) : crew.source(),
                         redis().settings() + (search == null ? "" : search.redisLanes()),
-                        search == null ? "" : search.sink(),
+                        search == null ? "" : search.sinks(),
                         Table.LISTED_IDS,
                         Table.LISTS,
                         moreRules());
@@ -163,7 +163,7 @@ public final class Rig implements AutoCloseable {
 
     private String moreRules() {
         if (search != null) {
-            return search.rule();
+            return search.rules();
         }
         return crew == null ? "" : Crew.MIRROR_RULE;
     }

@@ -9,8 +9,8 @@ import java.util.Map;
 import java.util.Random;
 
 /**
- * The search side of a round: an index of orders with their merchants and items, which must end equal to the SQL join. The
- * rig's thread controls it.
+ * The search side of a round: an index of orders with their merchants and items, which must end equal to the SQL join, and
+ * one of the orders alone, whose sink has one lane and so lets its batches overlap. The rig's thread controls it.
  */
 public final class Search {
     /** Far below the usual minute, so that lanes are often further apart than the index remembers a delete. */
@@ -19,7 +19,7 @@ public final class Search {
     /** What the bulk lane may write in a second. */
     public static final int BULK_RATE = 1000;
 
-    private static final String RULE = """
+    private static final String RULES = """
               - name: order
                 table: kit.orders
                 when: "row.state != 'HIDDEN'"
@@ -33,7 +33,11 @@ public final class Search {
                 refreshOn:
                   - { table: kit.order_items, primaryKey: [row.order_id] }
                   - { table: kit.merchants, when: "op != 'update' || changed('name')", sql: "SELECT id FROM kit.orders WHERE merchant_id = ?", args: [row.id] }
+              - { name: plain, table: kit.orders, when: "row.state != 'HIDDEN'", sink: plain, index: %1$s-plain, key: "${row.id}", mirror: true }
             """;
+
+    /** So few that the batches of every import, and of every backlog after a fault, overlap. */
+    private static final int PLAIN_BATCH_WRITES = 100;
 
     private static final String FIELDS = """
             {"id": {"type": "integer"}, "merchant_id": {"type": "integer"}, "state": {"type": "keyword"},
@@ -44,6 +48,10 @@ public final class Search {
               'merchant', JSON_EXTRACT(IF(m.id IS NULL, 'null', JSON_OBJECT('name', name)), '$'), 'items', %s)
             FROM kit.orders o LEFT JOIN kit.merchants m ON m.id = o.merchant_id WHERE state != 'HIDDEN'""".formatted(Documents.array(
             "JSON_OBJECT('id', i.id, 'qty', qty)", "i.id", "kit.order_items i WHERE order_id = o.id"));
+
+    private static final String ORDERS = """
+            SELECT id, JSON_OBJECT('id', id, 'merchant_id', merchant_id, 'state', state, 'stamp', stamp, 'origin', origin)
+            FROM kit.orders WHERE state != 'HIDDEN'""";
 
     /** The conditions of the index's bulk lane. Each holds for an import, and none for a user's single row. */
     private static final List<String> CONDITIONS =
@@ -61,6 +69,7 @@ public final class Search {
     private final Servers servers;
     private final String name;
     private final Index index;
+    private final Index plain;
     private int condition;
 
     /** Far above the storefront's ids. */
@@ -71,6 +80,7 @@ public final class Search {
         this.servers = servers;
         name = "orders-" + Long.toHexString(seed);
         index = new Index(servers.search().port(), name, FIELDS, GC_DELETES);
+        plain = new Index(servers.search().port(), name + "-plain", FIELDS, GC_DELETES);
         condition = Math.floorMod(seed, CONDITIONS.size());
     }
 
@@ -83,14 +93,16 @@ public final class Search {
         return ", lanes: [{ name: bulk, when: \"" + REDIS_CONDITIONS.get(condition) + "\", maxRate: 10000/s }]";
     }
 
-    /** An entry of {@code sinks}. */
-    String sink() {
-        return "  search: { type: opensearch, uri: 'http://127.0.0.1:%d', lanes: [{ name: bulk, when: \"%s\", maxRate: %d/s }] }"
-                .formatted(servers.searchProxy().port(), CONDITIONS.get(condition), BULK_RATE);
+    /** Its entries of {@code sinks}. */
+    String sinks() {
+        return """
+                  search: { type: opensearch, uri: 'http://127.0.0.1:%d', lanes: [{ name: bulk, when: "%s", maxRate: %d/s }] }
+                  plain: { type: opensearch, uri: 'http://127.0.0.1:%1$d', batch: { maxWrites: %4$d } }
+                """.formatted(servers.searchProxy().port(), CONDITIONS.get(condition), BULK_RATE, PLAIN_BATCH_WRITES);
     }
 
-    String rule() {
-        return RULE.formatted(name);
+    String rules() {
+        return RULES.formatted(name);
     }
 
     /** Gives both sinks' bulk lanes another condition, and returns the index's. */
@@ -128,13 +140,16 @@ public final class Search {
         return !index.get(id).isMissingNode();
     }
 
-    /** Waits for both lanes, since an index that is right may yet be spoilt by one that is behind. */
+    /** Waits for every lane, since an index that is right may yet be spoilt by one that is behind. */
     void awaitSettled(Rig rig) {
         await(rig, importOrders(SMALLEST_IMPORT));
         awaitDefaultLane(rig);
+        rig.await(
+                "the plain index to get the last order",
+                () -> !plain.get(nextId - 1).isMissingNode());
     }
 
-    /** Throws unless the index equals the join, and then deletes it. Returns how many documents that were. */
+    /** Throws unless each index equals its query, and then deletes them. Returns how many documents the join has. */
     int judge() {
         Map<String, String> join = Documents.of(servers.database(), JOIN);
         index.differenceFrom(join).ifPresent(difference -> {
@@ -144,7 +159,11 @@ public final class Search {
                 .noneMatch(document -> document.contains("\"name\"") && document.contains("\"qty\""))) {
             throw new Verdict("No order had both a merchant and an item, so the join shows nothing.");
         }
+        plain.differenceFrom(Documents.of(servers.database(), ORDERS)).ifPresent(difference -> {
+            throw new Verdict("INDEX_EQUALS_TABLE: " + difference);
+        });
         index.close();
+        plain.close();
         return join.size();
     }
 }
