@@ -9,10 +9,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
+import org.apache.kafka.clients.admin.CreateTopicsResult;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
@@ -28,6 +31,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Asks the brokers about the sink's topic, and keeps notes there. Any thread may call it. */
 final class Brokers implements AutoCloseable {
+    private static final Duration PAUSE = Duration.ofMillis(50);
+
     private final KafkaSettings settings;
     private final Admin admin;
     private final int timeoutMs;
@@ -67,19 +72,36 @@ final class Brokers implements AutoCloseable {
     /** The number of the topic's partitions. A missing topic is created with the brokers' defaults. */
     int findOrCreate() {
         TopicDescription topic = find();
-        return topic == null ? create(false) : topic.partitions().size();
+        return topic == null
+                ? create(false).orElseGet(this::awaitPartitions)
+                : topic.partitions().size();
     }
 
-    /** The number of partitions that the topic has, or with {@code trial} would have. */
-    int create(boolean trial) {
+    /** A broker may hear of a new topic a moment after its creator does. */
+    private int awaitPartitions() {
+        long start = System.nanoTime();
+        while (find() == null && Duration.ofNanos(System.nanoTime() - start).toMillis() < timeoutMs) {
+            LockSupport.parkNanos(PAUSE.toNanos());
+        }
+        return await(describe()).partitions().size();
+    }
+
+    /**
+     * The number of partitions that the topic has, or with {@code trial} would have. It is empty if another client was
+     * first, or if the user lacks DescribeConfigs, without which the brokers create the topic but do not tell.
+     */
+    OptionalInt create(boolean trial) {
         NewTopic topic = new NewTopic(settings.topic(), Optional.empty(), Optional.empty());
         CreateTopicsOptions options =
                 new CreateTopicsOptions().validateOnly(trial).timeoutMs(timeoutMs);
+        CreateTopicsResult result = admin.createTopics(List.of(topic), options);
         try {
-            return await(admin.createTopics(List.of(topic), options).numPartitions(settings.topic()));
+            await(result.all());
+            KafkaFuture<Integer> partitions = result.numPartitions(settings.topic());
+            return partitions.isCompletedExceptionally() ? OptionalInt.empty() : OptionalInt.of(await(partitions));
         } catch (UnavailableException e) {
             if (Reasons.unwrap(e) instanceof TopicExistsException) {
-                return await(describe()).partitions().size();
+                return OptionalInt.empty();
             }
             throw e;
         }

@@ -2,6 +2,7 @@ package io.millrace.sinks.kafka;
 
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.acl.AclOperation;
@@ -19,9 +20,10 @@ public final class KafkaProbe {
             new Sender(settings, CLIENT_ID, CLIENT_ID, 1).close();
             TopicDescription topic = brokers.find();
             if (topic == null) {
+                OptionalInt partitions = brokers.create(true);
                 warnings.accept(("the topic %s does not exist, and will be created with the brokers' default number of"
-                                + " partitions, %d. No more workers than that can share it: create it yourself for more.")
-                        .formatted(settings.topic(), brokers.create(true)));
+                                + " partitions%s. No more workers than that can share it: create it yourself for more.")
+                        .formatted(settings.topic(), partitions.isPresent() ? ", " + partitions.getAsInt() : ""));
             } else if (topic.authorizedOperations() != null
                     && !topic.authorizedOperations().contains(AclOperation.WRITE)) {
                 errors.accept("its user may not write to the topic " + settings.topic() + ". Allow Write on it.");

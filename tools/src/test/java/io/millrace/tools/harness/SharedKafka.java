@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The one Kafka broker of this JVM, which starts on first use and ends with the JVM. A test keeps to topics and groups of
- * its own, and leaves the broker running. A group may ask for a session timeout as short as a second.
+ * its own, and leaves the broker running. A group may ask for a session timeout as short as a second. ACLs bind only
+ * the SASL login, and only on what has some.
  */
 public final class SharedKafka {
     private static final Duration PATIENCE = Duration.ofSeconds(90);
@@ -37,7 +38,11 @@ public final class SharedKafka {
 
     public static synchronized KafkaServer server() {
         if (server == null) {
-            server = KafkaServer.start("group.min.session.timeout.ms=1000");
+            server = KafkaServer.start(
+                    "group.min.session.timeout.ms=1000",
+                    "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+                    "allow.everyone.if.no.acl.found=true",
+                    "super.users=User:ANONYMOUS");
         }
         return server;
     }

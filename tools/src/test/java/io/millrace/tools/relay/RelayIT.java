@@ -30,6 +30,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -37,8 +38,17 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclBindingFilter;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -205,7 +215,7 @@ class RelayIT {
                 feed.config.sinks().get(0).destination().check(feed.config, "out", findings::add, findings::add);
 
         check.accept(new Feed(folder, login(topic, KafkaServer.SASL_PASSWORD)));
-        assertThat(findings).singleElement().asString().contains("does not exist");
+        assertThat(findings).singleElement().asString().contains("does not exist", "partitions, 1.");
         assertThat(SharedKafka.server()
                         .<Set<String>>call(admin -> admin.listTopics().names()))
                 .doesNotContain(topic);
@@ -213,6 +223,30 @@ class RelayIT {
                 .isExactlyInstanceOf(MillraceException.class)
                 .hasMessageContaining("refused the login")
                 .hasMessageNotContaining("hunter2");
+    }
+
+    @Test
+    void createsItsTopicWithOnlyTheAclsThatTheManualNames() throws IOException {
+        String topic = SharedKafka.newName();
+        List<AclBinding> acls = Stream.of(AclOperation.DESCRIBE, AclOperation.WRITE, AclOperation.CREATE)
+                .map(operation -> new AclBinding(
+                        new ResourcePattern(ResourceType.TOPIC, topic, PatternType.LITERAL),
+                        new AccessControlEntry("User:*", "*", operation, AclPermissionType.ALLOW)))
+                .toList();
+        KafkaServer kafka = SharedKafka.server();
+        kafka.call(admin -> admin.createAcls(acls).all());
+        await().until(() -> kafka.<Collection<AclBinding>>call(
+                        admin -> admin.describeAcls(AclBindingFilter.ANY).values())
+                .containsAll(acls));
+        Feed feed = new Feed(folder, login(topic, KafkaServer.SASL_PASSWORD));
+
+        List<String> findings = new ArrayList<>();
+        feed.config.sinks().get(0).destination().check(feed.config, "out", findings::add, findings::add);
+        assertThat(findings).singleElement().asString().contains("does not exist", "number of partitions. No more");
+        try (LaneSink sink = feed.sink()) {
+            sink.open();
+        }
+        assertThat(kafka.endOffsets(topic)).hasSize(1);
     }
 
     @Test
