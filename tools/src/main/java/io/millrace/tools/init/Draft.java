@@ -106,7 +106,8 @@ public record Draft(String text, List<String> notes) {
             return tables;
         } catch (ServerError e) {
             throw new SettingsException(
-                    e.getMessage() + ". Correct --user, or the password in " + Starter.PASSWORD + ".");
+                    e.getMessage() + ". Correct --user, the password in " + Starter.PASSWORD + ", or the TLS options."
+                            + " If the server has an anonymous account for this host, create the user for this host too.");
         } catch (IOException e) {
             throw new MillraceException(
                     "%s could not be asked (%s). Start it, or correct --host, --port and the TLS options."

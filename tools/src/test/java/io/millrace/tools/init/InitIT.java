@@ -42,6 +42,8 @@ class InitIT {
                 "init", "--user=no", "--port=" + database.port(), "--redis=" + redis.uri(), "--output=" + file
             };
 
+            assertThat(JAR.run("init", "--user=absent", options[2], options[3]).stderr())
+                    .contains("Access denied", "DB_PASSWORD", "TLS options", "anonymous account");
             Millrace.Result empty = JAR.run(options[0], options[1], options[2], options[3], "none.*")
                     .succeeded();
             assertThat(empty.stdout()).contains("table: [\"none.*\"]");
