@@ -1,6 +1,7 @@
 package io.millrace.sinks.http;
 
 import java.net.ConnectException;
+import java.net.NoRouteToHostException;
 import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
 import java.net.http.HttpTimeoutException;
@@ -38,7 +39,7 @@ public final class Trouble {
         if (is(failure, SSLException.class)) {
             return "TLS with the %1$s failed. Check that it speaks https, and whether it wants tls.cert.";
         }
-        if (is(failure, ConnectException.class)) {
+        if (is(failure, ConnectException.class) || is(failure, NoRouteToHostException.class)) {
             return "The %1$s takes no connection. Start the %2$s, or correct the sink's uri.";
         }
         return "The connection to the %1$s ended without an HTTP answer. Check the %2$s, and the sink's uri.";
