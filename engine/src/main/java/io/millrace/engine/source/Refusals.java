@@ -57,7 +57,8 @@ final class Refusals {
         boolean neverWorked = !hasStreamed && settings.hosts().size() == 1;
         if (LOGIN_ERRORS.contains(e.code()) && neverWorked) {
             throw new MillraceException(
-                    "source %s cannot log in. %s. Check its user and password. A password with a # needs quotes in YAML."
+                    ("source %s cannot log in. %s. Check its user and password. A password with a # needs quotes in YAML."
+                                    + " The account may also require a client certificate, or be hidden by an anonymous one.")
                             .formatted(settings.name(), said),
                     e);
         }

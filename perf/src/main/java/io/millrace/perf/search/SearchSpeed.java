@@ -23,12 +23,12 @@ import picocli.CommandLine.Option;
 @Command(name = "perf/run search", showDefaultValues = true)
 public final class SearchSpeed implements Callable<Integer> {
     private static final int POLL_MS = 50;
-    private static final int WARM_UP_BULKS = 100;
+    private static final int WARM_UP_DOCUMENTS = 200_000;
     private static final int SAMPLE = 1000;
     private static final String ROW = "%-14s%-15s%,13.0f%,10.0f%11.0f%%%10.1f%12.1f%10s";
 
     @Option(names = "--rows", description = "How many orders to index.")
-    private int rows = 400_000;
+    private int rows = 1_000_000;
 
     @Option(names = "--repeat", description = "How many rounds; the best of each contender counts.")
     private int repeat = 1;
@@ -105,11 +105,7 @@ public final class SearchSpeed implements Callable<Integer> {
     private void contest(SearchBed bed, Shape shape) throws IOException {
         Map<String, String> documents = Documents.of(bed.database, shape.sql("TRUE"));
         List<byte[]> bodies = SearchBed.bodies(documents);
-        try (Index index = bed.create("warm-up", Shape.FIELDS)) {
-            int bulks = shape == Shape.PLAIN ? WARM_UP_BULKS : WARM_UP_BULKS / 4;
-            SearchBed.load(index, bodies.subList(0, Math.min(bodies.size(), bulks)))
-                    .join();
-        }
+        warmUp(bed, shape, bodies);
         double bestLoader = 0;
         double bestMillrace = 0;
         for (int round = 0; round < repeat; round++) {
@@ -134,6 +130,23 @@ public final class SearchSpeed implements Callable<Integer> {
         }
         print(shape, "one at a time", timeOneAtATime(bed, shape, documents), bestLoader, "");
         table.atLeast(shape.target, bestMillrace / bestLoader, "the share of the loader's rate, " + shape.label + ",");
+    }
+
+    /** The server compiles its code for the requests that it sees, so it gets both contenders'. Millrace is timed cold. */
+    private void warmUp(SearchBed bed, Shape shape, List<byte[]> bodies) throws IOException {
+        int documents = Math.min(rows, WARM_UP_DOCUMENTS);
+        // Millrace's index goes last, since a request that it has left behind would create it again.
+        try (Index index = bed.create("orders", Shape.FIELDS);
+                Index loaded = bed.create("warm-up", Shape.FIELDS)) {
+            try (Jar pipeline = bed.start("earliest", "", shape.rule())) {
+                while (index.writes() < documents) {
+                    pipeline.requireRunning();
+                    Host.hold(POLL_MS);
+                }
+            }
+            SearchBed.load(loaded, bodies.subList(0, documents / SearchBed.BULK_DOCUMENTS))
+                    .join();
+        }
     }
 
     private void print(Shape shape, String contender, Pace pace, double loaderRate, String cpu) {

@@ -123,7 +123,8 @@ public final class RedisDestination extends Destination {
                 }
             }
         } catch (UnavailableException e) {
-            throw new UnavailableException(e.getMessage() + " Start it, or correct the sink's uri.", e);
+            throw new UnavailableException(
+                    e.getMessage() + " If it is down, start it, or else correct the sink's uri or tls.", e);
         }
     }
 
