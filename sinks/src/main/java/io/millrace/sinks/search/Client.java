@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
@@ -185,8 +186,10 @@ final class Client implements AutoCloseable {
     }
 
     private @Nullable Connection takeIdle() {
-        for (Connection each : idle) {
-            if (each.idleNs() > MAX_IDLE.toNanos() && idle.remove(each)) {
+        for (Iterator<Connection> all = idle.iterator(); all.hasNext(); ) {
+            Connection each = all.next();
+            if (each.idleNs() > MAX_IDLE.toNanos()) {
+                all.remove();
                 each.close();
             }
         }
