@@ -2,6 +2,7 @@ package io.millrace.tools.cli;
 
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.SettingsException;
+import io.millrace.engine.mysql.TlsSettings;
 import io.millrace.tools.config.ProcessText;
 import io.millrace.tools.init.Draft;
 import io.millrace.tools.init.Starter;
@@ -12,8 +13,11 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -43,7 +47,8 @@ final class InitCommand implements Callable<Integer> {
     @Option(
             names = "--tls-mode",
             paramLabel = "MODE",
-            description = "disabled, preferred, required, verify_ca or verify_identity.")
+            completionCandidates = TlsModes.class,
+            description = "One of ${COMPLETION-CANDIDATES}.")
     private @Nullable String mode;
 
     @Option(names = "--tls-ca", paramLabel = "FILE", description = "The authorities to trust, as PEM.")
@@ -63,6 +68,16 @@ final class InitCommand implements Callable<Integer> {
 
     @Parameters(paramLabel = "TABLE", description = "db.table, in which * stands for any characters. None means all.")
     private List<String> tables = new ArrayList<>();
+
+    /** For completion alone: the mode is checked with the rest of the configuration. */
+    static final class TlsModes implements Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return Arrays.stream(TlsSettings.Mode.values())
+                    .map(mode -> mode.name().toLowerCase(Locale.ROOT))
+                    .iterator();
+        }
+    }
 
     @Override
     public Integer call() throws IOException {

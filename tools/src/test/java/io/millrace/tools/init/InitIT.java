@@ -68,6 +68,7 @@ class InitIT {
     @Test
     void printsTheSchemaAndCompletion() {
         assertThat(JAR.run("schema").succeeded().stdout()).contains("draft-07", "\"rulesDir\"");
-        assertThat(JAR.run("completion").succeeded().stdout()).contains("_picocli_millrace_init", "--offline");
+        assertThat(JAR.run("completion").succeeded().stdout())
+                .contains("_picocli_millrace_init", "--offline", "\"verify_identity\"");
     }
 }
