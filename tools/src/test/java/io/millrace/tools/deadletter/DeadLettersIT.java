@@ -154,6 +154,15 @@ class DeadLettersIT {
         insert(5);
         rig.awaitLength("beside", 5);
         assertThat(rig.length("all")).isEqualTo(3);
+        assertThat(Rig.JAR
+                        .run("status", rig.config(), "--json")
+                        .succeeded()
+                        .json()
+                        .get(0)
+                        .path("lanes"))
+                .filteredOn(lane -> lane.path("bottleneck").asText().equals("paused"))
+                .extracting(lane -> lane.path("sink").asText())
+                .containsExactly("cache");
 
         rig.redis("DEL", "log");
         assertThat(results(letters("--retry").succeeded())).startsWith("written", "written", "written");
