@@ -25,10 +25,10 @@ final class LaneCheck {
             List<RowLayout> tables = sources.stream()
                     .flatMap(source -> tablesOf(config, sink, source))
                     .toList();
-            boolean ran =
-                    config.rules().stream().anyMatch(rule -> rule.sink().equals(sink.name()) && established.test(rule));
             for (LaneConfig lane : sink.lanes()) {
                 for (String problem : lane.condition().problemsWithAll(tables)) {
+                    boolean ran = config.rules().stream()
+                            .anyMatch(rule -> rule.sink().equals(sink.name()) && established.test(rule));
                     findings.add(new Finding(
                             ran ? Finding.Level.WARNING : Finding.Level.ERROR,
                             lane.place(),
