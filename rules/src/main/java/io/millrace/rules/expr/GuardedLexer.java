@@ -40,7 +40,7 @@ final class GuardedLexer extends ExpressionLexer {
     private static final Pattern HUGE_EXPONENT = Pattern.compile("(?U)\\s*+[\\d.]++[eE].?\\d{4}");
 
     private final String source;
-    private final Matcher hugeExponent;
+    private final @Nullable Matcher hugeExponent;
     private int depth;
     private int recursiveOperators;
     private int signs;
@@ -50,7 +50,19 @@ final class GuardedLexer extends ExpressionLexer {
     GuardedLexer(String source) {
         super(Sandbox.AVIATOR, source);
         this.source = source;
-        hugeExponent = HUGE_EXPONENT.matcher(source);
+        hugeExponent = mayHaveExponent(source) ? HUGE_EXPONENT.matcher(source) : null;
+    }
+
+    /** Spares most expressions a search at each token. */
+    private static boolean mayHaveExponent(String source) {
+        for (int i = 1; i < source.length(); i++) {
+            char letter = source.charAt(i);
+            char before = source.charAt(i - 1);
+            if ((letter == 'e' || letter == 'E') && (before == '.' || Character.isDigit(before))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     static RuleException tooDeep() {
@@ -68,7 +80,9 @@ final class GuardedLexer extends ExpressionLexer {
         int start = getCurrentIndex();
         // The parser would read a pattern's first characters as a token, and so lose the M of /5M/.
         boolean raw = !analyse || opensPattern;
-        if (!raw && hugeExponent.region(start, source.length()).lookingAt()) {
+        if (!raw
+                && hugeExponent != null
+                && hugeExponent.region(start, source.length()).lookingAt()) {
             throw new RuleException("A number's exponent has at most three digits.");
         }
         Token<?> token = super.scan(!raw);

@@ -14,8 +14,6 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.WeakHashMap;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** The rules of one sink, and their bindings to the tables in use. Shared by all threads. */
 final class SinkRules implements Rules {
@@ -94,21 +92,20 @@ final class SinkRules implements Rules {
     /** What decides which keys and members a rule writes. */
     private static String keying(RuleSpec spec) {
         RuleSpec.Output output = spec.output();
-        return Stream.<Object>of(
-                        spec.name(),
-                        String.valueOf(spec.source()),
-                        spec.tables(),
-                        spec.excludeTables(),
-                        new TreeSet<>(spec.ops()),
-                        String.valueOf(spec.when()),
-                        spec.key(),
-                        output.as(),
-                        output.mirror(),
-                        output.tombstoneTtl(),
-                        String.valueOf(output.member()),
-                        String.valueOf(output.index()))
-                .map(Object::toString)
-                .collect(Collectors.joining("\0"));
+        return String.join(
+                "\0",
+                spec.name(),
+                String.valueOf(spec.source()),
+                spec.tables().toString(),
+                spec.excludeTables().toString(),
+                new TreeSet<>(spec.ops()).toString(),
+                String.valueOf(spec.when()),
+                spec.key(),
+                String.valueOf(output.as()),
+                String.valueOf(output.mirror()),
+                String.valueOf(output.tombstoneTtl()),
+                String.valueOf(output.member()),
+                String.valueOf(output.index()));
     }
 
     @Override
