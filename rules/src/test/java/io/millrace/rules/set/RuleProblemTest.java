@@ -68,7 +68,9 @@ class RuleProblemTest {
                 "row.s =~ /(?i)\\x{1c80}/ -> Use lower()",
                 "row.s =~ /(?si:[a-学])/ -> Use lower()",
                 "row.s =~ /(?i)[\\x{100}-\\x{2000}]/ -> Use lower()",
-                "row.id < 1e2000000000 -> exponent"
+                "row.id < 1e2000000000 -> exponent",
+                "row.id < 1.E-2000000000 -> exponent",
+                "row.id < .5e2000000000 -> exponent"
             })
     void refuses(String when, String message) {
         assertRefused(when, message);
