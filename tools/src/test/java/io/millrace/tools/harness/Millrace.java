@@ -26,6 +26,7 @@ public final class Millrace {
 
     private final List<String> jvmOptions;
     private final Map<String, String> environment;
+    private final boolean archived;
 
     /** How a process ended. */
     public record Result(int exitCode, String stdout, String stderr) {
@@ -51,25 +52,31 @@ public final class Millrace {
         }
     }
 
-    private Millrace(List<String> jvmOptions, Map<String, String> environment) {
+    private Millrace(List<String> jvmOptions, Map<String, String> environment, boolean archived) {
         this.jvmOptions = jvmOptions;
         this.environment = environment;
+        this.archived = archived;
     }
 
     /** Plain {@code java -jar}, in the C locale, which is the least forgiving. */
     public static Millrace jar() {
-        return new Millrace(List.of(), Map.of("LANG", "C", "LC_ALL", "C"));
+        return new Millrace(List.of(), Map.of("LANG", "C", "LC_ALL", "C"), false);
+    }
+
+    /** The same, but it starts from the {@link ClassArchive}. */
+    public Millrace withClassArchive() {
+        return new Millrace(jvmOptions, environment, true);
     }
 
     public Millrace withJvmOptions(String... options) {
         return new Millrace(
-                Stream.concat(jvmOptions.stream(), Stream.of(options)).toList(), environment);
+                Stream.concat(jvmOptions.stream(), Stream.of(options)).toList(), environment, archived);
     }
 
     public Millrace withEnv(String name, String value) {
         Map<String, String> more = new HashMap<>(environment);
         more.put(name, value);
-        return new Millrace(jvmOptions, more);
+        return new Millrace(jvmOptions, more, archived);
     }
 
     /** Runs a command to its end. The arguments may be paths or numbers. */
@@ -92,6 +99,9 @@ public final class Millrace {
     public ProcessBuilder builder(Object... arguments) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        if (archived) {
+            command.add("-XX:SharedArchiveFile=" + ClassArchive.file());
+        }
         command.addAll(jvmOptions);
         command.add("-jar");
         command.add(requireNonNull(

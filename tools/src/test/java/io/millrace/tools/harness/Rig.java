@@ -35,7 +35,9 @@ import org.awaitility.core.ThrowingRunnable;
 public final class Rig implements AutoCloseable {
     public static final String NAME = "orders";
     public static final Duration PATIENCE = Duration.ofSeconds(60);
-    public static final Millrace JAR = Millrace.jar().withJvmOptions("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+    public static final Millrace JAR = Millrace.jar()
+            .withJvmOptions("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
+            .withClassArchive();
 
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final Pattern DB = Pattern.compile("\\bDB\\b");
