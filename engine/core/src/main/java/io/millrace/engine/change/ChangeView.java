@@ -29,6 +29,7 @@ public final class ChangeView {
     private String db = "";
     private String table = "";
     private @Nullable String statement;
+    private @Nullable Aim aim;
 
     /**
      * Points at one row of a rows body.
@@ -60,6 +61,17 @@ public final class ChangeView {
         this.transaction = transaction;
         this.version = version;
         this.statement = statement;
+        aim = null;
+    }
+
+    /** It follows {@link #place}. */
+    public void aim(@Nullable Aim rules) {
+        aim = rules;
+    }
+
+    /** The only rules that are to take it; null if it is for all. */
+    public @Nullable Aim aim() {
+        return aim;
     }
 
     /** Another view of the same bytes, for another thread. */
@@ -67,6 +79,7 @@ public final class ChangeView {
         ChangeView copy = new ChangeView();
         copy.wrapTable(op, db, table);
         copy.place(transaction(), version, statement);
+        copy.aim = aim;
         if (hasRows()) {
             copy.rows.wrap(rows);
         }

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.api.Op;
 import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.change.TableEvent;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.position.Transaction;
@@ -37,6 +39,14 @@ public final class ChangeCursor {
         default boolean passesUnknownColumns(TableSchema schema) {
             return false;
         }
+
+        /** Whether rows with that aim are wanted, given whether their table is. */
+        default boolean wantsAimed(Aim aim, boolean tableWanted) {
+            return tableWanted && !aim.isResync();
+        }
+
+        /** Is told of each event that is not taken yet, in its place among the changes. */
+        default void tableEvent(TableEvent event) {}
     }
 
     /** Looks at the rows of one wanted table that were logged together, before any is decoded. */
@@ -60,6 +70,7 @@ public final class ChangeCursor {
     private long lastTakenVersion;
     private long passed;
     private @Nullable String statement;
+    private @Nullable Aim aim;
 
     private @Nullable RowLayout layout;
     private RowsKind kind = RowsKind.INSERT;
@@ -112,6 +123,7 @@ public final class ChangeCursor {
                         requireNonNull(layout), kind, body.array(), body.position(), rowOffset, body.limit());
                 if (pass(1)) {
                     view.place(state.transaction(), version, statement);
+                    view.aim(aim);
                     return true;
                 }
             } else if (block.remaining() == 0) {
@@ -139,6 +151,12 @@ public final class ChangeCursor {
             case Frames.CHECKPOINT, Frames.POSITION, Frames.TRANSACTION, Frames.SNAPSHOT -> begin(type);
             case Frames.TABLE -> readTable();
             case Frames.STATEMENT -> statement = body.remaining() == 0 ? null : body.utf8(body.remaining());
+            case Frames.AIM -> aim = Aim.read(body);
+            case Frames.TABLE_EVENT -> {
+                if (committed ? version >= lastTakenVersion : taken == null) {
+                    filter.tableEvent(TableEvent.read(body));
+                }
+            }
             case Frames.ROWS -> {
                 if (committed) {
                     readRows(view);
@@ -184,6 +202,7 @@ public final class ChangeCursor {
             time.pass(transaction);
         }
         statement = null;
+        aim = null;
         version = transaction.firstVersion() - 1;
         lastVersion = transaction.lastVersion();
         lastTakenVersion = version;
@@ -205,9 +224,9 @@ public final class ChangeCursor {
         Table table = requireNonNull(tables.get(body.i32()), "rows before their table");
         kind = RowsKind.of(body.u8());
         int count = body.i32();
-        RowLayout wanted = table.wanted() && version + count > lastTakenVersion
-                ? table.schema().layout()
-                : null;
+        boolean isWanted = aim == null ? table.wanted() : filter.wantsAimed(aim, table.wanted());
+        RowLayout wanted =
+                isWanted && version + count > lastTakenVersion ? table.schema().layout() : null;
         if (wanted != null && isReadable(wanted.schema())) {
             layout = wanted;
             rowsLeft = count;
@@ -223,6 +242,7 @@ public final class ChangeCursor {
     private void sift(Sieve by, ChangeView view) {
         view.wrapRow(requireNonNull(layout), kind, body.array(), body.position(), rowOffset, body.limit());
         view.place(state.transaction(), version + 1, statement);
+        view.aim(aim);
         if (!by.keeps(view, rowsLeft)) {
             pass(rowsLeft);
             rowsLeft = 0;

@@ -1,6 +1,7 @@
 package io.millrace.engine.frame;
 
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.TableEvent;
 import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.schema.SchemaCodec;
 import java.time.ZoneId;
@@ -61,6 +62,12 @@ final class FrameEncoder {
     void putTime(int type, long micros) {
         int body = Frames.begin(frame.clear(), type);
         frame.putLong(micros);
+        send(body);
+    }
+
+    void putTableEvent(TableEvent event) {
+        int body = Frames.begin(frame.clear(), Frames.TABLE_EVENT);
+        frame.put(event.toBytes());
         send(body);
     }
 

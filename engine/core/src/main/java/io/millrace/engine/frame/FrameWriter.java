@@ -1,5 +1,6 @@
 package io.millrace.engine.frame;
 
+import io.millrace.engine.change.TableEvent;
 import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.position.Span;
 import io.millrace.engine.row.RowLayout;
@@ -209,6 +210,13 @@ public final class FrameWriter implements AutoCloseable {
     public void gap(long untilMicros) {
         begin(0);
         frames.putTime(Frames.GAP, untilMicros);
+        end(0);
+    }
+
+    /** Records an event that belongs to no transaction. A reader may get it twice, so it must not say that rows are gone. */
+    public void tableEvent(TableEvent event) {
+        begin(0);
+        frames.putTableEvent(event);
         end(0);
     }
 

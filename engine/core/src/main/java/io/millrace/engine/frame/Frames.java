@@ -47,6 +47,12 @@ final class Frames {
     /** Transactions that were committed before this time may be missing here. */
     static final int GAP = 23;
 
+    /** The rules that are to take the rows that follow in this page. */
+    static final int AIM = 24;
+
+    /** Tables have changed without row events. In a transaction, it comes before the statement's own change. */
+    static final int TABLE_EVENT = 25;
+
     /** The table id, the kind and the count that come before the row images. */
     static final int ROWS_PREFIX_BYTES = 9;
 

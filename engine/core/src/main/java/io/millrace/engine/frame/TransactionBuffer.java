@@ -2,6 +2,8 @@ package io.millrace.engine.frame;
 
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.Aim;
+import io.millrace.engine.change.TableEvent;
 import io.millrace.engine.file.SpillFile;
 import io.millrace.engine.row.RowsKind;
 import java.nio.file.Path;
@@ -60,6 +62,18 @@ public final class TransactionBuffer implements AutoCloseable {
     /** Names the SQL of the rows that follow; empty for none. */
     public void addStatement(byte[] utf8, int offset, int length) {
         addFrame(Frames.STATEMENT, utf8, offset, length);
+    }
+
+    /** Names the rules that are to take the rows that follow, in a page. */
+    public void addAim(Aim aim) {
+        byte[] body = aim.toBytes();
+        addFrame(Frames.AIM, body, 0, body.length);
+    }
+
+    /** The statement's own change must follow it, since it counts as taken when that is. */
+    public void addTableEvent(TableEvent event) {
+        byte[] body = event.toBytes();
+        addFrame(Frames.TABLE_EVENT, body, 0, body.length);
     }
 
     public void addTruncate(String db, String table) {

@@ -2,6 +2,7 @@ package io.millrace.engine.lane;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.journal.JournalFollower;
@@ -52,6 +53,11 @@ final class JournalCursor implements AutoCloseable, ChangeCursor.Filter {
     @Override
     public boolean wants(String name, String db, String table) {
         return !table.isEmpty() && rules().watches(name, db, table);
+    }
+
+    @Override
+    public boolean wantsAimed(Aim aim, boolean tableWanted) {
+        return !aim.targets().isEmpty();
     }
 
     /** Rows that were pulled while no rule named their table are older than the reload that names it. */

@@ -92,6 +92,11 @@ public final class Lane implements AutoCloseable {
         return stage.firstContact();
     }
 
+    /** What the sink held when it first answered. */
+    public CompletableFuture<Progress> firstFound() {
+        return stage.firstFound();
+    }
+
     public LaneGauge gauge() {
         return stage.gauge();
     }

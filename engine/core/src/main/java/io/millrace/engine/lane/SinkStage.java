@@ -78,6 +78,7 @@ final class SinkStage implements Agent {
     private final LaneGauge gauge;
     private final Consumer<LaneSink> onNoProgress;
     private final CompletableFuture<Progress> firstContact = new CompletableFuture<>();
+    private final CompletableFuture<Progress> firstFound = new CompletableFuture<>();
     private final CompletableFuture<Void> drained = new CompletableFuture<>();
     private volatile boolean draining;
 
@@ -125,6 +126,10 @@ final class SinkStage implements Agent {
     /** Where the lane goes on from, as far as that is known after the first attempt to reach the sink. */
     CompletableFuture<Progress> firstContact() {
         return firstContact;
+    }
+
+    CompletableFuture<Progress> firstFound() {
+        return firstFound;
     }
 
     Progress resumePoint() {
@@ -265,6 +270,7 @@ final class SinkStage implements Agent {
         gauge.calling(true);
         Progress found = sink.open();
         gauge.calling(false);
+        firstFound.complete(found);
         if (window == null
                 && found.equals(Progress.NONE)
                 && checkpoint.progress().equals(Progress.NONE)) {

@@ -5,11 +5,17 @@ import io.millrace.engine.lane.Lane;
 import io.millrace.engine.pipeline.PipelineSettings.LanePlan;
 import io.millrace.engine.priority.EpochKeeper;
 import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.MirrorKeeper;
 import java.util.List;
 import java.util.function.Consumer;
 
 /** What a pipeline's lanes read, and all else in which lanes on journals differ from lanes on partitions. */
 interface LaneSources {
+    /** What keeps that sink's mirrors equal to their tables. */
+    default MirrorKeeper mirrors(String sink) {
+        return MirrorKeeper.NONE;
+    }
+
     /** Starts a lane of that plan on them. */
     Lane start(LanePlan plan, Lane.Parts parts, Consumer<Throwable> onFailure);
 

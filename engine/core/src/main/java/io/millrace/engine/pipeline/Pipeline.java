@@ -10,6 +10,7 @@ import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.lane.RuleSetVersions;
 import io.millrace.engine.latency.Stage;
 import io.millrace.engine.position.SourceKind;
+import io.millrace.engine.resync.Resyncs;
 import io.millrace.engine.source.SourceSnapshots;
 import io.millrace.engine.status.PipelineHealth;
 import io.millrace.engine.status.PipelineStatus;
@@ -55,6 +56,7 @@ public final class Pipeline implements AutoCloseable {
     private volatile @Nullable DeadLetterAdmin deadLetterAdmin;
     private volatile List<SourceSnapshots> snapshots = List.of();
     private volatile @Nullable StatusCollector statusCollector;
+    private volatile @Nullable Resyncs resyncs;
     private volatile boolean closing;
 
     private Pipeline(PipelineSettings configured, DataDir dataDir) {
@@ -152,6 +154,7 @@ public final class Pipeline implements AutoCloseable {
             deadLetterAdmin = runtime.deadLetterAdmin();
             statusCollector = runtime.statusCollector();
             snapshots = runtime.snapshots();
+            resyncs = runtime.resyncs();
             started.complete(null);
             CompletableFuture<?> unused = runtime.streaming().thenRun(() -> {
                 LOG.info("pipeline {} ready", settings.name());
@@ -208,6 +211,12 @@ public final class Pipeline implements AutoCloseable {
     public List<SourceSnapshots> snapshots() {
         started.join();
         return snapshots;
+    }
+
+    /** Its resyncs, once its lanes have started. */
+    public Resyncs resyncs() {
+        started.join();
+        return requireStarted(resyncs);
     }
 
     /** Its dead letters, once its lanes have started. */

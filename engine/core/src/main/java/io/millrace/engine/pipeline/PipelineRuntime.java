@@ -3,6 +3,7 @@ package io.millrace.engine.pipeline;
 import io.millrace.engine.datadir.DataDir;
 import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.lane.RuleSetVersions;
+import io.millrace.engine.resync.Resyncs;
 import io.millrace.engine.source.SourceSnapshots;
 import io.millrace.engine.status.StatusCollector;
 import java.time.Duration;
@@ -28,6 +29,10 @@ interface PipelineRuntime extends AutoCloseable {
 
     /** That of the lanes that run now. */
     StatusCollector statusCollector();
+
+    default Resyncs resyncs() {
+        return Resyncs.NONE;
+    }
 
     /** Each journalled source's. */
     default List<SourceSnapshots> snapshots() {

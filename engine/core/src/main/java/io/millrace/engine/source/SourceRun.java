@@ -11,6 +11,15 @@ public interface SourceRun {
 
     SourceSnapshots snapshots();
 
+    /** A new one, which has not connected yet. Any thread may ask. */
+    default TableAccess newTableAccess() {
+        throw new UnsupportedOperationException();
+    }
+
+    default JournalTurns turns() {
+        throw new UnsupportedOperationException();
+    }
+
     /** Has it journal the source's time too, which a reconciliation needs. It is called before {@link #start}. */
     Supplier<TimeStanding> keepTime();
 

@@ -1,5 +1,6 @@
 package io.millrace.engine.source;
 
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.sql.TableName;
 import java.util.List;
@@ -19,6 +20,25 @@ public interface SourceSnapshots extends AutoCloseable {
 
     /** Queues those tables durably. Each is read whole after this call. */
     List<TableSnapshot> request(List<TableName> tables);
+
+    /**
+     * Queues a table durably, for the rules of that aim. A resync's job takes the place of any other resync's on that table.
+     *
+     * @param anew false to go on with an unfinished job for the same table and aim, if there is one
+     */
+    default TableSnapshot request(TableName table, Aim aim, boolean anew) {
+        throw new UnsupportedOperationException();
+    }
+
+    /** Whether its source has {@code snapshot: true}, so that mirrors are to hold every row. */
+    default boolean fillsMirrors() {
+        return false;
+    }
+
+    /** Its source's {@code snapshotRate}; 0 for no limit. */
+    default long rowsPerSecond() {
+        return 0;
+    }
 
     /** To be called now and then. */
     void tidy();

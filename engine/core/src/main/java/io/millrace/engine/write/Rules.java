@@ -1,6 +1,7 @@
 package io.millrace.engine.write;
 
 import io.millrace.engine.change.ChangeView;
+import java.util.List;
 import java.util.Map;
 
 /** The rules that feed one sink. Immutable, and shared by all threads. */
@@ -57,6 +58,32 @@ public interface Rules {
     /** The others. */
     default Rules replacing() {
         return this;
+    }
+
+    /** Those of them that the row index keeps track of. */
+    default List<TrackedRule> tracked() {
+        return List.of();
+    }
+
+    /** The one mirror of this sink that had that name and that {@link TrackedRule#definition}. It can only locate and remove. */
+    default Rules former(String name, String definition) {
+        return NONE;
+    }
+
+    /** A locator for one thread at a time. */
+    default Locator newLocator() {
+        return (row, writes) -> {};
+    }
+
+    /** Finds what mirrored rows hold. It counts nothing as a rule's, runs no Java check, and throws nothing. */
+    interface Locator {
+        /**
+         * Adds, for each mirror whose condition holds for the row, the write that puts it in its place: with its rule, key
+         * and lifetime, and with no value but a member and its score. A mirror that cannot evaluate the row adds nothing.
+         *
+         * @param row a snapshot's row, which may have only the {@link TrackedRule#columnsRead}
+         */
+        void locate(ChangeView row, Writes writes);
     }
 
     /** Runs the rules, one after another. */

@@ -26,6 +26,7 @@ public final class Write {
     private long ttlMs;
     private boolean ofOldRow;
     private boolean fixedIndex;
+    private boolean ifPresent;
     /** The most entries, or the bits of the score. */
     private long operand;
     /** The mirrored row that it is for, as a hash whose lowest bit says whether the row leaves; 0 if none. */
@@ -155,6 +156,16 @@ public final class Write {
         return fixedIndex;
     }
 
+    public Write ifPresent(boolean only) {
+        ifPresent = only;
+        return this;
+    }
+
+    /** Whether it is to be made only if the sink has its key, or for a member that member. */
+    public boolean isIfPresent() {
+        return ifPresent;
+    }
+
     boolean belongsTo(PartitionMove half) {
         return half == PartitionMove.WHOLE || ofOldRow == (half == PartitionMove.LEAVING);
     }
@@ -200,6 +211,7 @@ public final class Write {
         copy.operand = operand;
         copy.holder = holder;
         copy.fixedIndex = fixedIndex;
+        copy.ifPresent = ifPresent;
         copy.envelope = envelope;
         return copy;
     }

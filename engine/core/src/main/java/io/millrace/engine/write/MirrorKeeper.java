@@ -1,0 +1,42 @@
+package io.millrace.engine.write;
+
+import java.util.function.Consumer;
+
+/**
+ * The row index and the resyncs, as the lanes of one sink see them. Any thread may call it. A call may wait for the index
+ * to catch up, and throws an {@link io.millrace.engine.error.UnavailableException} while the disk does not take it.
+ */
+public interface MirrorKeeper {
+    /** Where no table can be read, as on a worker. */
+    MirrorKeeper NONE = new MirrorKeeper() {};
+
+    /** Whether it does anything. If not, mirrors have only the log to go by. */
+    default boolean readsTables() {
+        return false;
+    }
+
+    /**
+     * Has every mirror of the sink written again from the tables, after all that is journalled now. The request is durable
+     * when it returns.
+     *
+     * @param cause for the status, such as {@code a loss of data}
+     */
+    default void rewriteAll(String cause) {}
+
+    /** The same for one mirror. */
+    default void rewrite(String rule, String cause) {}
+
+    /** Notes that a rule failed on a resync's row. The verdict shows it until that rule is next resynced. It never waits. */
+    default void failed(String rule, String reason) {}
+
+    /** Notes that the sink may have keys of rows that are gone, and that nothing can name. It holds until an audit. */
+    default void requireAudit(String cause) {}
+
+    /** Whether a row holds the member that this write of a mirror removes, as of all that is journalled now. */
+    default boolean isHeld(Write removal) {
+        return false;
+    }
+
+    /** Gives a write for each member that rows hold in this write's key, as of all that is journalled now. It may repeat some. */
+    default void forEachMember(Write member, Consumer<Write> adds) {}
+}
