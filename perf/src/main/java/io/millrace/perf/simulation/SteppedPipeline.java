@@ -10,6 +10,7 @@ import io.millrace.engine.lane.LaneSettings;
 import io.millrace.engine.lane.RuleSetVersions;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.thread.Scheduler;
+import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Rules;
 import io.millrace.perf.launch.Host;
 import io.millrace.perf.micro.RuleTexts;
@@ -70,6 +71,7 @@ final class SteppedPipeline {
                     ruleSets,
                     plan.sink(),
                     null,
+                    MirrorKeeper.NONE,
                     setup.checkpoint(plan),
                     new DeadLetters(id, setup.dataDir().resolve(id + ".letters"), DeadLetters.DEFAULT_MAX_BYTES),
                     plan.meters(),

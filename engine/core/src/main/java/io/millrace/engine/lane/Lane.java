@@ -12,6 +12,7 @@ import io.millrace.engine.thread.Scheduler;
 import io.millrace.engine.thread.Signal;
 import io.millrace.engine.write.BufferingSink;
 import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.MirrorKeeper;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -44,6 +45,7 @@ public final class Lane implements AutoCloseable {
             RuleSetVersions ruleSets,
             LaneSink sink,
             @Nullable OrderedLaneSink orderedSink,
+            MirrorKeeper mirrors,
             Path checkpoint,
             DeadLetters deadLetters,
             LaneMeters meters,
@@ -78,6 +80,7 @@ public final class Lane implements AutoCloseable {
                 parts.ruleSets(),
                 input,
                 parts.orderedSink(),
+                parts.mirrors(),
                 feederSignal,
                 new Signal(),
                 parts.scheduler(),

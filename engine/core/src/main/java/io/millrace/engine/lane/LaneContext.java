@@ -3,6 +3,7 @@ package io.millrace.engine.lane;
 import io.millrace.engine.priority.OrderedLaneSink;
 import io.millrace.engine.thread.Scheduler;
 import io.millrace.engine.thread.Signal;
+import io.millrace.engine.write.MirrorKeeper;
 import java.util.function.Consumer;
 import org.agrona.concurrent.NanoClock;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,7 @@ record LaneContext(
         RuleSetVersions ruleSets,
         LaneInput input,
         @Nullable OrderedLaneSink orderedSink,
+        MirrorKeeper mirrors,
         Signal feederSignal,
         Signal sinkSignal,
         Scheduler scheduler,

@@ -67,6 +67,7 @@ final class LaneFactory {
                 ruleSets,
                 chain.sink(),
                 ordered,
+                sources.mirrors(plan.sink()),
                 DataFiles.checkpoint(settings.dataDir(), plan.sink(), plan.name()),
                 deadLetters,
                 meters,
@@ -84,8 +85,9 @@ final class LaneFactory {
 
     private SinkChain chain(
             PipelineSettings.LanePlan plan, LaneSink own, Supplier<Rules> rules, Supplier<String> fingerprint) {
-        OrderedLaneSink ordered = orders.pass(plan, own, rules, fingerprint);
-        LaneSink sink = plan.finishing().apply(ordered == null ? own : ordered);
+        LaneSink inner = own;
+        OrderedLaneSink ordered = orders.pass(plan, inner, rules, fingerprint);
+        LaneSink sink = plan.finishing().apply(ordered == null ? inner : ordered);
         sources.assignTo(sink);
         return new SinkChain(sink, ordered);
     }

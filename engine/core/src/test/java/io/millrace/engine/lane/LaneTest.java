@@ -28,6 +28,7 @@ import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.thread.Scheduler;
 import io.millrace.engine.thread.Signal;
 import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.PipelinedSink;
 import io.millrace.engine.write.RuleTimer;
@@ -152,6 +153,7 @@ class LaneTest {
                 ruleSets,
                 sink,
                 null,
+                MirrorKeeper.NONE,
                 folder.resolve("bookmark"),
                 letters,
                 meters,

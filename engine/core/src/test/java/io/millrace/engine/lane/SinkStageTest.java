@@ -23,6 +23,7 @@ import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.thread.Scheduler;
 import io.millrace.engine.thread.Signal;
 import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Write;
@@ -85,6 +86,7 @@ class SinkStageTest {
                 new RuleSetVersions(Map.of("cache", new AppendEach())),
                 new RecordingSink(),
                 null,
+                MirrorKeeper.NONE,
                 folder.resolve("checkpoint"),
                 letters,
                 new LaneMeters(),
@@ -99,6 +101,7 @@ class SinkStageTest {
                 parts.ruleSets(),
                 input,
                 null,
+                parts.mirrors(),
                 new Signal(),
                 new Signal(),
                 parts.scheduler(),
