@@ -36,6 +36,8 @@ public final class Controls {
             return LetterJob.of(arguments).run(pipeline.deadLetterAdmin(), live.config(), live.earlier(), reply);
         });
         commands.put(ReloadCommand.NAME, (arguments, reply) -> ReloadCommand.serve(reloader, arguments, reply));
+        commands.put(WaitCommand.NAME, (arguments, reply) -> WaitCommand.serve(runner, arguments, reply));
+        commands.put(PurgeCommand.NAME, (arguments, reply) -> PurgeCommand.serve(runner, arguments, reply));
         commands.put(StatusCommand.NAME, (arguments, reply) -> StatusCommand.serve(runner.status(), arguments, reply));
         commands.put("snapshot", (arguments, reply) -> new SnapshotControl(runner.pipeline()).run(arguments, reply));
         commands.replaceAll((name, command) -> reportingProblems(command));
@@ -49,8 +51,12 @@ public final class Controls {
 
     /** The same, whatever is wrong with the file's rules. If no pipeline answers, a wrong file is the likelier cause. */
     static int call(Path file, String command, List<String> arguments) {
+        return call(file, command, arguments, new Terminal());
+    }
+
+    static int call(Path file, String command, List<String> arguments, ControlReply reply) {
         try {
-            return callAt(DataDirSetting.read(file), command, arguments);
+            return ControlClient.call(DataDirSetting.read(file), command, arguments, reply);
         } catch (NotRunningException e) {
             ConfigLoader.load(file);
             throw e;

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.StringWriter;
 import java.lang.reflect.RecordComponent;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -61,6 +62,8 @@ public final class JsonTree {
                 write(item, json);
             }
             json.writeEndArray();
+        } else if (value instanceof Enum<?> constant) {
+            json.writeString(constant.name().toLowerCase(Locale.ROOT));
         } else {
             json.writeObject(value instanceof String text ? Mask.message(text) : value);
         }

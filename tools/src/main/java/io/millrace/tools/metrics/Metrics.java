@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.engine.lane.Bottleneck;
 import io.millrace.engine.lane.LaneGauge;
 import io.millrace.engine.reconcile.ReconcileStatus;
+import io.millrace.engine.resync.ResyncStatus;
 import io.millrace.engine.source.SnapshotStatus;
 import io.millrace.engine.source.SourceGauge;
 import io.millrace.engine.status.PipelineHealth;
@@ -47,6 +48,7 @@ public final class Metrics {
         }
         sources(sheet, status);
         lanes(sheet, status.lanes());
+        resyncs(sheet, status.resyncs());
         reconciliations(sheet, status.reconciliations());
         rules.addTo(sheet, status.rules());
         ProcessMetrics.addTo(sheet);
@@ -133,6 +135,34 @@ public final class Metrics {
                 .counter("lane_changes", "Changes passed, whether or not a rule matched.", LaneStatus::changes)
                 .counter("lane_writes", "Writes stored in the sink.", LaneStatus::writes)
                 .gauge("lane_dead_letters", "Dead letters that wait.", LaneStatus::deadLetters);
+    }
+
+    /** There may be one for each rule and table, so they are only counted. */
+    private static void resyncs(Scrape sheet, List<ResyncStatus> resyncs) {
+        sheet.rows(
+                        List.of(ResyncStatus.State.values()),
+                        state -> Labels.of("state", state.name().toLowerCase(Locale.ROOT)))
+                .gauge(
+                        "resyncs",
+                        "Reasons why a rule's keys may not equal their tables.",
+                        state -> resyncs.stream().filter(each -> each.state() == state).count());
+        sheet.row(resyncs.stream()
+                        .filter(each -> each.state() == ResyncStatus.State.RUNNING)
+                        .toList())
+                .gauge(
+                        "resyncs_held_up",
+                        "Running resyncs that have a problem.",
+                        running -> running.stream().filter(each -> !each.problem().isEmpty()).count())
+                .gauge(
+                        "resync_rows",
+                        "The rows that running resyncs have dealt with.",
+                        running -> running.stream().mapToLong(ResyncStatus::rows).sum())
+                .gauge(
+                        "resync_remaining_seconds",
+                        "The longest time left, among the running resyncs that can tell.",
+                        running -> running.stream()
+                                .flatMap(each -> Stream.ofNullable(each.secondsLeft()))
+                                .reduce(0L, Math::max));
     }
 
     private static void reconciliations(Scrape sheet, List<ReconcileStatus> reconciliations) {

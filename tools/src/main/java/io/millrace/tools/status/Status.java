@@ -2,6 +2,7 @@ package io.millrace.tools.status;
 
 import io.millrace.engine.error.Uris;
 import io.millrace.engine.reconcile.ReconcileStatus;
+import io.millrace.engine.resync.ResyncStatus;
 import io.millrace.engine.source.SnapshotStatus;
 import io.millrace.engine.status.PipelineStatus;
 import io.millrace.rules.ruleset.RuleSet;
@@ -21,6 +22,7 @@ import java.util.List;
  * @param reloads how many rule sets it has taken since its start
  * @param reloadProblem why the last one was refused; empty if it was taken
  * @param rules the most expensive first
+ * @param resyncs the gravest first
  * @param atMs when it was taken, since 1970
  */
 public record Status(
@@ -35,6 +37,7 @@ public record Status(
         List<RuleStatus> rules,
         List<ReconcileStatus> reconciliations,
         List<SnapshotStatus> snapshots,
+        List<ResyncStatus> resyncs,
         Verdict verdict,
         long atMs) {
 
@@ -57,6 +60,7 @@ public record Status(
                 rules,
                 pipeline.reconciliations(),
                 pipeline.snapshots(),
+ pipeline.resyncs().stream().sorted(ResyncReasons.GRAVEST_FIRST).toList(),
                 role.equals(STANDBY)
                         ? Verdict.ofStandby(active, ofLease)
                         : Verdict.of(pipeline, rules, loaded.refusal(), ofLease),

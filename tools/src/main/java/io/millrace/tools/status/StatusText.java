@@ -3,6 +3,7 @@ package io.millrace.tools.status;
 import io.millrace.engine.latency.LatencyHistory;
 import io.millrace.engine.latency.Stage;
 import io.millrace.engine.reconcile.ReconcileStatus;
+import io.millrace.engine.resync.ResyncStatus;
 import io.millrace.engine.source.SnapshotStatus;
 import io.millrace.engine.status.PipelineStatus.JournalStatus;
 import io.millrace.engine.status.PipelineStatus.LaneStatus;
@@ -23,6 +24,7 @@ public final class StatusText {
     private static final int COSTLIEST_RULES = 10;
     private static final int TROUBLED_RULES = 20;
     private static final int SNAPSHOTS = 20;
+    private static final int RESYNCS = 20;
 
     private StatusText() {}
 
@@ -41,11 +43,17 @@ public final class StatusText {
                 sources(status.sources()),
                 lanes(status.lanes()),
                 latency(status.lanes()),
-                snapshots(status.snapshots()))) {
+                snapshots(status.snapshots()),
+ resyncs(status.resyncs()))) {
             if (table.size() > 1) {
                 lines.add("");
                 lines.addAll(table);
             }
+        }
+        List<String> removed = removedMirrors(status.resyncs());
+        if (!removed.isEmpty()) {
+            lines.add("");
+            lines.addAll(removed);
         }
         if (!status.reconciliations().isEmpty()) {
             lines.add("");
@@ -155,6 +163,43 @@ public final class StatusText {
             lines.add("and " + (snapshots.size() - SNAPSHOTS) + " more tables, which --json lists");
         }
         return lines;
+    }
+
+    private static List<String> resyncs(List<ResyncStatus> all) {
+        List<ResyncStatus> resyncs = all.stream()
+                .filter(each -> each.state() != ResyncStatus.State.REMOVED)
+                .toList();
+        List<String> lines = new ArrayList<>(table(
+                List.of("resync", "sink", "table", "state", "cause", "rows", "time left", ""),
+                resyncs.stream().limit(RESYNCS).map(each -> {
+                    Long secondsLeft = each.secondsLeft();
+                    return List.of(
+                            each.rule(),
+                            each.sink(),
+                            each.table().isEmpty() ? "-" : each.table(),
+                            each.state().name().toLowerCase(Locale.ROOT).replace('_', ' '),
+                            each.cause(),
+                            each.rows(),
+                            secondsLeft == null ? "-" : Words.span(secondsLeft),
+                            each.problem());
+                })));
+        if (resyncs.size() > RESYNCS) {
+            lines.add("and " + (resyncs.size() - RESYNCS) + " more resyncs, which --json lists");
+        }
+        return lines;
+    }
+
+    private static List<String> removedMirrors(List<ResyncStatus> all) {
+        List<String> removed = all.stream()
+                .filter(each -> each.state() == ResyncStatus.State.REMOVED)
+                .map(each -> printable(ResyncReasons.sentence(List.of(each))))
+                .distinct()
+                .toList();
+        return removed.size() <= RESYNCS
+                ? removed
+                : concat(
+                        removed.subList(0, RESYNCS),
+                        List.of("and " + (removed.size() - RESYNCS) + " more removed mirrors, which --json lists"));
     }
 
     /** Its share and time left; empty unless they can be estimated. */

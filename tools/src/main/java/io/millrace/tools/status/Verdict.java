@@ -51,9 +51,12 @@ public record Verdict(String level, String headline, List<String> reasons) {
                 .sorted(Comparator.comparing((LaneStatus lane) -> !isStopped(lane))
                         .thenComparing(lane -> -lane.lagMs()))
                 .toList();
-        List<String> notes = notes(pipeline, rules, reloadProblem, leaseProblem);
+        List<String> resyncs = few(ResyncReasons.of(pipeline.resyncs()).stream(), "more resync", ".");
+        List<String> notes = Stream.concat(resyncs.stream(), notes(pipeline, rules, reloadProblem, leaseProblem).stream())
+                .toList();
         if (sources.isEmpty() && lanes.isEmpty()) {
-            return new Verdict(notes.isEmpty() ? "ok" : "attention", "Millrace is keeping up.", notes);
+            return new Verdict(notes.isEmpty() ? "ok" : "attention", 
+ resyncs.isEmpty() ? "Millrace is keeping up." : "Millrace is keeping up, but some keys may not equal their tables.", notes);
         }
         List<LaneStatus> atFault = lanes.stream()
                 .filter(lane -> !lane.bottleneck().equals(Bottleneck.SOURCE.label()))
@@ -202,10 +205,14 @@ public record Verdict(String level, String headline, List<String> reasons) {
     }
 
     private static List<String> few(Stream<String> reasons, String kind) {
+        return few(reasons, "more " + kind, " in trouble.");
+    }
+
+    private static List<String> few(Stream<String> reasons, String noun, String rest) {
         List<String> all = reasons.toList();
         return Stream.concat(
                         all.stream().limit(MAX_OF_A_KIND),
-                        ifAny(Math.max(0, all.size() - MAX_OF_A_KIND), "more " + kind, " in trouble."))
+                        ifAny(Math.max(0, all.size() - MAX_OF_A_KIND), noun, rest))
                 .toList();
     }
 }

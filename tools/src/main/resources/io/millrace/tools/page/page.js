@@ -3,7 +3,7 @@
 import { drawLatency } from "./chart.js";
 import { byId, figure, html, setText } from "./dom.js";
 import { SOURCES_DRAWN, drawFlow, sum } from "./flow.js";
-import { showReconciliations, showRules, showSnapshots, showSources } from "./tables.js";
+import { showReconciliations, showResyncs, showRules, showSnapshots, showSources } from "./tables.js";
 import { SIGNS, clock, count } from "./words.js";
 
 const INTERVAL_MS = 1000;
@@ -39,6 +39,7 @@ function show(status) {
   drawFlow(byId("flow"), status);
   showTotals(status);
   drawLatency(status.lanes);
+  showResyncs(status.resyncs);
   showSnapshots(status.snapshots);
   showReconciliations(status.reconciliations);
   showRules(status.rules);

@@ -80,6 +80,20 @@ export const showSnapshots = table("snapshots", "Snapshots", "Rows read", [
   number("Time left", (snapshot) => snapshot.secondsLeft ?? Infinity, spanIfAny),
 ]);
 
+const resyncNote = ({ state, rule, problem }) =>
+  state === "removed" ? `Its keys stay until millrace purge CONFIG --rule ${rule}` : problem;
+
+export const showResyncs = table("resyncs", "Resyncs", "Time left", [
+  text("Rule", "rule"),
+  text("Sink", "sink"),
+  text("Table", "table"),
+  text("State", (resync) => resync.state.replace("_", " ")),
+  text("Cause", "cause"),
+  number("Rows done", "rows"),
+  number("Time left", (resync) => resync.secondsLeft ?? Infinity, spanIfAny),
+  text("Problem", resyncNote),
+]);
+
 export const showReconciliations = table("reconciliations", "Reconciliations", "Open alerts", [
   text("Name", "name"),
   text("State", (each) => (each.stalled.length > 0 ? `waits for ${each.stalled.join(", ")}` : each.state)),

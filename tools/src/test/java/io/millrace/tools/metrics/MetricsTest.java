@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.engine.latency.LaneLatency;
 import io.millrace.engine.latency.Stage;
 import io.millrace.engine.reconcile.ReconcileStatus;
+import io.millrace.engine.resync.ResyncStatus;
 import io.millrace.engine.source.SnapshotStatus;
 import io.millrace.engine.status.PipelineHealth;
 import io.millrace.engine.status.PipelineStatus.JournalStatus;
@@ -96,6 +97,18 @@ class MetricsTest {
     }
 
     @Test
+    void countsResyncsByState() {
+        assertThat(render(List.of()))
+                .contains(
+                        "millrace_resyncs{pipeline=\"p\",state=\"running\"} 2.0",
+                        "millrace_resyncs{pipeline=\"p\",state=\"needs_audit\"} 0.0",
+                        "millrace_resyncs{pipeline=\"p\",state=\"removed\"} 1.0",
+                        "millrace_resyncs_held_up{pipeline=\"p\"} 1.0",
+                        "millrace_resync_rows{pipeline=\"p\"} 11.0",
+                        "millrace_resync_remaining_seconds{pipeline=\"p\"} 30.0");
+    }
+
+    @Test
     void aStandbyIsHealthyWhileItCouldTakeOver() throws IOException {
         Health waiting = new Health(true, null, "");
         String text = metrics.render(
@@ -108,6 +121,7 @@ class MetricsTest {
                         List.of(),
                         0,
                         "",
+                        List.of(),
                         List.of(),
                         List.of(),
                         List.of(),
@@ -152,6 +166,10 @@ class MetricsTest {
                         0,
                         "")),
                 List.of(new SnapshotStatus("shop", "db.t", "reading", 42, null, null)),
+                List.of(
+                        new ResyncStatus("cache", "a", "db.t", ResyncStatus.State.RUNNING, "TRUNCATE", 5, 30L, ""),
+                        new ResyncStatus("cache", "b", "db.t", ResyncStatus.State.RUNNING, "ALTER", 6, null, "No grant."),
+                        new ResyncStatus("cache", "c", "", ResyncStatus.State.REMOVED, "its removal", 9, null, "")),
                 new Verdict("behind", "", List.of()),
                 0);
         PipelineHealth health = new PipelineHealth(

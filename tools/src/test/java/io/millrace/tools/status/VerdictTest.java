@@ -4,10 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.engine.latency.LatencyHistory;
 import io.millrace.engine.reconcile.ReconcileStatus;
+import io.millrace.engine.resync.ResyncStatus.State;
+import io.millrace.engine.resync.ResyncStatus;
 import io.millrace.engine.status.PipelineStatus;
 import io.millrace.engine.status.PipelineStatus.JournalStatus;
 import io.millrace.engine.status.PipelineStatus.LaneStatus;
 import io.millrace.engine.status.PipelineStatus.SourceStatus;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -78,6 +81,52 @@ class VerdictTest {
                 .containsExactly("Reconciliation paid is 10 min behind, so its alerts come late.");
     }
 
+    @Test
+    void namesTheRuleTheCauseAndTheTimeLeftOfAResyncOnceForAllItsTables() {
+        Verdict verdict = ofResyncs(IntStream.rangeClosed(1, 300)
+                .mapToObj(i -> new ResyncStatus("cache", "order", "db.t" + i, State.RUNNING, "ALTER", 10, (long) i, ""))
+                .toList());
+
+        assertThat(verdict.level()).isEqualTo("attention");
+        assertThat(verdict.reasons())
+                .containsExactly(
+                        "Rule order is being resynced on 300 tables after ALTER, with 3,000 rows done and about 5 min left.");
+    }
+
+    @Test
+    void namesTheResyncsThatNeedAUserAndCountsTheRest() {
+        List<ResyncStatus> resyncs = new ArrayList<>();
+        for (int i = 0; i < 200; i++) {
+            resyncs.add(new ResyncStatus("cache", "r" + i, "db.t", State.RUNNING, "TRUNCATE", 0, null, ""));
+        }
+        resyncs.add(new ResyncStatus("cache", "a", "", State.NEEDS_AUDIT, "a lost dataDir", 0, null, ""));
+        resyncs.add(new ResyncStatus("cache", "b", "", State.FAILED, "ALTER", 0, null, "No column phone."));
+        resyncs.add(new ResyncStatus("cache", "c", "db.t", State.RUNNING, "a cascade", 1, 2L, "Grant SELECT."));
+
+        assertThat(ofResyncs(resyncs).reasons())
+                .containsExactly(
+                        "Rule a may have stale keys after a lost dataDir. Run millrace audit --repair --rule a.",
+                        "Rule b lacks keys whose values it could not build after ALTER. No column phone.",
+                        "Rule c is being resynced on db.t after a cascade, with 1 row done and about 2 s left. Grant SELECT.",
+                        "200 more resyncs.");
+    }
+
+    @Test
+    void aRemovedMirrorLeavesTheVerdictAloneAndTheStatusSaysHowToPurgeIt() {
+        List<ResyncStatus> removed = List.of(new ResyncStatus("cache", "old", "", State.REMOVED, "", 7, null, ""));
+        Verdict verdict = ofResyncs(removed);
+        Status status = new Status(
+                "p", Status.ACTIVE, "", "", SOUND, List.of(), 0, "", List.of(), List.of(), List.of(), removed, verdict, 0);
+
+        assertThat(verdict.level()).isEqualTo("ok");
+        assertThat(StatusText.of(status)).anyMatch(line -> line.contains("millrace purge CONFIG --rule old"));
+        assertThat(status.json()).contains("\"rule\":\"old\",\"table\":\"\",\"state\":\"removed\"");
+    }
+
+    private static Verdict ofResyncs(List<ResyncStatus> resyncs) {
+        return Verdict.of(new PipelineStatus(SOUND, List.of(), List.of(), List.of(), resyncs), List.of(), "", "");
+    }
+
     private static Verdict ofReconciliation(long lagMs) {
         ReconcileStatus paid = new ReconcileStatus(
                 "paid",
@@ -93,11 +142,11 @@ class VerdictTest {
                 List.of(),
                 0,
                 "");
-        return Verdict.of(new PipelineStatus(SOUND, List.of(), List.of(paid), List.of()), List.of(), "", "");
+        return Verdict.of(new PipelineStatus(SOUND, List.of(), List.of(paid), List.of(), List.of()), List.of(), "", "");
     }
 
     private static Verdict verdict(List<SourceStatus> sources, LaneStatus lane) {
-        return Verdict.of(new PipelineStatus(sources, List.of(lane), List.of(), List.of()), List.of(), "", "");
+        return Verdict.of(new PipelineStatus(sources, List.of(lane), List.of(), List.of(), List.of()), List.of(), "", "");
     }
 
     private static SourceStatus source(String name, String state, long lagMs, String problem) {

@@ -222,6 +222,12 @@ public final class Partition implements SourceHistory {
         }
     }
 
+    /** The offset that a lane with that id and that progress reads next. */
+    public synchronized long offsetOf(String lane, Progress progress) {
+        SourceProgress own = progress.of(source());
+        return metadata.offsetOf(own == null ? startOf(lane) : own);
+    }
+
     /** How many offsets follow that progress. */
     public synchronized long recordsAfter(@Nullable SourceProgress progress) {
         return Math.max(0, PartitionPosition.offsetOf(end()) - metadata.offsetOf(progress));

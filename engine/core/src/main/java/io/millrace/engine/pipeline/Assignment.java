@@ -109,6 +109,15 @@ final class Assignment implements AutoCloseable {
         return statusCollector;
     }
 
+    List<Partition> partitions() {
+        return partitions;
+    }
+
+    /** Any thread may call it once the lanes have started. */
+    List<AwaitedLane> awaitLanes() {
+        return lanes.await();
+    }
+
     Set<String> relayedSources() {
         return partitions.stream()
                 .flatMap(partition -> partition.relayedSources().stream())

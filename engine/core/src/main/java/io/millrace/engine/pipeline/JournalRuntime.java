@@ -254,6 +254,11 @@ final class JournalRuntime implements PipelineRuntime {
     }
 
     @Override
+    public DeliveryBarrier newBarrier() {
+        return new JournalBarrier(List.copyOf(sources), lanes, this::delivered, resyncs());
+    }
+
+    @Override
     public DeadLetterAdmin deadLetterAdmin() {
         return deadLetterAdmin;
     }

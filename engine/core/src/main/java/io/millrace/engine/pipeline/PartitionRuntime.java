@@ -47,6 +47,9 @@ final class PartitionRuntime implements PipelineRuntime {
     private @Nullable SourceSpellingCheck names;
     private Assignment assignment = new Assignment(List.of());
 
+    /** The latest whose lanes have started, for other threads. */
+    private volatile Assignment started = assignment;
+
     /** The supervising thread is woken to call {@link #tidy}. */
     PartitionRuntime(Runnable wake) {
         this.wake = wake;
@@ -94,6 +97,7 @@ final class PartitionRuntime implements PipelineRuntime {
         starter = next -> {
             members.forEach(next.statusCollector()::add);
             next.start(settings, folder, meters, ruleSets, onFailure);
+            started = next;
         };
         starter.accept(assignment);
     }
@@ -145,6 +149,11 @@ final class PartitionRuntime implements PipelineRuntime {
     @Override
     public CompletableFuture<Void> streaming() {
         return streaming;
+    }
+
+    @Override
+    public DeliveryBarrier newBarrier() {
+        return new PartitionBarrier(members, () -> started);
     }
 
     @Override

@@ -57,6 +57,7 @@ public final class Pipeline implements AutoCloseable {
     private volatile List<SourceSnapshots> snapshots = List.of();
     private volatile @Nullable StatusCollector statusCollector;
     private volatile @Nullable Resyncs resyncs;
+    private volatile DeliveryBarrier.@Nullable Source barriers;
     private volatile boolean closing;
 
     private Pipeline(PipelineSettings configured, DataDir dataDir) {
@@ -153,6 +154,7 @@ public final class Pipeline implements AutoCloseable {
             });
             deadLetterAdmin = runtime.deadLetterAdmin();
             statusCollector = runtime.statusCollector();
+            barriers = runtime;
             snapshots = runtime.snapshots();
             resyncs = runtime.resyncs();
             started.complete(null);
@@ -217,6 +219,11 @@ public final class Pipeline implements AutoCloseable {
     public Resyncs resyncs() {
         started.join();
         return requireStarted(resyncs);
+    }
+
+    /** Never waits. Null until its lanes have started, and another one whenever it has started again. */
+    public DeliveryBarrier.@Nullable Source barriers() {
+        return barriers;
     }
 
     /** Its dead letters, once its lanes have started. */

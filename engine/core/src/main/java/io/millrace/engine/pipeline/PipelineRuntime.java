@@ -12,7 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /** All that runs between a pipeline's start and its stop. The supervising thread owns it. */
-interface PipelineRuntime extends AutoCloseable {
+interface PipelineRuntime extends AutoCloseable, DeliveryBarrier.Source {
     /** Starts it. What it has started before an exception is stopped by {@link #close}. */
     void start(
             PipelineSettings settings,

@@ -66,6 +66,13 @@ final class RunningLanes implements AutoCloseable {
         return points;
     }
 
+    /** In the order of the settings, for a new barrier. Any thread may call it once they have started. */
+    List<AwaitedLane> await() {
+        return byId.entrySet().stream()
+                .map(each -> new AwaitedLane(each.getKey(), each.getValue()))
+                .toList();
+    }
+
     boolean hasFailed() {
         return failed;
     }

@@ -4,6 +4,7 @@ import io.millrace.engine.change.Aim;
 import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.sql.TableName;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Puts the existing rows of one source's tables in its journal. Any thread may call it. */
 public interface SourceSnapshots extends AutoCloseable {
@@ -45,6 +46,10 @@ public interface SourceSnapshots extends AutoCloseable {
 
     /** Those that have not reached every lane, in their order. */
     List<SnapshotStatus> status();
+
+    /** Those of them that are no resync's; null while a first run has yet to list its tables. */
+    @Nullable
+    List<TableSnapshot> unfinished();
 
     /** Whether it has stopped. Its jobs then go on in the next that opens the file. */
     boolean isClosed();

@@ -2,6 +2,7 @@ package io.millrace.engine.status;
 
 import io.millrace.engine.latency.LatencyHistory;
 import io.millrace.engine.reconcile.ReconcileStatus;
+import io.millrace.engine.resync.ResyncStatus;
 import io.millrace.engine.source.SnapshotStatus;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +12,8 @@ public record PipelineStatus(
         List<SourceStatus> sources,
         List<LaneStatus> lanes,
         List<ReconcileStatus> reconciliations,
-        List<SnapshotStatus> snapshots) {
+        List<SnapshotStatus> snapshots,
+        List<ResyncStatus> resyncs) {
     /** From this lag on, a source or a lane is behind. Some servers log commit times in whole seconds. */
     public static final long BEHIND_MS = 2000;
 

@@ -7,6 +7,7 @@ import io.millrace.engine.lane.LaneGauge;
 import io.millrace.engine.partitioned.GroupMember;
 import io.millrace.engine.position.Partitions;
 import io.millrace.engine.reconcile.ReconcileStage;
+import io.millrace.engine.resync.Resyncs;
 import io.millrace.engine.source.SourceGauge;
 import io.millrace.engine.source.SourceSnapshots;
 import java.util.ArrayList;
@@ -21,6 +22,7 @@ public final class StatusCollector {
     private final List<LaneMonitor> lanes = new ArrayList<>();
     private final List<SourceSnapshots> snapshots = new ArrayList<>();
     private final List<ReconcileStage> reconciliations = new ArrayList<>();
+    private volatile Resyncs resyncs = Resyncs.NONE;
     private volatile boolean closed;
 
     public void add(SourceGauge gauge, Journal journal, SourceSnapshots own) {
@@ -38,6 +40,10 @@ public final class StatusCollector {
 
     public void add(ReconcileStage reconciliation) {
         reconciliations.add(reconciliation);
+    }
+
+    public void add(Resyncs own) {
+        resyncs = own;
     }
 
     public void sample() {
@@ -72,7 +78,8 @@ public final class StatusCollector {
                 ofSources,
                 lanes.stream().map(lane -> lane.status(ofSources, lanes.size())).toList(),
                 reconciliations.stream().map(ReconcileStage::status).toList(),
-                snapshots.stream().flatMap(each -> each.status().stream()).toList());
+                snapshots.stream().flatMap(each -> each.status().stream()).toList(),
+ resyncs.status());
     }
 
     public static List<String> partitionsOf(GroupMember member) {

@@ -166,6 +166,11 @@ final class ManualSource implements JournalledSource, SourceRun {
         }
 
         @Override
+        public List<TableSnapshot> unfinished() {
+            return List.of();
+        }
+
+        @Override
         public boolean isClosed() {
             return false;
         }

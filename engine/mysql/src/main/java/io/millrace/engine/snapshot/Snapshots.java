@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.agrona.IoUtil;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -141,6 +142,11 @@ public final class Snapshots implements SourceSnapshots {
         return jobs.all().stream()
                 .map(job -> job.status(source, System.nanoTime()))
                 .toList();
+    }
+
+    @Override
+    public @Nullable List<TableSnapshot> unfinished() {
+        return !leastVersion.isDone() || jobs.isEveryTableDue() ? null : List.copyOf(jobs.all());
     }
 
     @Override

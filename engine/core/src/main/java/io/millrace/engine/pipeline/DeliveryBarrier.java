@@ -1,0 +1,21 @@
+package io.millrace.engine.pipeline;
+
+import java.util.List;
+
+/** Tells when the sinks have all that was committed before it was made. One thread owns it. */
+public interface DeliveryBarrier extends AutoCloseable {
+    /** One run of a pipeline. Its barriers never pass once it has ended. Any thread may call it. */
+    interface Source {
+        DeliveryBarrier newBarrier();
+    }
+
+    /**
+     * What is still awaited, as phrases such as {@code sink cache}; none once it has passed. It does not block.
+     *
+     * @throws io.millrace.engine.error.MillraceException if it can never pass
+     */
+    List<String> pending();
+
+    @Override
+    void close();
+}
