@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * own, for as long as the source is away. Any thread may call it.
  */
 final class JournalMark implements AutoCloseable {
-    private static final long RETRY_NS = TimeUnit.MILLISECONDS.toNanos(50);
+    private static final long POLL_NS = TimeUnit.MILLISECONDS.toNanos(10);
+    private static final long RETRY_NS = TimeUnit.MILLISECONDS.toNanos(250);
 
     private final SourceRun source;
     private final TableAccess tables;
@@ -41,6 +42,11 @@ final class JournalMark implements AutoCloseable {
     private void find() {
         try (tables) {
             while (!found.isDone()) {
+                // The source has a back-off of its own, which logins from here must not undercut.
+                if (source.gauge().state() != SourceGauge.State.STREAMING) {
+                    closing.await(POLL_NS);
+                    continue;
+                }
                 try {
                     // After a reconnection the server may be another one, so its end is asked for again.
                     awaitTurn(tables.end());
@@ -88,6 +94,9 @@ final class JournalMark implements AutoCloseable {
     String describe() {
         String problem = source.gauge().problem();
         String why = Uris.withoutSecrets(problem.isEmpty() ? failure : problem);
+        if (why.isEmpty() && source.gauge().state() == SourceGauge.State.CONNECTING) {
+            return "source " + source() + ", which is still connecting";
+        }
         return "source " + source() + (why.isEmpty() ? ", whose journal has yet to reach the server's end" : ": " + why);
     }
 
