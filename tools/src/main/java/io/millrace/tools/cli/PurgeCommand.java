@@ -50,7 +50,8 @@ final class PurgeCommand implements Callable<Integer> {
             waiter.awaitDelivery(() -> removed(runner).contains(rule));
         }
         begin(runner, rule);
-        reply.err("Removing the keys of " + rule + ". That goes on if this command is ended, and millrace status shows it.");
+        reply.err("Removing the keys of " + rule
+                + ". That goes on if this command is ended, and millrace status shows it.");
         waiter.awaitDelivery(() -> false);
         reply.out("Purged " + rule + ".");
         return 0;

@@ -145,18 +145,23 @@ public final class Metrics {
                 .gauge(
                         "resyncs",
                         "Reasons why a rule's keys may not equal their tables.",
-                        state -> resyncs.stream().filter(each -> each.state() == state).count());
+                        state -> resyncs.stream()
+                                .filter(each -> each.state() == state)
+                                .count());
         sheet.row(resyncs.stream()
                         .filter(each -> each.state() == ResyncStatus.State.RUNNING)
                         .toList())
                 .gauge(
                         "resyncs_held_up",
                         "Running resyncs that have a problem.",
-                        running -> running.stream().filter(each -> !each.problem().isEmpty()).count())
+                        running -> running.stream()
+                                .filter(each -> !each.problem().isEmpty())
+                                .count())
                 .gauge(
                         "resync_rows",
                         "The rows that running resyncs have dealt with.",
-                        running -> running.stream().mapToLong(ResyncStatus::rows).sum())
+                        running ->
+                                running.stream().mapToLong(ResyncStatus::rows).sum())
                 .gauge(
                         "resync_remaining_seconds",
                         "The longest time left, among the running resyncs that can tell.",

@@ -46,7 +46,8 @@ import org.slf4j.LoggerFactory;
 public final class Runner implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
     private static final long LEASE_CHECK_MS = 50;
-    private static final PipelineStatus NOT_RUNNING = new PipelineStatus(List.of(), List.of(), List.of(), List.of(), List.of());
+    private static final PipelineStatus NOT_RUNNING =
+            new PipelineStatus(List.of(), List.of(), List.of(), List.of(), List.of());
 
     private final String name;
     private final DataDirLock dataDirLock;

@@ -18,7 +18,8 @@ final class ResyncReasons {
     /** What needs a user comes first, and then what takes longest. */
     static final Comparator<ResyncStatus> GRAVEST_FIRST = Comparator.comparing(
                     (ResyncStatus each) -> each.state() == State.REMOVED)
-            .thenComparing(each -> each.state() == State.RUNNING && each.problem().isEmpty())
+            .thenComparing(
+                    each -> each.state() == State.RUNNING && each.problem().isEmpty())
             .thenComparing(each -> -Objects.requireNonNullElse(each.secondsLeft(), Long.MAX_VALUE));
 
     /** For the verdict, which a mirror that was removed leaves alone. */

@@ -60,7 +60,7 @@ public record Status(
                 rules,
                 pipeline.reconciliations(),
                 pipeline.snapshots(),
- pipeline.resyncs().stream().sorted(ResyncReasons.GRAVEST_FIRST).toList(),
+                pipeline.resyncs().stream().sorted(ResyncReasons.GRAVEST_FIRST).toList(),
                 role.equals(STANDBY)
                         ? Verdict.ofStandby(active, ofLease)
                         : Verdict.of(pipeline, rules, loaded.refusal(), ofLease),

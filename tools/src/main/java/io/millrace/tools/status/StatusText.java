@@ -44,7 +44,7 @@ public final class StatusText {
                 lanes(status.lanes()),
                 latency(status.lanes()),
                 snapshots(status.snapshots()),
- resyncs(status.resyncs()))) {
+                resyncs(status.resyncs()))) {
             if (table.size() > 1) {
                 lines.add("");
                 lines.addAll(table);

@@ -52,11 +52,16 @@ public record Verdict(String level, String headline, List<String> reasons) {
                         .thenComparing(lane -> -lane.lagMs()))
                 .toList();
         List<String> resyncs = few(ResyncReasons.of(pipeline.resyncs()).stream(), "more resync", ".");
-        List<String> notes = Stream.concat(resyncs.stream(), notes(pipeline, rules, reloadProblem, leaseProblem).stream())
+        List<String> notes = Stream.concat(
+                        resyncs.stream(), notes(pipeline, rules, reloadProblem, leaseProblem).stream())
                 .toList();
         if (sources.isEmpty() && lanes.isEmpty()) {
-            return new Verdict(notes.isEmpty() ? "ok" : "attention", 
- resyncs.isEmpty() ? "Millrace is keeping up." : "Millrace is keeping up, but some keys may not equal their tables.", notes);
+            return new Verdict(
+                    notes.isEmpty() ? "ok" : "attention",
+                    resyncs.isEmpty()
+                            ? "Millrace is keeping up."
+                            : "Millrace is keeping up, but some keys may not equal their tables.",
+                    notes);
         }
         List<LaneStatus> atFault = lanes.stream()
                 .filter(lane -> !lane.bottleneck().equals(Bottleneck.SOURCE.label()))
@@ -211,8 +216,7 @@ public record Verdict(String level, String headline, List<String> reasons) {
     private static List<String> few(Stream<String> reasons, String noun, String rest) {
         List<String> all = reasons.toList();
         return Stream.concat(
-                        all.stream().limit(MAX_OF_A_KIND),
-                        ifAny(Math.max(0, all.size() - MAX_OF_A_KIND), noun, rest))
+                        all.stream().limit(MAX_OF_A_KIND), ifAny(Math.max(0, all.size() - MAX_OF_A_KIND), noun, rest))
                 .toList();
     }
 }

@@ -168,7 +168,8 @@ class MetricsTest {
                 List.of(new SnapshotStatus("shop", "db.t", "reading", 42, null, null)),
                 List.of(
                         new ResyncStatus("cache", "a", "db.t", ResyncStatus.State.RUNNING, "TRUNCATE", 5, 30L, ""),
-                        new ResyncStatus("cache", "b", "db.t", ResyncStatus.State.RUNNING, "ALTER", 6, null, "No grant."),
+                        new ResyncStatus(
+                                "cache", "b", "db.t", ResyncStatus.State.RUNNING, "ALTER", 6, null, "No grant."),
                         new ResyncStatus("cache", "c", "", ResyncStatus.State.REMOVED, "its removal", 9, null, "")),
                 new Verdict("behind", "", List.of()),
                 0);

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.engine.latency.LatencyHistory;
 import io.millrace.engine.reconcile.ReconcileStatus;
-import io.millrace.engine.resync.ResyncStatus.State;
 import io.millrace.engine.resync.ResyncStatus;
+import io.millrace.engine.resync.ResyncStatus.State;
 import io.millrace.engine.status.PipelineStatus;
 import io.millrace.engine.status.PipelineStatus.JournalStatus;
 import io.millrace.engine.status.PipelineStatus.LaneStatus;
@@ -116,7 +116,20 @@ class VerdictTest {
         List<ResyncStatus> removed = List.of(new ResyncStatus("cache", "old", "", State.REMOVED, "", 7, null, ""));
         Verdict verdict = ofResyncs(removed);
         Status status = new Status(
-                "p", Status.ACTIVE, "", "", SOUND, List.of(), 0, "", List.of(), List.of(), List.of(), removed, verdict, 0);
+                "p",
+                Status.ACTIVE,
+                "",
+                "",
+                SOUND,
+                List.of(),
+                0,
+                "",
+                List.of(),
+                List.of(),
+                List.of(),
+                removed,
+                verdict,
+                0);
 
         assertThat(verdict.level()).isEqualTo("ok");
         assertThat(StatusText.of(status)).anyMatch(line -> line.contains("millrace purge CONFIG --rule old"));
@@ -146,7 +159,8 @@ class VerdictTest {
     }
 
     private static Verdict verdict(List<SourceStatus> sources, LaneStatus lane) {
-        return Verdict.of(new PipelineStatus(sources, List.of(lane), List.of(), List.of(), List.of()), List.of(), "", "");
+        return Verdict.of(
+                new PipelineStatus(sources, List.of(lane), List.of(), List.of(), List.of()), List.of(), "", "");
     }
 
     private static SourceStatus source(String name, String state, long lagMs, String problem) {

@@ -97,7 +97,8 @@ final class JournalMark implements AutoCloseable {
         if (why.isEmpty() && source.gauge().state() == SourceGauge.State.CONNECTING) {
             return "source " + source() + ", which is still connecting";
         }
-        return "source " + source() + (why.isEmpty() ? ", whose journal has yet to reach the server's end" : ": " + why);
+        return "source " + source()
+                + (why.isEmpty() ? ", whose journal has yet to reach the server's end" : ": " + why);
     }
 
     @Override

@@ -79,7 +79,7 @@ public final class StatusCollector {
                 lanes.stream().map(lane -> lane.status(ofSources, lanes.size())).toList(),
                 reconciliations.stream().map(ReconcileStage::status).toList(),
                 snapshots.stream().flatMap(each -> each.status().stream()).toList(),
- resyncs.status());
+                resyncs.status());
     }
 
     public static List<String> partitionsOf(GroupMember member) {
