@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.file.SqliteDatabase;
 import io.millrace.engine.reconcile.Alert;
 import io.millrace.engine.schema.SchemaCodec;
 import io.millrace.engine.schema.TableSchema;

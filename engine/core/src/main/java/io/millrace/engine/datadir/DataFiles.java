@@ -47,6 +47,11 @@ public final class DataFiles {
         return root.resolve(source + ".group");
     }
 
+    /** The folder of the row index. */
+    public static Path index(Path root) {
+        return root.resolve("index");
+    }
+
     public static Path snapshots(Path root, String source) {
         return root.resolve("snapshots").resolve(source + ".queue");
     }

@@ -173,26 +173,46 @@ public final class RowEncoder {
     /** A snapshot's rows body that holds this logged image alone; null unless the image has every value in full. */
     public static byte @Nullable [] bodyOf(RowImage image) {
         Field[] fields = image.layout().fields;
-        BitSet logged = new BitSet();
-        BitSet nulls = new BitSet();
-        ByteWriter values = new ByteWriter(256);
+        for (int column = 0; column < fields.length; column++) {
+            if (image.offset(column) < RowImage.NULL && !fields[column].hidden) {
+                return null;
+            }
+        }
+        return bodyOf(null, image);
+    }
+
+    /**
+     * The same with only those columns, or all, each from the first of these images of one layout that has it. A column
+     * that is logged as edits is left out.
+     */
+    public static byte[] bodyOf(@Nullable BitSet columns, RowImage... images) {
+        Field[] fields = images[0].layout().fields;
+        byte[] logged = new byte[(fields.length + 7) / 8];
+        byte[] nulls = new byte[logged.length];
+        ByteWriter values = new ByteWriter(64);
         int count = 0;
         for (int column = 0; column < fields.length; column++) {
+            if (columns != null && !columns.get(column)) {
+                continue;
+            }
+            RowImage image = images[0];
+            for (int i = 1; i < images.length && image.offset(column) == RowImage.ABSENT; i++) {
+                image = images[i];
+            }
             int at = image.offset(column);
             if (at >= RowImage.NULL) {
-                logged.set(column);
-                nulls.set(count++, at == RowImage.NULL);
-            } else if (!fields[column].hidden) {
-                return null;
+                logged[column >> 3] |= (byte) (1 << (column & 7));
+                nulls[count >> 3] |= (byte) (at == RowImage.NULL ? 1 << (count & 7) : 0);
+                count++;
             }
             if (at >= 0) {
                 values.put(image.bytes(), at, fields[column].end(image.bytes(), at) - at);
             }
         }
-        return new ByteWriter(values.size() + fields.length)
-                .put(Arrays.copyOf(logged.toByteArray(), (fields.length + 7) / 8))
-                .put(Arrays.copyOf(nulls.toByteArray(), (count + 7) / 8))
-                .put(values.array(), 0, values.size())
-                .toArray();
+        int nullBytes = (count + 7) / 8;
+        byte[] body = Arrays.copyOf(logged, logged.length + nullBytes + values.size());
+        System.arraycopy(nulls, 0, body, logged.length, nullBytes);
+        System.arraycopy(values.array(), 0, body, logged.length + nullBytes, values.size());
+        return body;
     }
 }

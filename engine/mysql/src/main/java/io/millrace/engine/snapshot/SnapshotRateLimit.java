@@ -1,5 +1,6 @@
 package io.millrace.engine.snapshot;
 
+import io.millrace.engine.source.ReadAheadLimit;
 import io.millrace.engine.source.SnapshotTargets;
 import io.millrace.engine.sql.TableName;
 import java.util.ArrayDeque;

@@ -1,10 +1,8 @@
-package io.millrace.rules.reconcile;
+package io.millrace.engine.file;
 
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.StoredFormat;
 import io.millrace.engine.error.UnavailableException;
-import io.millrace.engine.file.NativeSqlite;
-import io.millrace.engine.file.SmallFiles;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -26,7 +24,7 @@ import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteErrorCode;
 
 /** One SQLite file, always in a transaction, with its failures put into words. One thread at a time owns it. */
-final class SqliteDatabase implements AutoCloseable {
+public final class SqliteDatabase implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SqliteDatabase.class);
 
     private static final List<String> SETTINGS = List.of(
@@ -50,13 +48,20 @@ final class SqliteDatabase implements AutoCloseable {
     private long logBytes;
     private final Map<String, PreparedStatement> statements = new HashMap<>();
 
+    /** The file cannot be read. Its message is for an owner who cannot make it again. */
+    public static final class DamagedException extends MillraceException {
+        private DamagedException(String message, @Nullable Exception cause) {
+            super(message, cause);
+        }
+    }
+
     private SqliteDatabase(Path file, Connection connection) {
         this.file = file;
         this.connection = connection;
     }
 
     /** Opens the file, or makes it with those statements. Only one process can have it open. */
-    static SqliteDatabase open(Path file, int format, List<String> definition) {
+    public static SqliteDatabase open(Path file, int format, List<String> definition) {
         SqliteDatabase database = new SqliteDatabase(file, connect(file));
         try {
             database.prepare(format, definition);
@@ -103,7 +108,7 @@ final class SqliteDatabase implements AutoCloseable {
             for (String setting : SETTINGS) {
                 execute(setting);
             }
-            // On a small disk, the write-ahead log must leave room for the windows themselves.
+            // On a small disk, the write-ahead log must leave room for the data itself.
             logBytes = Math.max(
                     MIN_LOG_BYTES, Math.min(MAX_LOG_BYTES, file.toFile().getUsableSpace() / FREE_BYTES_PER_LOG_BYTE));
             execute("PRAGMA wal_autocheckpoint = " + logBytes / PAGE_BYTES);
@@ -131,7 +136,7 @@ final class SqliteDatabase implements AutoCloseable {
     }
 
     /** Prepared once, and closed with the file. */
-    PreparedStatement statement(String sql) throws SQLException {
+    public PreparedStatement statement(String sql) throws SQLException {
         PreparedStatement statement = statements.get(sql);
         if (statement == null) {
             statement = connection.prepareStatement(sql);
@@ -141,15 +146,15 @@ final class SqliteDatabase implements AutoCloseable {
     }
 
     /** Returns when the transaction is on the disk. */
-    void commit() throws SQLException {
+    public void commit() throws SQLException {
         connection.commit();
-        // SQLite would cut the log back only at the next commit, and the alerts of this one may need its room first.
+        // SQLite would cut the log back only at the next commit, and other files may need its room first.
         if (new File(file + "-wal").length() > 2 * logBytes) {
             execute("PRAGMA wal_checkpoint(TRUNCATE)");
         }
     }
 
-    MillraceException failure(SQLException cause) {
+    public MillraceException failure(SQLException cause) {
         return failure(file, cause);
     }
 
@@ -182,12 +187,12 @@ final class SqliteDatabase implements AutoCloseable {
                 "Cannot write " + file + ". Make its place a folder that this user may write to.", cause);
     }
 
-    MillraceException damaged(String reason) {
+    public MillraceException damaged(String reason) {
         return damaged(file, reason, null);
     }
 
     private static MillraceException damaged(Path file, String reason, @Nullable Exception cause) {
-        return new MillraceException(
+        return new DamagedException(
                 ("%s is damaged: %s. Check the disk. Then move that file and its -wal file away:"
                                 + " the reconciliation starts anew, without the windows that were open.")
                         .formatted(file, reason),

@@ -1,12 +1,12 @@
-package io.millrace.engine.snapshot;
+package io.millrace.engine.source;
 
 import java.util.concurrent.TimeUnit;
 
 /**
- * How many rows of a snapshot may wait for the lanes. A live change waits behind them, so they are as many as the slowest
+ * How many rows of a snapshot or a resync may wait for the lanes. A live change waits behind them, so they are as many as the slowest
  * lane has lately delivered in a tenth of a second, beyond what a single row takes. The reader's thread owns it.
  */
-final class ReadAheadLimit {
+public final class ReadAheadLimit {
     private static final long DELAY_NS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final long MAX_ROWS = 12_288;
 
@@ -20,17 +20,17 @@ final class ReadAheadLimit {
     private long limitRows = MAX_ROWS;
     private long singleRowNs = Long.MAX_VALUE;
 
-    long rows() {
+    public long rows() {
         return rows;
     }
 
-    void startTable(double maxWritesPerSecond) {
+    public void startTable(double maxWritesPerSecond) {
         limitRows = (long) Math.max(LEAST_LIMIT_ROWS, Math.min(MAX_ROWS, maxWritesPerSecond / 2));
         rows = Math.min(rows, MAX_ROWS_OF_NEW_TABLE);
     }
 
     /** Notes that a page took that long, with that many rows waiting once it was written. */
-    void delivered(long waitingRows, long tookNs) {
+    public void delivered(long waitingRows, long tookNs) {
         // Measuring it anew lets a snapshot get on beside a lane that is always behind.
         singleRowNs = waitingRows == 1 ? tookNs : Math.min(singleRowNs, tookNs);
         long targetNs = singleRowNs + Math.max(DELAY_NS, singleRowNs / 2);

@@ -1,4 +1,4 @@
-package io.millrace.engine.snapshot;
+package io.millrace.engine.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
