@@ -107,6 +107,11 @@ public final class FrameWriter implements AutoCloseable {
         return origin.journalId();
     }
 
+    /** Whether a write has failed half-way, after which it takes no more. */
+    public boolean isBroken() {
+        return writing;
+    }
+
     public boolean isContinued() {
         return origin.continued();
     }

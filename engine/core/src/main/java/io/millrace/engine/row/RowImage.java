@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.TableSchema;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -119,6 +120,20 @@ public final class RowImage {
     /** What an ENUM or SET that is not NULL stores: the label's number, or a bit for each member. */
     public long labelBits(int column) {
         return Numbers.littleEndian(bytes, valueOffset(column), layout.fields[column].width);
+    }
+
+    /** The column as it was when this image was made. */
+    public Column column(int column) {
+        return layout.fields[column].column;
+    }
+
+    /** A copy of the bytes of a string that is not NULL, in its column's character set. */
+    public byte[] content(int column) {
+        try {
+            return Values.content(layout.fields[column], bytes, valueOffset(column));
+        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+            throw unreadable(column, e);
+        }
     }
 
     /** The array that {@link #textOffset} points into. */

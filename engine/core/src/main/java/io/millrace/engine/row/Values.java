@@ -182,14 +182,14 @@ final class Values {
     }
 
     /** A copy of a string's bytes, expanded, and with the final zeros that the log drops from a BINARY. */
-    private static byte[] content(Field field, byte[] bytes, int at) {
+    static byte[] content(Field field, byte[] bytes, int at) {
         int start = field.contentStart(at);
         int end = field.end(bytes, at);
         if (field.compressed) {
             return CompressedValues.expand(bytes, start, end);
         }
         int size = switch (field.type) {
-            case CHAR -> field.length;
+            case CHAR -> field.form == Field.Form.BINARY ? field.length : end - start;
             case INET4 -> 4;
             case UUID, INET6 -> 16;
             default -> end - start;

@@ -12,13 +12,9 @@ public interface SourceRun {
     SourceSnapshots snapshots();
 
     /** A new one, which has not connected yet. Any thread may ask. */
-    default TableAccess newTableAccess() {
-        throw new UnsupportedOperationException();
-    }
+    TableAccess newTableAccess();
 
-    default JournalTurns turns() {
-        throw new UnsupportedOperationException();
-    }
+    JournalTurns turns();
 
     /** Has it journal the source's time too, which a reconciliation needs. It is called before {@link #start}. */
     Supplier<TimeStanding> keepTime();

@@ -15,6 +15,7 @@ import io.millrace.engine.row.RowsKind;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
 import io.millrace.engine.schema.TableSchema;
+import io.millrace.engine.source.JournalTurns;
 import io.millrace.engine.source.JournalledSource;
 import io.millrace.engine.source.RequiredStart;
 import io.millrace.engine.source.SnapshotStatus;
@@ -22,6 +23,7 @@ import io.millrace.engine.source.SourceContext;
 import io.millrace.engine.source.SourceGauge;
 import io.millrace.engine.source.SourceRun;
 import io.millrace.engine.source.SourceSnapshots;
+import io.millrace.engine.source.TableAccess;
 import io.millrace.engine.source.TableSnapshot;
 import io.millrace.engine.source.TimeStanding;
 import io.millrace.engine.sql.TableName;
@@ -107,6 +109,16 @@ final class ManualSource implements JournalledSource, SourceRun {
 
     @Override
     public Supplier<TimeStanding> keepTime() {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public TableAccess newTableAccess() {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public JournalTurns turns() {
         throw new UnsupportedOperationException();
     }
 

@@ -1,5 +1,7 @@
 package io.millrace.engine.mysql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
@@ -14,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntFunction;
 import javax.net.ssl.SSLException;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
@@ -186,6 +189,43 @@ public final class MysqlConnection implements Closeable {
                 status = readResult(handler);
             } while ((status & MORE_RESULTS) != 0);
             idle.set(true);
+        } finally {
+            if (!idle.get()) {
+                wire.close();
+            }
+        }
+    }
+
+    /**
+     * Runs short statements that give one result each, of which many go out before the first is answered.
+     *
+     * @param handlers gives the handler for the statement with that index
+     * @return the errors of those that failed, which do not stop the others
+     */
+    public List<ServerError> streamEach(List<String> statements, IntFunction<ResultRow.Handler> handlers)
+            throws IOException {
+        List<ServerError> errors = new ArrayList<>();
+        ByteWriter window = new ByteWriter(0);
+        claim();
+        try {
+            for (int answered = 0, sent = 0; answered < statements.size(); ) {
+                for (window.clear(); sent < statements.size() && window.size() < Prepared.WINDOW_BYTES / 2; sent++) {
+                    byte[] sql = statements.get(sent).getBytes(UTF_8);
+                    window.putInt(1 + sql.length).putByte(COM_QUERY).put(sql);
+                }
+                wire.writePackets(window);
+                for (; answered < sent; answered++) {
+                    try {
+                        readResult(handlers.apply(answered));
+                    } catch (ServerError e) {
+                        // A failed statement leaves the connection idle, but here more answers are due.
+                        claim();
+                        errors.add(e);
+                    }
+                }
+            }
+            idle.set(true);
+            return errors;
         } finally {
             if (!idle.get()) {
                 wire.close();

@@ -21,7 +21,7 @@ public final class Prepared {
     private static final int SKIP_BYTES = 8 << 10;
 
     /** Sockets buffer this much, so a write never waits for a server that waits for its answers to be read. */
-    private static final int WINDOW_BYTES = 32 << 10;
+    static final int WINDOW_BYTES = 32 << 10;
 
     /** Takes the results of executions, in order. It must not use the connection, and an exception closes that. */
     public interface Results {

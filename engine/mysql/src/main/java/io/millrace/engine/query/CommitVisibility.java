@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Knows whether a SELECT on one connection shows a transaction. That is in the binlog before it is visible, and reaches
  * a replica later still. The connection's thread owns it.
  */
-final class CommitVisibility {
+public final class CommitVisibility {
     private static final long PATIENCE_NS = TimeUnit.SECONDS.toNanos(5);
     private static final long MIN_WAIT_NS = TimeUnit.MICROSECONDS.toNanos(200);
     private static final long MAX_WAIT_NS = TimeUnit.MILLISECONDS.toNanos(50);
@@ -84,14 +84,9 @@ final class CommitVisibility {
         BinlogPosition end = BinlogPosition.of(transaction.end());
         for (long startNs = System.nanoTime(); shown == null || !shown.includes(end); ) {
             shown = read(end);
-            if (!shown.includes(end)) {
-                long waitedNs = System.nanoTime() - startNs;
-                if (waitedNs > PATIENCE_NS) {
-                    throw new IOException(
-                            "%s has yet to apply the changes up to %s. If it is a replica, let it catch up."
-                                    .formatted(host, end));
-                }
-                pause(waitedNs);
+            if (!shown.includes(end) && !waitsOn(startNs)) {
+                throw new IOException("%s has yet to apply the changes up to %s. If it is a replica, let it catch up."
+                        .formatted(host, end));
             }
         }
         return 0;
@@ -119,6 +114,16 @@ final class CommitVisibility {
             heldUntilNs = nowNs + RELEASE_NS;
         }
         return nowNs - heldUntilNs < 0;
+    }
+
+    /** Pauses in a wait for a commit that began then, unless that has lasted too long. */
+    public static boolean waitsOn(long startNs) {
+        long waitedNs = System.nanoTime() - startNs;
+        if (waitedNs > PATIENCE_NS) {
+            return false;
+        }
+        pause(waitedNs);
+        return true;
     }
 
     /** Waits a little, and the longer the longer it has waited. */
@@ -161,11 +166,9 @@ final class CommitVisibility {
         List<@Nullable String> status = connection.query("SHOW MASTER STATUS").get(0);
         BinlogPosition logged = at(serverId, status.get(0), status.get(1));
         for (long startNs = System.nanoTime(); !committed(serverId).includes(logged); ) {
-            long waitedNs = System.nanoTime() - startNs;
-            if (waitedNs > PATIENCE_NS) {
+            if (!waitsOn(startNs)) {
                 return false;
             }
-            pause(waitedNs);
         }
         return true;
     }

@@ -8,6 +8,7 @@ import io.millrace.engine.message.SourceWarnings;
 import io.millrace.engine.message.TypeLookup;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
+import io.millrace.engine.mysql.QueryErrors;
 import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.sql.Quoting;
@@ -19,16 +20,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /** Asks a server for its tables' types, on a connection that is opened when it is needed. One thread owns it. */
 public final class LookupHost implements TypeLookup {
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
-
-    /** No such database or table, a name that none can have, or no grant. */
-    private static final Set<Integer> ABSENT = Set.of(1044, 1049, 1059, 1102, 1103, 1142, 1143, 1146, 1300);
 
     private interface ConnectionCall<T> {
         T on(MysqlConnection connection) throws IOException;
@@ -57,7 +54,7 @@ public final class LookupHost implements TypeLookup {
                     }
                 }
             } catch (ServerError e) {
-                if (!ABSENT.contains(e.code())) {
+                if (!QueryErrors.isAbsent(e) && !QueryErrors.isDenied(e)) {
                     throw e;
                 }
             }

@@ -5,6 +5,7 @@ import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.lookup.Parameters;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.Prepared;
+import io.millrace.engine.mysql.QueryErrors;
 import io.millrace.engine.mysql.ResultColumn;
 import io.millrace.engine.mysql.ServerError;
 import java.io.IOException;

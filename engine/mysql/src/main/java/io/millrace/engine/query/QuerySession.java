@@ -8,6 +8,7 @@ import io.millrace.engine.lookup.QueryResult;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.Prepared;
+import io.millrace.engine.mysql.QueryErrors;
 import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.position.Transaction;
 import io.millrace.engine.sql.Quoting;

@@ -9,6 +9,7 @@ import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.lookup.QueryClient;
 import io.millrace.engine.lookup.QueryResult;
 import io.millrace.engine.mysql.Prepared;
+import io.millrace.engine.mysql.QueryErrors;
 import io.millrace.engine.mysql.ResultColumn;
 import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.row.RowChange;

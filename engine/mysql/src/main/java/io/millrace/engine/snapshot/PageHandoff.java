@@ -6,6 +6,7 @@ import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.frame.SnapshotMark;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.mysql.position.BinlogPosition;
+import io.millrace.engine.source.JournalTurns;
 import io.millrace.engine.sql.TableName;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -53,6 +54,7 @@ public final class PageHandoff {
 
     private final Journal journal;
     private final SnapshotQueue jobs;
+    private final TurnQueue turns;
     private final AtomicReference<@Nullable Request> request = new AtomicReference<>();
     private volatile boolean active;
     private volatile boolean stopped;
@@ -68,6 +70,16 @@ public final class PageHandoff {
     PageHandoff(Journal journal, SnapshotQueue jobs) {
         this.journal = journal;
         this.jobs = jobs;
+        turns = new TurnQueue(journal.source());
+    }
+
+    /** For those who write other pages than a snapshot's. */
+    public JournalTurns turns() {
+        return turns;
+    }
+
+    TurnQueue turnQueue() {
+        return turns;
     }
 
     /** What a new journal begins with, so that even the progress before the first page tells of a snapshot that is due. */
@@ -81,20 +93,31 @@ public final class PageHandoff {
         pages = new PageWriter(journalWriter, journal);
         setWatch(null);
         upstream = server;
+        turns.connected();
+    }
+
+    /** The binlog reader has no connection any more. */
+    public void disconnected() {
+        turns.disconnected();
     }
 
     /** How long the binlog reader may wait for its server before it calls {@link #serve} again. */
     public int patienceMs() {
-        return active ? BUSY_WAIT_MS : IDLE_WAIT_MS;
+        return turns.patienceMs(active ? BUSY_WAIT_MS : IDLE_WAIT_MS);
     }
 
     /**
-     * Does what the reader asks, if the stream has come far enough. The binlog reader calls it.
+     * Gives the turns that are due, and does what the reader asks if the stream has come far enough. The binlog reader calls it.
      *
      * @param file with the offset, how far the binlog reader has read
      * @param beforePage brings the journal's position up to there
      */
     public void serve(String file, long offset, Runnable beforePage) {
+        servePage(file, offset, beforePage);
+        turns.serve(requireNonNull(upstream), file, offset, requireNonNull(writer), beforePage);
+    }
+
+    private void servePage(String file, long offset, Runnable beforePage) {
         Request asked = request.get();
         if (asked == null) {
             if (!active && watch != null) {

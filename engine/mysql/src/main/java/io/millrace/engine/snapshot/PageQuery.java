@@ -10,12 +10,11 @@ import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.sql.TableName;
 import java.math.BigDecimal;
-import java.util.HexFormat;
 import java.util.List;
-import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** The SELECT for a table's next page. The server alone compares keys, so every collation pages as it sorts. */
 final class PageQuery {
@@ -44,9 +43,20 @@ final class PageQuery {
         return select;
     }
 
+    String where(String condition, int limit) {
+        return select + " WHERE " + condition + " LIMIT " + limit;
+    }
+
+    /** For a table with no key, whose rows come as they are stored unless the server picks an index. */
+    String atOffset(@Nullable String condition, long offset, int limit) {
+        return select + (condition == null ? " USE INDEX ()" : " WHERE " + condition) + " LIMIT " + offset + ", " + limit;
+    }
+
     /** Spelled out column by column, since servers do not use an index for {@code (a, b) > (1, 2)}. */
-    String after(byte[] lastKey, int limit) {
-        StringJoiner where = new StringJoiner(" OR ", " WHERE ", "").setEmptyValue("");
+    String after(@Nullable String condition, byte[] lastKey, int limit) {
+        String filter = condition == null ? "" : " WHERE " + condition;
+        StringJoiner where =
+                new StringJoiner(" OR ", condition == null ? " WHERE (" : filter + " AND (", ")").setEmptyValue(filter);
         StringBuilder equalSoFar = new StringBuilder();
         ByteReader values = new ByteReader().wrap(lastKey);
         for (int i = 0; values.remaining() > 0; i++) {
@@ -78,10 +88,7 @@ final class PageQuery {
                 new BigDecimal(text).toPlainString();
             case FLOAT, DOUBLE -> new BigDecimal(text).toPlainString() + "e0";
             case DATE, TIME, DATETIME, TIMESTAMP -> Quoting.quoteLiteral(text);
-            // With the column's character set, a literal takes the column's collation.
-            default ->
-                "_" + column.charset().name().toLowerCase(Locale.ROOT) + " X'"
-                        + HexFormat.of().formatHex(value) + "'";
+            default -> KeyLiterals.string(column.charset(), value);
         };
     }
 }

@@ -92,10 +92,7 @@ final class RowKeys {
     @Nullable
     String of(SnapshotPage page, int row) {
         RowLayout layout = page.encoder.layout();
-        byte[] body = text.clear()
-                .put(page.encoder.bitmap())
-                .put(page.images.array(), page.start(row), page.start(row + 1) - page.start(row))
-                .toArray();
+        byte[] body = page.body(row);
         selected.wrap(layout, RowsKind.SNAPSHOT, body, 0, page.encoder.bitmap().length, body.length);
         return of(layout, selected.row(), selected.row());
     }

@@ -6,6 +6,7 @@ import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.StatusQuery;
 import io.millrace.engine.mysql.position.BinlogPosition;
 import io.millrace.engine.mysql.position.GtidSet;
+import io.millrace.engine.query.CommitVisibility;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -29,6 +30,7 @@ final class SnapshotConnection implements AutoCloseable {
 
     private final StatusQuery endQuery = new StatusQuery("SHOW MASTER STATUS", "SHOW BINARY LOG STATUS");
     private boolean gtids;
+    private @Nullable BinlogPosition shown;
 
     SnapshotConnection(FollowedServer upstream) throws IOException {
         this.upstream = upstream;
@@ -59,6 +61,35 @@ final class SnapshotConnection implements AutoCloseable {
         List<List<@Nullable String>> status = connection.query("SHOW SESSION STATUS LIKE 'binlog\\_snapshot\\_%'");
         connection.commit();
         return at(status.get(0).get(1), status.get(1).get(1)).includes(position);
+    }
+
+    /**
+     * Waits until it {@link #shows} that position, which may be in the binlog of a server that was followed before.
+     *
+     * @return false if it cannot tell. See {@link SnapshotPage#compareWith}.
+     */
+    boolean awaitVisible(BinlogPosition position) throws IOException {
+        if (position.equals(shown)) {
+            return true;
+        }
+        if (!knowsWhatIsVisible() || (gtids && position.gtids().isEmpty())) {
+            return false;
+        }
+        // It is followed because it has logged all that the other had.
+        boolean comparable = gtids || (position.serverId() == upstream.serverId() && !position.file().isEmpty());
+        BinlogPosition wanted = comparable ? position : end();
+        for (long startNs = System.nanoTime(); !shows(wanted); ) {
+            if (!CommitVisibility.waitsOn(startNs)) {
+                throw new IOException("%s has yet to commit the changes up to %s".formatted(upstream.endpoint(), wanted));
+            }
+        }
+        shown = position;
+        return true;
+    }
+
+    /** Has the next transaction or statement see changes that are not committed. */
+    static void readNextUncommitted(MysqlConnection connection) throws IOException {
+        connection.query("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
     }
 
     /** Its idle limit is long, since the scan of a table with no key waits in it for the journal to come that far. */

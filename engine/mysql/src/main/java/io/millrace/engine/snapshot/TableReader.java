@@ -2,24 +2,14 @@ package io.millrace.engine.snapshot;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.engine.catalog.ServerSchemas;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.MysqlConnection;
-import io.millrace.engine.row.RowEncoder;
-import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.sql.TableName;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
@@ -27,14 +17,9 @@ import org.jspecify.annotations.Nullable;
 final class TableReader implements AutoCloseable {
     private static final int ROWS_BETWEEN_UPDATES = 1024;
 
-    /** The place of that field in {@code SHOW FULL COLUMNS}. */
-    private static final int EXTRA = 6;
-
     private final MysqlConnection connection;
-    private final PageQuery query;
-    private final String order;
+    private final SelectedTable selected;
     private final long estimatedRows;
-    private final Set<String> virtualColumns = new HashSet<>();
     private final boolean hasReadViews;
     private final SnapshotPage page;
     private final SnapshotPage uncommitted;
@@ -47,36 +32,18 @@ final class TableReader implements AutoCloseable {
      */
     TableReader(MysqlConnection connection, TableName table, Path copyFile) throws IOException {
         this.connection = connection;
-        connection.query("SET character_set_results = utf8mb4");
-        // This waits for DDL that is logged but not finished.
-        connection.query("SELECT 1 FROM " + Quoting.quoteTable(table) + " LIMIT 0");
-        TableSchema defined = ServerSchemas.read(connection, table);
+        SelectedTable.open(connection, table);
+        SelectedTable defined = SelectedTable.read(connection, table);
         if (defined == null) {
             throw new MillraceException("It is no longer a table. Create it again.");
         }
-        RowEncoder encoder = new RowEncoder(defined);
-        TableSchema schema = encoder.layout().schema();
-        boolean keyless = schema.primaryKey().isEmpty();
-        Map<@Nullable String, String> types = new HashMap<>();
-        for (List<@Nullable String> column : connection.query("SHOW FULL COLUMNS FROM " + Quoting.quoteTable(table))) {
-            types.put(column.get(0), column.subList(0, 3).toString());
-            if (keyless && String.valueOf(column.get(EXTRA)).contains("VIRTUAL")) {
-                virtualColumns.add(String.valueOf(column.get(0)).toLowerCase(Locale.ROOT));
-            }
-        }
-        order = (keyless
-                        ? schema.columns().stream()
-                        : schema.primaryKey().stream().map(schema.columns()::get))
-                .map(column -> types.getOrDefault(column.name(), column.name()))
-                .collect(Collectors.joining("", keyless ? "no key " : "", ""));
-        query = new PageQuery(
-                encoder, connection.isMariaDb() || connection.serverVersion().startsWith("5."));
-        page = new SnapshotPage(encoder);
-        uncommitted = new SnapshotPage(encoder);
+        selected = defined;
+        boolean keyless = selected.isKeyless();
+        page = new SnapshotPage(selected.encoder());
+        uncommitted = new SnapshotPage(selected.encoder());
         // The column is unsigned, and may not fit.
         estimatedRows = (long) Double.parseDouble(property(connection, table, "TABLE_ROWS"));
         hasReadViews = keyless && property(connection, table, "ENGINE").equals("InnoDB");
-        connection.query("SET character_set_results = binary");
         copy = keyless ? new KeylessCopy(copyFile) : null;
     }
 
@@ -93,12 +60,12 @@ final class TableReader implements AutoCloseable {
 
     /** See {@link SnapshotPosition#order}. */
     String order() {
-        return order;
+        return selected.order();
     }
 
     /** See {@link RowKeys#RowKeys}. A table with a key needs none. */
     Set<String> virtualColumns() {
-        return virtualColumns;
+        return selected.virtualColumns();
     }
 
     /** Whether it has no key, and a transaction sees it as it was at the transaction's start. */
@@ -119,22 +86,22 @@ final class TableReader implements AutoCloseable {
     /**
      * Counts all the table's rows into that copy, and ends the connection's transaction.
      *
-     * @param twice see {@link #readTwice}
+     * @param twice see {@link SnapshotPage#compareWith}
      * @param update is run now and then, to bring the copy up to date
      */
     void scan(KeylessCopy into, boolean twice, Runnable update) throws IOException {
         scanOnce(into, true, update);
         connection.commit();
         if (twice) {
-            connection.query("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
+            SnapshotConnection.readNextUncommitted(connection);
             scanOnce(into, false, update);
         }
     }
 
     private void scanOnce(KeylessCopy into, boolean committed, Runnable update) throws IOException {
-        RowKeys keys = new RowKeys(virtualColumns);
+        RowKeys keys = new RowKeys(virtualColumns());
         page.clear();
-        connection.stream(query.wholeTable(), row -> {
+        connection.stream(selected.query().wholeTable(), row -> {
             page.add(row);
             int last = page.rows() - 1;
             byte[] image = Arrays.copyOfRange(page.images.array(), page.start(last), page.start(last + 1));
@@ -150,45 +117,24 @@ final class TableReader implements AutoCloseable {
     /**
      * Fills the page with up to that many rows after the key, and tells whether the table ends with them.
      *
-     * @param twice see {@link #readTwice}
+     * @param twice see {@link SnapshotPage#compareWith}
      */
     boolean read(byte[] lastKey, int limit, boolean twice) throws IOException {
         if (copy != null) {
             return copy.read(page, lastKey, limit);
         }
-        return twice ? readTwice(lastKey, limit) : readOnce(lastKey, limit);
-    }
-
-    private boolean readOnce(byte[] lastKey, int limit) throws IOException {
-        return fill(page, query.after(lastKey, limit)) < limit && !page.isFull();
-    }
-
-    /**
-     * For a server that cannot say which of its logged transactions are visible. One that is not still holds its
-     * rows, and an uncommitted read shows it. So a row that reads the same both ways lacks no logged change.
-     */
-    private boolean readTwice(byte[] lastKey, int limit) throws IOException {
-        connection.query("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
-        fill(uncommitted, query.after(lastKey, limit));
-        Set<ByteBuffer> seen = new HashSet<>();
-        for (int row = 0; row < uncommitted.rows(); row++) {
-            seen.add(uncommitted.image(row));
+        String sql = selected.query().after(null, lastKey, limit);
+        if (twice) {
+            SnapshotConnection.readNextUncommitted(connection);
+            uncommitted.clear();
+            uncommitted.fill(connection, sql, limit, Set.of());
         }
-        boolean last = readOnce(lastKey, limit);
-        for (int row = 0; row < page.rows(); row++) {
-            page.doubtful.set(row, !seen.contains(page.image(row)));
+        page.clear();
+        boolean last = page.fill(connection, sql, limit, Set.of());
+        if (twice) {
+            page.compareWith(uncommitted);
         }
         return last;
-    }
-
-    private int fill(SnapshotPage target, String sql) throws IOException {
-        target.clear();
-        connection.stream(sql, row -> {
-            if (!target.isFull()) {
-                target.add(row);
-            }
-        });
-        return target.rows();
     }
 
     @Override

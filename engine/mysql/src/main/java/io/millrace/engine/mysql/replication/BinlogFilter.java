@@ -4,6 +4,7 @@ import io.millrace.engine.catalog.ServerSchemas;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
+import io.millrace.engine.snapshot.FollowedServer;
 import io.millrace.engine.sql.TableName;
 import java.io.IOException;
 import java.util.List;
@@ -32,6 +33,16 @@ public record BinlogFilter(String only, String ignored, boolean ignoresCase) {
         if (problem.isPresent()) {
             throw new MillraceException(endpoint + " " + problem.get());
         }
+    }
+
+    /** Whether the server's binlog gets that table's changes, also those that it applies as a replica. */
+    static boolean covers(FollowedServer followed, MysqlConnection connection, TableName table) throws IOException {
+        if (read(connection).problem(table.db()).isPresent()) {
+            return false;
+        }
+        return !ReplicaStatus.isReplicating(connection)
+                || ServerInfo.inspect(followed.endpoint(), connection).logsWhatItApplies()
+                || !ReplicationFilter.mayApply(connection, table::equals);
     }
 
     /** What it hides of the watched tables, and the remedy. A pattern for any database means those that are logged. */

@@ -14,12 +14,14 @@ import io.millrace.engine.mysql.Galera;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.mysql.position.BinlogPosition;
+import io.millrace.engine.snapshot.FollowedTables;
 import io.millrace.engine.snapshot.PageHandoff;
 import io.millrace.engine.source.RequiredStart;
 import io.millrace.engine.source.SourceGauge;
 import io.millrace.engine.sql.TableName;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -49,6 +51,7 @@ final class BinlogReader implements Agent {
     private final Journal journal;
     private final ReadPolicy policy;
     private final PageHandoff snapshots;
+    private final FollowedTables tables;
     private final JournalStart journalStart;
     private final Outage outage;
     private final PrimaryFinder primaryFinder;
@@ -81,6 +84,7 @@ final class BinlogReader implements Agent {
             @Nullable SchemaCheckpoint checkpoint) {
         this.checkpoint = checkpoint;
         this.snapshots = snapshots;
+        tables = new FollowedTables(settings.name(), snapshots, BinlogFilter::covers);
         this.settings = settings;
         this.journal = journal;
         schemaFetcher = new SchemaFetcher(watched);
@@ -98,6 +102,10 @@ final class BinlogReader implements Agent {
 
     SourceGauge gauge() {
         return gauge;
+    }
+
+    FollowedTables tables() {
+        return tables;
     }
 
     /** Has it journal the source's time, which a reconciliation needs. It is called before its thread starts. */
@@ -207,7 +215,8 @@ final class BinlogReader implements Agent {
                     DumpErrors.CANNOT_SEND_BINLOG,
                     "it does not have that file, and the transactions that came next may have had no GTIDs");
         }
-        into.timeZone(settings.timeZone() != null ? settings.timeZone() : ServerZone.read(opened));
+        ZoneId zone = settings.timeZone() != null ? settings.timeZone() : ServerZone.read(opened);
+        into.timeZone(zone);
         if (watermarks != null) {
             watermarks.connected(server.upstream(), opened);
         }
@@ -220,6 +229,7 @@ final class BinlogReader implements Agent {
         }
         session = new ReplicationSession(
                 settings.name(), server, dump, into, policy, journal, schemaFetcher, snapshots, watermarks);
+        tables.follow(server.upstream(), zone);
         snapshots.connected(server.upstream(), into);
         LOG.info(
                 "source {} reads {} ({}) from {}",
@@ -315,6 +325,7 @@ final class BinlogReader implements Agent {
     }
 
     private void disconnect() {
+        snapshots.disconnected();
         CloseHelper.quietClose(connection);
         ReplicationSession ended = session;
         session = null;

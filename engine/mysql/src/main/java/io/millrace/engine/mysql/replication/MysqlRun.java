@@ -3,10 +3,12 @@ package io.millrace.engine.mysql.replication;
 import io.millrace.engine.mysql.position.BinlogPosition;
 import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.snapshot.Snapshots;
+import io.millrace.engine.source.JournalTurns;
 import io.millrace.engine.source.SourceContext;
 import io.millrace.engine.source.SourceGauge;
 import io.millrace.engine.source.SourceRun;
 import io.millrace.engine.source.SourceSnapshots;
+import io.millrace.engine.source.TableAccess;
 import io.millrace.engine.source.TimeStanding;
 import io.millrace.engine.thread.AgentThread;
 import java.nio.file.Path;
@@ -47,6 +49,16 @@ final class MysqlRun implements SourceRun {
     @Override
     public SourceSnapshots snapshots() {
         return snapshots;
+    }
+
+    @Override
+    public TableAccess newTableAccess() {
+        return reader.tables().newAccess();
+    }
+
+    @Override
+    public JournalTurns turns() {
+        return snapshots.handoff().turns();
     }
 
     @Override

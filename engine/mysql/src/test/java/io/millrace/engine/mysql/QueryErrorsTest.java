@@ -1,8 +1,7 @@
-package io.millrace.engine.query;
+package io.millrace.engine.mysql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.engine.mysql.ServerError;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
