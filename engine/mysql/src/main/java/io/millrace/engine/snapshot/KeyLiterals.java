@@ -58,7 +58,8 @@ final class KeyLiterals {
                 yield time.matches() ? withFraction(time.group(1), time.group(2), target.scale()) : null;
             }
             case ENUM, SET -> labels(target, source, text(image, column));
-            case JSON -> "CAST(CONVERT(" + string(CharacterSet.UTF8MB4, image.json(column)) + " USING utf8mb4) AS JSON)";
+            case JSON ->
+                "CAST(CONVERT(" + string(CharacterSet.UTF8MB4, image.json(column)) + " USING utf8mb4) AS JSON)";
             case UUID, INET4, INET6 ->
                 image.get(column) instanceof byte[] bytes
                         ? string(CharacterSet.BINARY, bytes)

@@ -72,7 +72,9 @@ final class KnownTables {
         }
         TableSchema schema = table.encoder().layout().schema().withTimeZone(zone);
         Known known = new Known(
-                shown, table, last != null && last.layout.schema().equals(schema) ? last.layout : new RowLayout(schema));
+                shown,
+                table,
+                last != null && last.layout.schema().equals(schema) ? last.layout : new RowLayout(schema));
         tables.put(name, known);
         columns += known.layout.columnCount() - (last == null ? 0 : last.layout.columnCount());
         for (Iterator<Known> oldest = tables.values().iterator(); columns > MAX_COLUMNS; oldest.remove()) {

@@ -49,7 +49,8 @@ final class PageQuery {
 
     /** For a table with no key, whose rows come as they are stored unless the server picks an index. */
     String atOffset(@Nullable String condition, long offset, int limit) {
-        return select + (condition == null ? " USE INDEX ()" : " WHERE " + condition) + " LIMIT " + offset + ", " + limit;
+        return select + (condition == null ? " USE INDEX ()" : " WHERE " + condition) + " LIMIT " + offset + ", "
+                + limit;
     }
 
     /** Spelled out column by column, since servers do not use an index for {@code (a, b) > (1, 2)}. */

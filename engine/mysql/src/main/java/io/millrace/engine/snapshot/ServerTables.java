@@ -134,8 +134,8 @@ final class ServerTables implements TableAccess {
                     throw e;
                 }
                 // The server's own words may quote a key.
-                throw new MillraceException("source %s cannot select from %s. %s"
-                        .formatted(followed.source, table, QueryErrors.reason(e)));
+                throw new MillraceException(
+                        "source %s cannot select from %s. %s".formatted(followed.source, table, QueryErrors.reason(e)));
             }
         });
     }
@@ -183,7 +183,9 @@ final class ServerTables implements TableAccess {
             } catch (IOException e) {
                 rest();
                 // A server hangs up on a connection that has been idle, which is no outage.
-                if (!reused || e instanceof SocketTimeoutException || e instanceof ServerError error && !QueryErrors.isHangUp(error)) {
+                if (!reused
+                        || e instanceof SocketTimeoutException
+                        || e instanceof ServerError error && !QueryErrors.isHangUp(error)) {
                     throw new UnavailableException(
                             "source %s cannot read its tables: %s".formatted(followed.source, e.getMessage()), e);
                 }

@@ -76,11 +76,14 @@ final class SnapshotConnection implements AutoCloseable {
             return false;
         }
         // It is followed because it has logged all that the other had.
-        boolean comparable = gtids || (position.serverId() == upstream.serverId() && !position.file().isEmpty());
+        boolean comparable = gtids
+                || (position.serverId() == upstream.serverId()
+                        && !position.file().isEmpty());
         BinlogPosition wanted = comparable ? position : end();
         for (long startNs = System.nanoTime(); !shows(wanted); ) {
             if (!CommitVisibility.waitsOn(startNs)) {
-                throw new IOException("%s has yet to commit the changes up to %s".formatted(upstream.endpoint(), wanted));
+                throw new IOException(
+                        "%s has yet to commit the changes up to %s".formatted(upstream.endpoint(), wanted));
             }
         }
         shown = position;
