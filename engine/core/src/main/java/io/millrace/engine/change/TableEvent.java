@@ -43,6 +43,11 @@ public record TableEvent(Kind kind, String db, String table, Set<String> columns
         return new TableEvent(Kind.REPLACED, "", "", Set.of(), cause);
     }
 
+    /** One of another kind, with the same tables and cause. */
+    public TableEvent as(Kind other) {
+        return new TableEvent(other, db, table, Set.of(), cause);
+    }
+
     public boolean isAbout(TableName name) {
         return (db.isEmpty() || db.equals(name.db())) && (table.isEmpty() || table.equals(name.table()));
     }

@@ -6,6 +6,7 @@ import io.millrace.engine.position.Span;
 import io.millrace.engine.row.RowLayout;
 import java.nio.file.Path;
 import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,8 @@ public final class FrameWriter implements AutoCloseable {
     private final PreparedTransactions prepared = new PreparedTransactions();
 
     private final JournalMetadata notes = new JournalMetadata();
+    private final List<TableEvent> dueEvents = new ArrayList<>();
+    private long dueEventBytes;
     private long lastDelayMicros;
     private long clockMicros;
     private long doubtedMicros;
@@ -225,6 +228,23 @@ public final class FrameWriter implements AutoCloseable {
         end(0);
     }
 
+    /**
+     * As {@link #tableEvent}, for what the next transaction or jump passes over. They are written together, so no crash and
+     * no segment's end comes between, and every reader that resumes before them gets the event.
+     */
+    public void precedeWith(TableEvent event) {
+        dueEvents.add(event);
+        dueEventBytes += Frames.HEADER_BYTES + event.toBytes().length;
+    }
+
+    private void putDueEvents() {
+        if (dueEventBytes > 0) {
+            dueEvents.forEach(frames::putTableEvent);
+            dueEvents.clear();
+            dueEventBytes = 0;
+        }
+    }
+
     /** Keeps the next transaction from moving the source's time. It was committed no later than that. */
     public void doubt(long latestMicros) {
         doubtedMicros = latestMicros;
@@ -248,6 +268,7 @@ public final class FrameWriter implements AutoCloseable {
             prepared.remove(xid);
         }
         notes.writeChanged(cutter);
+        putDueEvents();
         putPosition(later);
         end(bytes);
         flush();
@@ -273,7 +294,7 @@ public final class FrameWriter implements AutoCloseable {
         if (writing) {
             throw new IllegalStateException("An earlier write to the journal failed half-way");
         }
-        long noteBytes = notes.changedBytes();
+        long noteBytes = notes.changedBytes() + dueEventBytes;
         long bytes = changeBytes + noteBytes + OVERHEAD_BYTES;
         largeNotes = noteBytes > 0 && bytes > Blocks.MAX_BYTES;
         if (bytes > Blocks.MAX_BYTES - cutter.size()) {
@@ -323,6 +344,7 @@ public final class FrameWriter implements AutoCloseable {
             putPosition(commit.span().start());
         }
         notes.writeChanged(cutter);
+        putDueEvents();
         long count = changes == null ? 0 : changes.changes();
         long firstVersion = count == 0 ? lastVersion + 1 : Math.max(lastVersion + 1, commit.commitMicros());
 

@@ -25,7 +25,7 @@ import java.util.zip.CRC32C;
  * </pre>
  */
 final class JournalEntry {
-    static final int FORMAT = 1;
+    static final int FORMAT = 2;
     static final int HEADER_BYTES = 36;
     /** Chronicle pads an excerpt to a multiple of four bytes. */
     static final int MAX_BYTES = HEADER_BYTES + Blocks.MAX_BYTES + 4;

@@ -36,6 +36,9 @@ public sealed interface LoggedStatement {
      */
     record Ddl(boolean opensTransaction) implements LoggedStatement {}
 
+    /** REPAIR TABLE, which drops the rows that it cannot read. */
+    record Repair() implements LoggedStatement {}
+
     /** Anything else, such as a grant or a view. Its text may hold secrets, and is never kept. */
     record Other() implements LoggedStatement {}
 

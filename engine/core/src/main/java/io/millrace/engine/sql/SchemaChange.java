@@ -46,6 +46,14 @@ public sealed interface SchemaChange {
         }
     }
 
+    /**
+     * Removes or brings in rows, as dropping or exchanging a partition does. It follows the statement's other changes to the
+     * table, and overrules what they imply of its rows.
+     *
+     * @param cause a few words for it
+     */
+    record ChangeRows(TableName table, boolean onlyRemoves, String cause) implements SchemaChange {}
+
     record RenameTable(TableName from, TableName to) implements SchemaChange {}
 
     record DropTable(TableName table) implements SchemaChange {}

@@ -2,6 +2,8 @@ package io.millrace.engine.sql;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Finds the tables and databases that a statement changes. It never fails, so that they can at least be forgotten. */
@@ -11,11 +13,13 @@ final class SchemaChangeReader {
             + " maximum_value BIGINT, start_value BIGINT, increment BIGINT, cache_size BIGINT UNSIGNED,"
             + " cycle_option TINYINT UNSIGNED, cycle_count BIGINT)";
 
+    private final List<Clause.Token> tokens;
     private final Clause in;
     private final String defaultDb;
     private final List<SchemaChange> changes = new ArrayList<>();
 
     SchemaChangeReader(List<Clause.Token> tokens, String defaultDb) {
+        this.tokens = tokens;
         in = new Clause(tokens).takeUntil(";");
         this.defaultDb = defaultDb;
     }
@@ -31,6 +35,11 @@ final class SchemaChangeReader {
             alter();
         } else if (in.accept("DROP")) {
             drop();
+        } else if (in.accept("REPAIR")) {
+            in.accept("TABLE", "TABLES");
+            in.takeList()
+                    .forEach(name ->
+                            changes.add(new SchemaChange.ChangeRows(name.takeTable(defaultDb), true, "REPAIR TABLE")));
         } else if (in.accept("RENAME TABLE", "RENAME TABLES")) {
             in.accept("IF EXISTS");
             for (Clause pair : in.takeList()) {
@@ -94,7 +103,7 @@ final class SchemaChangeReader {
 
     private void alter() {
         in.accept("ONLINE", "OFFLINE");
-        in.accept("IGNORE");
+        boolean ignores = in.accept("IGNORE");
         in.accept("ONLINE");
         if (in.accept("DATABASE", "SCHEMA")) {
             boolean unnamed = in.at("DEFAULT", "CHARACTER", "CHAR", "COLLATE", "READ")
@@ -109,7 +118,7 @@ final class SchemaChangeReader {
                     in.take();
                 }
             }
-            alterTable(table);
+            alterTable(table, ignores);
         }
     }
 
@@ -119,8 +128,9 @@ final class SchemaChangeReader {
         return rest.at("DEFAULT", "CHARACTER", "CHARSET", "COLLATE");
     }
 
-    private void alterTable(TableName table) {
+    private void alterTable(TableName table, boolean ignores) {
         List<Clause> clauses = new ArrayList<>();
+        List<SchemaChange> ofRows = new ArrayList<>();
         TableName newName = table;
         // What follows these may hold commas, and changes no column.
         for (Clause clause :
@@ -128,10 +138,15 @@ final class SchemaChangeReader {
             if (clause.accept("CONVERT PARTITION")) {
                 clause.takeUntil("TABLE");
                 clause.take();
-                changes.add(new SchemaChange.CopyTable(clause.takeTable(defaultDb), false, table));
+                TableName made = clause.takeTable(defaultDb);
+                changes.add(new SchemaChange.CopyTable(made, false, table));
+                ofRows.addAll(moved(table, made, "CONVERT PARTITION"));
             } else if (clause.accept("CONVERT TABLE")) {
-                changes.add(new SchemaChange.DropTable(clause.takeTable(defaultDb)));
-            } else if (clause.peek(1).is("PARTITION")) {
+                TableName taken = clause.takeTable(defaultDb);
+                changes.add(new SchemaChange.DropTable(taken));
+                ofRows.addAll(moved(table, taken, "CONVERT TABLE"));
+            } else if (clause.peek(1).is("PARTITION") || clause.at("DISCARD TABLESPACE", "IMPORT TABLESPACE")) {
+                ofRows.addAll(alterStorage(table, clause));
                 break;
             } else if (!clause.at("RENAME COLUMN", "RENAME INDEX", "RENAME KEY") && clause.accept("RENAME")) {
                 clause.accept("TO", "AS", "=");
@@ -140,10 +155,44 @@ final class SchemaChangeReader {
                 clauses.add(clause);
             }
         }
-        changes.add(new SchemaChange.AlterTable(table, clauses));
+        SchemaChange.AlterTable alter = new SchemaChange.AlterTable(table, clauses);
+        changes.add(alter);
+        changes.addAll(ofRows);
+        // It drops the rows that a new key, check or partitioning refuses.
+        if (ignores && (!alter.keepsRows() || in.at("PARTITION BY"))) {
+            changes.add(new SchemaChange.ChangeRows(table, true, "ALTER IGNORE TABLE"));
+        }
         if (!newName.equals(table)) {
             changes.add(new SchemaChange.RenameTable(table, newName));
         }
+    }
+
+    /** What a clause on partitions or on the tablespace does to rows. */
+    private List<SchemaChange> alterStorage(TableName table, Clause clause) {
+        String verb = clause.take().toUpperCase(Locale.ROOT);
+        String cause = verb + " " + clause.take().toUpperCase(Locale.ROOT);
+        return switch (verb) {
+            case "ADD", "COALESCE", "REBUILD", "OPTIMIZE", "ANALYZE", "CHECK" -> List.of();
+            case "DROP", "TRUNCATE", "DISCARD", "REPAIR" -> List.of(new SchemaChange.ChangeRows(table, true, cause));
+            // Rows whose value the new lists lack are dropped without a word.
+            case "REORGANIZE" -> listsValues() ? List.of(new SchemaChange.ChangeRows(table, true, cause)) : List.of();
+            case "EXCHANGE" -> {
+                clause.takeUntil("TABLE");
+                clause.take();
+                yield moved(table, clause.takeTable(defaultDb), cause);
+            }
+            case "IMPORT" -> List.of(new SchemaChange.ChangeRows(table, false, cause));
+            default -> List.of(new SchemaChange.ChangeRows(table, false, "ALTER TABLE"));
+        };
+    }
+
+    private boolean listsValues() {
+        return IntStream.range(1, tokens.size()).anyMatch(i -> tokens.get(i).is("IN"));
+    }
+
+    private static List<SchemaChange> moved(TableName one, TableName other, String cause) {
+        return List.of(
+                new SchemaChange.ChangeRows(one, false, cause), new SchemaChange.ChangeRows(other, false, cause));
     }
 
     private void drop() {
@@ -151,9 +200,17 @@ final class SchemaChangeReader {
         if (in.accept("DATABASE", "SCHEMA")) {
             in.accept("IF EXISTS");
             changes.add(new SchemaChange.DropDatabase(in.take()));
-        } else if (in.accept("TABLE", "TABLES", "SEQUENCE")) {
+        } else if (in.at("TABLE", "TABLES", "SEQUENCE")) {
+            boolean sequences = in.take().equalsIgnoreCase("SEQUENCE");
             in.accept("IF EXISTS");
-            in.takeList().forEach(name -> changes.add(new SchemaChange.DropTable(name.takeTable(defaultDb))));
+            for (Clause name : in.takeList()) {
+                TableName table = name.takeTable(defaultDb);
+                changes.add(new SchemaChange.DropTable(table));
+                if (sequences) {
+                    // IF EXISTS is logged too where the name is a table's, which then stays.
+                    changes.add(new SchemaChange.ChangeRows(table, true, "DROP SEQUENCE"));
+                }
+            }
         } else if (in.at("INDEX")) {
             Clause clause = join("DROP", in.takeUntil("ON"));
             in.take();

@@ -53,7 +53,7 @@ final class StatementReader {
             // The server logs a call of a stored function that writes as a SELECT.
             case "SELECT", "DO", "CALL" -> new LoggedStatement.Call();
             case "CREATE", "ALTER", "DROP", "RENAME" -> definition(verb.equals("CREATE"));
-
+            case "REPAIR" -> in.at("TABLE", "TABLES") ? new LoggedStatement.Repair() : new LoggedStatement.Other();
             default -> new LoggedStatement.Other();
         };
     }

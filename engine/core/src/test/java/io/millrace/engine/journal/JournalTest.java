@@ -239,9 +239,9 @@ class JournalTest {
         crc.update(bytes.array(), entry + 4, JournalEntry.HEADER_BYTES - 4 + bytes.getInt(entry + 32));
         Files.write(file, bytes.putInt(entry, (int) crc.getValue()).array());
 
-        assertThatThrownBy(bench::open).hasMessageContaining("has format 2");
+        assertThatThrownBy(bench::open).hasMessageContaining("has format 3");
         assertThatThrownBy(() -> OfflineChanges.read(NoLogFiles.READER, List.of(file), "", change -> {}))
-                .hasMessageContaining("has format 2");
+                .hasMessageContaining("has format 3");
         assertThat(file).hasBinaryContent(bytes.array());
     }
 

@@ -54,6 +54,13 @@ public record QueryEvent(
                 && Arrays.equals(in.array(), sqlStart, in.limit(), BEGIN, 0, BEGIN.length);
     }
 
+    /** Whether its statement ended in an error, so that it may have done only a part of what it says. */
+    public static boolean hasFailed(Event event) {
+        ByteReader in = event.body();
+        in.skip(DB_LENGTH_OFFSET + 1);
+        return in.u16() != 0;
+    }
+
     public static QueryEvent read(Event event) {
         return read(event, false);
     }

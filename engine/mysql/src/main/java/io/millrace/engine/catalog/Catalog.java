@@ -6,6 +6,7 @@ import io.millrace.engine.catalog.CatalogEntries.Database;
 import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.frame.JournalMetadata;
 import io.millrace.engine.schema.Column;
+import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.sql.SchemaChange;
 import io.millrace.engine.sql.TableName;
 import java.util.List;
@@ -46,6 +47,13 @@ public final class Catalog {
         TableDefinition definition =
                 entries.table(new TableName(map.schema().db(), map.schema().table()));
         return definition == null ? null : TableMapCheck.merge(map, definition, mariaDb, strict);
+    }
+
+    /** Null if the table is unknown. */
+    public @Nullable TableSchema schema(TableName table) {
+        settle();
+        TableDefinition definition = entries.table(table);
+        return definition == null ? null : definition.toSchema(table, mariaDb);
     }
 
     /** Whether it is known that there is no such table. */

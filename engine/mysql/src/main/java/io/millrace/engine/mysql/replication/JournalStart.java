@@ -1,5 +1,6 @@
 package io.millrace.engine.mysql.replication;
 
+import io.millrace.engine.change.TableEvent;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.frame.SnapshotMark;
@@ -97,13 +98,14 @@ final class JournalStart {
         }
         schemaFetcher.beginAtEnd(to, position -> {
             into.gap(journal.sourceClock().nowMicros());
+            into.precedeWith(TableEvent.unknown("a gap in the binlog"));
             // That drops the fingerprint with the other notes.
             into.jumpTo(position);
             return into;
         });
         LOG.warn(
-                "source {} leaves out the changes from {} to {}. Run millrace snapshot for each watched table,"
-                        + " and remove acceptGapAfter.",
+                "source {} leaves out the changes from {} to {}. Mirrors are resynced from their tables, and other"
+                        + " rules miss those changes. Remove acceptGapAfter.",
                 settings.name(),
                 from,
                 BinlogPosition.of(into.position()));

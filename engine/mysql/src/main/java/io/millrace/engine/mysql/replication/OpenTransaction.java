@@ -1,6 +1,7 @@
 package io.millrace.engine.mysql.replication;
 
 import io.millrace.engine.binlog.Event;
+import io.millrace.engine.change.TableEvent;
 import io.millrace.engine.frame.Commit;
 import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.frame.Savepoints;
@@ -20,6 +21,9 @@ final class OpenTransaction implements AutoCloseable {
     /** The source's clock is known to a round trip, so an honest commit time may seem a little ahead of it. */
     private static final long CLOCK_SLACK_MICROS = 2_000_000;
 
+    /** The cause of a skipped transaction's events. */
+    static final String SKIP = "a skipped transaction";
+
     private static final int MAX_PREPARED = 10_000;
 
     private final FrameWriter writer;
@@ -28,6 +32,7 @@ final class OpenTransaction implements AutoCloseable {
     private final @Nullable WatermarkEmitter watermarks;
     private final Path spoolDirectory;
     private final Savepoints savepoints;
+    private final MissedChanges missed;
     private TransactionBuffer changes;
     private boolean started;
     private boolean skipped;
@@ -50,6 +55,7 @@ final class OpenTransaction implements AutoCloseable {
         this.spoolDirectory = spoolDirectory;
         savepoints = writer.newSavepoints(spoolDirectory);
         changes = writer.newBuffer(spoolDirectory);
+        missed = new MissedChanges(writer);
     }
 
     /** Begins one, with its commit time if that is known already. */
@@ -92,6 +98,11 @@ final class OpenTransaction implements AutoCloseable {
         return changes;
     }
 
+    /** Notes something that it does to tables, and that none of its changes tells of. */
+    void miss(TableEvent event) {
+        missed.add(event);
+    }
+
     void savepoint(String name) {
         savepoints.set(name, changes.mark());
     }
@@ -110,7 +121,10 @@ final class OpenTransaction implements AutoCloseable {
         if (!committed) {
             changes.close();
         }
-        writer.commit(commit(last, endOffset), changes);
+        Commit commit = commit(last, endOffset);
+        // A rollback is logged only where it could not undo everything.
+        missed.commit();
+        writer.commit(commit, changes);
         close();
     }
 
@@ -120,7 +134,9 @@ final class OpenTransaction implements AutoCloseable {
                     "It prepares an XA transaction while " + MAX_PREPARED
                             + " others wait for their commit, which is the limit. XA RECOVER lists those that were left behind.");
         }
-        writer.prepare(commit(last, endOffset), xid, changes);
+        Commit commit = commit(last, endOffset);
+        missed.prepare(xid);
+        writer.prepare(commit, xid, changes);
         changes = writer.newBuffer(spoolDirectory);
         close();
     }
@@ -136,7 +152,15 @@ final class OpenTransaction implements AutoCloseable {
                     "The XA transaction that commits {} was prepared in a binlog file that is not at hand, and is left out",
                     name());
         }
-        writer.resolve(commit(last, endOffset), xid, committed && !skipped);
+        Commit commit = commit(last, endOffset);
+        missed.resolve(xid);
+        if (committed && (skipped || !writer.isPrepared(xid))) {
+            missed.add(TableEvent.unknown(skipped ? SKIP : "an XA transaction that is not in the binlog"));
+        }
+        if (committed) {
+            missed.commit();
+        }
+        writer.resolve(commit, xid, committed && !skipped);
         close();
     }
 
@@ -158,5 +182,6 @@ final class OpenTransaction implements AutoCloseable {
         started = false;
         changes.close();
         savepoints.close();
+        missed.clear();
     }
 }

@@ -20,6 +20,7 @@ import java.util.function.BiPredicate;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +49,13 @@ final class StatementWrites {
     void followTables(List<SchemaChange> changes) {
         changes.forEach(logged::apply);
         byDatabase.clear();
+    }
+
+    /** Whether a trigger copies its rows to a table that is named as pt-online-schema-change names a copy. */
+    boolean isBeingRebuilt(TableName table) {
+        return logged.find(Kind.TRIGGER, table, SqlEffects.ANY_EVENT).stream()
+                .flatMap(effects -> effects.tables().stream())
+                .anyMatch(copy -> copy.table().matches("(?i)_+" + Pattern.quote(table.table()) + "_new"));
     }
 
     /** Names, for a message, what it has written that must not be missed; null if there is no such thing. */

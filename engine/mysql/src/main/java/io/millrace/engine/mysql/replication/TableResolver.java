@@ -1,5 +1,6 @@
 package io.millrace.engine.mysql.replication;
 
+import io.millrace.engine.binlog.CorruptEventException;
 import io.millrace.engine.binlog.Event;
 import io.millrace.engine.binlog.QueryEvent;
 import io.millrace.engine.binlog.RowsEvent;
@@ -9,7 +10,10 @@ import io.millrace.engine.catalog.Catalog;
 import io.millrace.engine.catalog.ResolvedTable;
 import io.millrace.engine.catalog.ServerPrograms;
 import io.millrace.engine.catalog.StoredPrograms;
+import io.millrace.engine.catalog.TableDetails;
+import io.millrace.engine.catalog.TableEvents;
 import io.millrace.engine.catalog.TableMapCheck;
+import io.millrace.engine.change.TableEvent;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.frame.FrameWriter;
@@ -24,10 +28,12 @@ import io.millrace.engine.sql.LoggedStatement;
 import io.millrace.engine.sql.SchemaChange;
 import io.millrace.engine.sql.TableName;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -65,6 +71,7 @@ final class TableResolver {
     private final StatementWrites writes;
     private final Long2ObjectHashMap<Mapped> byId = new Long2ObjectHashMap<>();
     private final Map<PackedSchema, TableRef> bySchema = new HashMap<>();
+    private final Map<TableName, TableRef> lastMapped = new HashMap<>();
     private long mapBytes;
 
     /** Files have no schema fetcher. */
@@ -109,6 +116,99 @@ final class TableResolver {
                 name -> policy.watched().test(name)
                         && !(query.usesTemporaryTable() && catalog(mariaDb).lacks(name)),
                 (table, column) -> catalog(mariaDb).lacksColumn(asMapped(table), column));
+    }
+
+    /** The events for the tables that a write may have reached which was logged as its statement. */
+    List<TableEvent> eventsOfWrite(LoggedStatement write, QueryEvent query, boolean mariaDb, String cause) {
+        List<TableEvent> events = new ArrayList<>();
+        Predicate<TableName> noting = name -> {
+            if (!(query.usesTemporaryTable() && catalog(mariaDb).lacks(name))) {
+                events.add(TableEvent.of(TableEvent.Kind.REPLACED, name, cause));
+            }
+            return false;
+        };
+        try {
+            String unknown = writes.missed(
+                    write,
+                    query,
+                    this::asMapped,
+                    noting,
+                    (table, column) -> catalog(mariaDb).lacksColumn(asMapped(table), column));
+            return unknown == null ? events : List.of(TableEvent.unknown(cause));
+        } catch (UnavailableException e) {
+            // A transaction may be on the skip list for the very reason that the server does not tell.
+            return List.of(TableEvent.unknown(cause));
+        }
+    }
+
+    /** What a statement does to rows. It comes before {@link #follow}. */
+    List<TableEvent> eventsOfDdl(QueryEvent query, boolean mariaDb) {
+        if (query.tentative()) {
+            return List.of();
+        }
+        List<TableEvent> events = TableEvents.of(
+                SchemaChange.of(query.sql(), query.db(), query.sqlMode(), mariaDb),
+                query,
+                mariaDb,
+                new Before(mariaDb));
+        for (TableEvent event : events) {
+            // Otherwise the rows still fit their last map, since a write would have brought a new one.
+            if (event.kind() != TableEvent.Kind.REDUCED && event.kind() != TableEvent.Kind.RELINKED) {
+                TableName name = folded(new TableName(event.db(), event.table()));
+                if (name.table().isEmpty()) {
+                    lastMapped.keySet().removeIf(each -> each.db().equals(name.db()));
+                }
+                lastMapped.remove(name);
+            }
+        }
+        return events;
+    }
+
+    private TableName folded(TableName name) {
+        return ignoresCase() ? name.lowerCased() : name;
+    }
+
+    /** Only a watched table is worth loading the parser for, or asking the server about. */
+    private final class Before implements TableEvents.Known {
+        private final boolean mariaDb;
+
+        Before(boolean mariaDb) {
+            this.mariaDb = mariaDb;
+        }
+
+        @Override
+        public TableName asMapped(TableName table) {
+            return TableResolver.this.asMapped(table);
+        }
+
+        @Override
+        public @Nullable TableSchema schema(TableName table) {
+            TableRef mapped = lastMapped.get(folded(table));
+            if (mapped != null) {
+                return mapped.layout().schema();
+            }
+            return schemaFetcher != null && policy.watched().test(asMapped(table))
+                    ? catalog(mariaDb).schema(asMapped(table))
+                    : null;
+        }
+
+        @Override
+        public TableDetails details(TableName table) {
+            if (schemaFetcher == null || !policy.watched().test(asMapped(table))) {
+                return TableDetails.UNKNOWN;
+            }
+            try (MysqlConnection connection = schemaFetcher.open()) {
+                return TableDetails.read(connection, asMapped(table));
+            } catch (IOException e) {
+                throw new UnavailableException(
+                        "The definition of %s cannot be read: %s".formatted(table, e.getMessage()));
+            }
+        }
+
+        @Override
+        public boolean isBeingRebuilt(TableName table) {
+            return writes.isBeingRebuilt(table);
+        }
     }
 
     /** Follows a statement that may change tables. */
@@ -158,10 +258,24 @@ final class TableResolver {
         }
     }
 
+    /** The event for a table map whose rows are left out. The map may be the very thing that cannot be read. */
+    static TableEvent eventOfMap(Event event, String cause) {
+        try {
+            ByteReader in = event.body();
+            RowsEvent.tableId(event, in);
+            in.skip(2);
+            return TableEvent.of(
+                    TableEvent.Kind.REPLACED, new TableName(TableMaps.name(in), TableMaps.name(in)), cause);
+        } catch (IndexOutOfBoundsException | CorruptEventException e) {
+            return TableEvent.unknown(cause);
+        }
+    }
+
     private Mapped resolve(byte[] map, boolean mariaDb) {
         ByteReader in = new ByteReader().wrap(map);
         TableName name = new TableName(TableMaps.name(in), TableMaps.name(in));
         boolean watched = policy.watched().test(name);
+        lastMapped.remove(folded(name));
         try {
             TableMaps.Parsed parsed = TableMaps.parse(in.wrap(map), mariaDb);
             ResolvedTable resolved = TableMapCheck.suffices(parsed, mariaDb)
@@ -174,7 +288,9 @@ final class TableResolver {
                 return unknown(map, name, parsed.schema().columns());
             }
             RowsContent content = mariaDb && resolved.isSequence() ? RowsContent.SEQUENCE : RowsContent.ROWS;
-            return new Mapped(map, name, refer(resolved.schema()), content, resolved.rowEnd());
+            TableRef table = refer(resolved.schema());
+            lastMapped.put(folded(name), table);
+            return new Mapped(map, name, table, content, resolved.rowEnd());
         } catch (MillraceException | IndexOutOfBoundsException e) {
             if (watched) {
                 throw e;
@@ -292,6 +408,7 @@ final class TableResolver {
         }
         if (bySchema.size() > MAX_KNOWN) {
             bySchema.clear();
+            lastMapped.clear();
         }
     }
 }

@@ -13,6 +13,7 @@ import io.millrace.engine.binlog.RowsEvent;
 import io.millrace.engine.binlog.XaPrepareEvent;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.catalog.ResolvedTable;
+import io.millrace.engine.change.TableEvent;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.frame.TableRef;
@@ -26,6 +27,8 @@ import io.millrace.engine.sql.TableName;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -138,7 +141,9 @@ final class TransactionAssembler implements AutoCloseable {
             case EventType.GTID, EventType.ANONYMOUS_GTID, EventType.TAGGED_GTID, EventType.MARIADB_GTID -> gtid(event);
             case EventType.QUERY, EventType.MARIADB_COMPRESSED_QUERY, EventType.EXECUTE_LOAD_QUERY -> query(event);
             case EventType.TABLE_MAP -> {
-                if (!isSkipping()) {
+                if (isSkipping()) {
+                    transaction.miss(TableResolver.eventOfMap(event, OpenTransaction.SKIP));
+                } else {
                     event.load();
                     tables.map(event);
                 }
@@ -233,6 +238,7 @@ final class TransactionAssembler implements AutoCloseable {
         if (!isSkipping()) {
             throw new UnreadableException(why);
         }
+        transaction.miss(TableEvent.unknown(OpenTransaction.SKIP));
         endUnlessBegun(event);
     }
 
@@ -319,6 +325,7 @@ final class TransactionAssembler implements AutoCloseable {
         requireStarted();
         if (isSkipping()) {
             // It holds all the rest of the transaction.
+            transaction.miss(TableEvent.unknown(OpenTransaction.SKIP));
             end(event, true);
             return;
         }
@@ -366,6 +373,7 @@ final class TransactionAssembler implements AutoCloseable {
             }
         } else {
             begun |= statement instanceof LoggedStatement.Ddl ddl && ddl.opensTransaction();
+            noteTableEvents(statement, query, event);
             // A statement that is skipped has still changed its table.
             if (statement instanceof LoggedStatement.Ddl || statement instanceof LoggedStatement.CreateAs) {
                 tables.follow(query, event.isMariaDb());
@@ -377,6 +385,45 @@ final class TransactionAssembler implements AutoCloseable {
             }
             endUnlessBegun(event);
         }
+    }
+
+    /** Those of a statement that becomes a change go before that change. */
+    private void noteTableEvents(LoggedStatement statement, QueryEvent query, Event event) {
+        boolean isChange = statement instanceof LoggedStatement.Ddl || statement instanceof LoggedStatement.Truncate;
+        for (TableEvent each : tableEvents(statement, query, event.isMariaDb())) {
+            if (!isChange || isSkipping()) {
+                transaction.miss(each);
+            } else if (each.kind() == TableEvent.Kind.EMPTIED && QueryEvent.hasFailed(event)) {
+                transaction.changes().addTableEvent(each.as(TableEvent.Kind.REPLACED));
+            } else {
+                transaction.changes().addTableEvent(each);
+            }
+        }
+    }
+
+    private List<TableEvent> tableEvents(LoggedStatement statement, QueryEvent query, boolean mariaDb) {
+        List<TableEvent> events = new ArrayList<>();
+        if (statement instanceof LoggedStatement.Truncate truncate) {
+            // A temporary table may hide the table of that name.
+            TableEvent.Kind kind = query.usesTemporaryTable() ? TableEvent.Kind.REDUCED : TableEvent.Kind.EMPTIED;
+            events.add(TableEvent.of(kind, tables.asMapped(truncate.table()), "TRUNCATE"));
+        }
+        if (statement instanceof LoggedStatement.Ddl
+                || statement instanceof LoggedStatement.CreateAs
+                || statement instanceof LoggedStatement.Repair) {
+            events.addAll(tables.eventsOfDdl(query, mariaDb));
+        }
+        if (isLoggedAsStatement(statement)) {
+            String cause = isSkipping() ? OpenTransaction.SKIP : "a write in statement format";
+            events.addAll(tables.eventsOfWrite(statement, query, mariaDb, cause));
+        }
+        return events;
+    }
+
+    private static boolean isLoggedAsStatement(LoggedStatement statement) {
+        return statement instanceof LoggedStatement.Write
+                || statement instanceof LoggedStatement.CreateAs
+                || statement instanceof LoggedStatement.Call;
     }
 
     /** Adds to the transaction at hand the changes of an XA transaction that the journal lacks, if the server has them. */
@@ -405,9 +452,7 @@ final class TransactionAssembler implements AutoCloseable {
             transaction.changes().addTruncate(table.db(), table.table());
         } else if (statement instanceof LoggedStatement.Ddl) {
             transaction.changes().addDdl(query.db(), query.sql());
-        } else if (statement instanceof LoggedStatement.Write
-                || statement instanceof LoggedStatement.CreateAs
-                || statement instanceof LoggedStatement.Call) {
+        } else if (isLoggedAsStatement(statement)) {
             refuseIfWatched(statement, query, mariaDb);
         }
     }
