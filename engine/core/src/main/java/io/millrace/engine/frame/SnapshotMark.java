@@ -6,7 +6,7 @@ import io.millrace.engine.bytes.ByteWriter;
 /**
  * How far a journal's snapshots have come. It is written with each page, and again after each checkpoint.
  *
- * @param isUnderWay whether more pages may follow
+ * @param isUnderWay whether more pages may follow, apart from those of resyncs
  * @param place where the reader goes on, in its own terms; empty before the first page
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.

@@ -84,7 +84,7 @@ final class StreamState {
                 micros,
                 micros,
                 previous.span().emptyAtEnd(),
-                count > 0 ? SnapshotPhase.PAGE : phase(),
+                count == 0 ? phase() : snapshot.isUnderWay() ? SnapshotPhase.PAGE : SnapshotPhase.RESYNC_PAGE,
                 null);
     }
 

@@ -6,5 +6,7 @@ public enum SnapshotPhase {
     /** It lies among the pages of a snapshot that has more to come. */
     UNDER_WAY,
     /** It is a page: its rows were selected, and it takes no room in the binlog. */
-    PAGE
+    PAGE,
+    /** It is a page of a resync, while no snapshot has more to come. */
+    RESYNC_PAGE
 }

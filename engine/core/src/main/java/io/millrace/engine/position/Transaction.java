@@ -45,9 +45,9 @@ public record Transaction(
         return SourceKind.of(source);
     }
 
-    /** Whether it is a page of a snapshot. */
+    /** Whether it is a page of a snapshot or of a resync. */
     public boolean isSnapshot() {
-        return phase == SnapshotPhase.PAGE;
+        return phase == SnapshotPhase.PAGE || phase == SnapshotPhase.RESYNC_PAGE;
     }
 
     public long lastVersion() {
@@ -64,7 +64,7 @@ public record Transaction(
 
     /** The progress of a lane that has taken this transaction's changes up to that version. */
     public SourceProgress progressAt(long version) {
-        boolean inSnapshot = phase != SnapshotPhase.NONE;
+        boolean inSnapshot = phase == SnapshotPhase.UNDER_WAY || phase == SnapshotPhase.PAGE;
         return version >= lastVersion() || isSnapshot()
                 ? new SourceProgress(
                         journalId,

@@ -27,24 +27,18 @@ public interface SourceSnapshots extends AutoCloseable {
      *
      * @param anew false to go on with an unfinished job for the same table and aim, if there is one
      */
-    default TableSnapshot request(TableName table, Aim aim, boolean anew) {
-        throw new UnsupportedOperationException();
-    }
+    TableSnapshot request(TableName table, Aim aim, boolean anew);
 
     /** Whether its source has {@code snapshot: true}, so that mirrors are to hold every row. */
-    default boolean fillsMirrors() {
-        return false;
-    }
+    boolean fillsMirrors();
 
     /** Its source's {@code snapshotRate}; 0 for no limit. */
-    default long rowsPerSecond() {
-        return 0;
-    }
+    long rowsPerSecond();
 
     /** To be called now and then. */
     void tidy();
 
-    /** Those that have not reached every lane, in their order. */
+    /** Those that have not reached every lane, in their order. Those of resyncs are not among them. */
     List<SnapshotStatus> status();
 
     /** Those of them that are no resync's; null while a first run has yet to list its tables. */

@@ -10,7 +10,10 @@ public interface TableSnapshot {
     /** The rows that it has put in the journal. */
     long rows();
 
-    /** Whether every lane has its rows, or it was given up. */
+    /**
+     * Whether every lane has its rows, or it was given up. A resync's also ends when another takes its place, when there is no
+     * such table, and when only lanes that are down or paused lack its rows, which are in the journal then.
+     */
     boolean isEnded();
 
     /** Why it was given up, if it was. */

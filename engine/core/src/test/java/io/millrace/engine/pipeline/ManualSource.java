@@ -3,6 +3,7 @@ package io.millrace.engine.pipeline;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.frame.Commit;
 import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.frame.SnapshotMark;
@@ -167,6 +168,21 @@ final class ManualSource implements JournalledSource, SourceRun {
         @Override
         public List<TableSnapshot> request(List<TableName> tables) {
             return List.of();
+        }
+
+        @Override
+        public TableSnapshot request(TableName table, Aim aim, boolean anew) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public boolean fillsMirrors() {
+            return false;
+        }
+
+        @Override
+        public long rowsPerSecond() {
+            return 0;
         }
 
         @Override

@@ -34,7 +34,7 @@ public final class PageHandoff {
             long epoch,
             BinlogPosition position,
             long lastVersion,
-            SnapshotPosition place,
+            SnapshotPlaces places,
             @Nullable ConcurrentChanges ended) {}
 
     /** A page that may be written once the stream has passed that position. */
@@ -84,13 +84,13 @@ public final class PageHandoff {
 
     /** What a new journal begins with, so that even the progress before the first page tells of a snapshot that is due. */
     public SnapshotMark firstMark() {
-        return new SnapshotMark(!jobs.isEmpty(), new byte[0]);
+        return new SnapshotMark(jobs.hasSnapshots(), new byte[0]);
     }
 
     /** The binlog reader has a new connection. */
     public void connected(FollowedServer server, FrameWriter journalWriter) {
         writer = journalWriter;
-        pages = new PageWriter(journalWriter, journal);
+        pages = new PageWriter(journalWriter, journal, jobs);
         setWatch(null);
         upstream = server;
         turns.connected();
@@ -151,7 +151,7 @@ public final class PageHandoff {
                         epoch,
                         BinlogPosition.of(out.position()),
                         out.lastVersion(),
-                        SnapshotPosition.read(out.snapshotMark().place()),
+                        SnapshotPlaces.read(out.snapshotMark().place()),
                         ended));
     }
 

@@ -23,10 +23,12 @@ final class PageWriter {
     private final FrameWriter writer;
     private final TransactionBuffer buffer;
     private final SourceClock clock;
+    private final SnapshotQueue jobs;
     private final Map<TableSchema, TableRef> tables = new HashMap<>();
     private final ByteWriter body = new ByteWriter(0);
 
-    PageWriter(FrameWriter writer, Journal journal) {
+    PageWriter(FrameWriter writer, Journal journal, SnapshotQueue jobs) {
+        this.jobs = jobs;
         this.writer = writer;
         buffer = writer.newBuffer(journal.directory());
         clock = journal.sourceClock();
@@ -38,6 +40,13 @@ final class PageWriter {
      * @param leastVersion above what any lane has delivered, even from a tail of the journal that was lost
      */
     void write(SnapshotPage page, ConcurrentChanges watch, SnapshotPosition from, boolean last, long leastVersion) {
+        SnapshotJob job = jobs.find(from.job());
+        if (job == null) {
+            return;
+        }
+        if (job.aim != null) {
+            buffer.addAim(job.aim);
+        }
         int runStart = 0;
         int row = 0;
         long written = 0;
@@ -59,9 +68,13 @@ final class PageWriter {
         boolean ended = last && row == page.rows();
         if (row > 0 || ended) {
             byte[] key = ended ? new byte[0] : page.key(row - 1);
-            byte[] place = new SnapshotPosition(from.job(), ended, from.rows() + written, from.order(), key).toBytes();
-            writer.snapshot(buffer, leastVersion, clock.nowMicros(), new SnapshotMark(true, place));
+            SnapshotPosition to = new SnapshotPosition(from.job(), ended, from.rows() + written, from.order(), key);
+            SnapshotPlaces places =
+                    SnapshotPlaces.read(writer.snapshotMark().place()).with(job, to, id -> jobs.find(id) != null);
+            boolean underWay = !job.isResync() || jobs.hasUnreadSnapshots();
+            writer.snapshot(buffer, leastVersion, clock.nowMicros(), new SnapshotMark(underWay, places.toBytes()));
         }
+        buffer.close();
         body.clear(2 * BODY_BYTES);
     }
 

@@ -1,6 +1,8 @@
 package io.millrace.engine.snapshot;
 
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.source.SnapshotStatus;
+import io.millrace.engine.source.SnapshotTargets;
 import io.millrace.engine.source.TableSnapshot;
 import io.millrace.engine.sql.TableName;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +15,9 @@ final class SnapshotJob implements TableSnapshot {
     private record Outset(long estimatedRows, long rows, long atNs) {}
 
     final long id;
+
+    /** Null if it is for every rule that takes a snapshot. */
+    final @Nullable Aim aim;
 
     /** The version that the lanes must reach, once its last page is in the journal. */
     volatile long endVersion = UNREAD;
@@ -27,9 +32,23 @@ final class SnapshotJob implements TableSnapshot {
     private volatile boolean ended;
     private volatile @Nullable String problem;
 
-    SnapshotJob(long id, TableName table) {
+    SnapshotJob(long id, TableName table, @Nullable Aim aim) {
         this.id = id;
         this.table = table;
+        this.aim = aim;
+    }
+
+    boolean isResync() {
+        return aim != null && aim.isResync();
+    }
+
+    boolean isRead() {
+        return endVersion != UNREAD;
+    }
+
+    /** Those of the lanes that are to take its rows. */
+    SnapshotTargets among(SnapshotTargets lanes) {
+        return aim == null ? lanes : lanes.aimedAt(aim);
     }
 
     @Override
@@ -61,7 +80,7 @@ final class SnapshotJob implements TableSnapshot {
     public SnapshotStatus status(String source, long nowNs) {
         long read = rows;
         Outset from = outset;
-        boolean unread = endVersion == UNREAD;
+        boolean unread = !isRead();
         String state = unread ? started ? "reading" : "queued" : "delivering";
         if (!unread || read >= from.estimatedRows()) {
             return new SnapshotStatus(source, table.toString(), state, read, null, null);

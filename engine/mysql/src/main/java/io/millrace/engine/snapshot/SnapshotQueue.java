@@ -3,21 +3,26 @@ package io.millrace.engine.snapshot;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.StoredFormat;
 import io.millrace.engine.file.SmallFiles;
+import io.millrace.engine.source.SourceSnapshots;
 import io.millrace.engine.sql.TableName;
 import java.io.IOException;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Base64;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +30,11 @@ import org.jspecify.annotations.Nullable;
  * beside the journal, because unlike a change they cannot be pulled again. Any thread may call it.
  */
 final class SnapshotQueue {
-    private static final int FORMAT = 1;
+    private static final int FORMAT = 2;
+
+    /** It is written where it will do, so that a standby of an earlier release can still take over. */
+    private static final int FORMAT_WITHOUT_AIMS = 1;
+
     private static final String EVERY_TABLE = "all";
 
     /**
@@ -34,8 +43,10 @@ final class SnapshotQueue {
      */
     private static final long SAVE_DELAY_NS_PER_JOB = TimeUnit.MILLISECONDS.toNanos(1);
 
+    private record Wish(TableName table, @Nullable Aim aim) {}
+
     private final Path file;
-    private final Set<SnapshotJob> jobs = new LinkedHashSet<>();
+    private final Map<Long, SnapshotJob> jobs = new LinkedHashMap<>();
     private long lastId;
     private boolean everyTableDue;
     private boolean behind;
@@ -54,7 +65,9 @@ final class SnapshotQueue {
     }
 
     private void parse(List<String> lines) {
-        StoredFormat.requireLine(file, lines.get(0), FORMAT);
+        if (!lines.get(0).equals(StoredFormat.line(FORMAT_WITHOUT_AIMS))) {
+            StoredFormat.requireLine(file, lines.get(0), FORMAT);
+        }
         lastId = Long.parseLong(lines.get(1));
         for (String line : lines.subList(2, lines.size())) {
             String[] words = line.split(" ", -1);
@@ -62,33 +75,42 @@ final class SnapshotQueue {
                 everyTableDue = true;
             } else {
                 TableName table = new TableName(URLDecoder.decode(words[1], UTF_8), URLDecoder.decode(words[2], UTF_8));
-                SnapshotJob job = new SnapshotJob(Long.parseLong(words[0]), table);
+                Aim aim = words.length > 3
+                        ? Aim.read(new ByteReader().wrap(Base64.getDecoder().decode(words[3])))
+                        : null;
+                SnapshotJob job = new SnapshotJob(Long.parseLong(words[0]), table, aim);
                 job.started = true;
-                jobs.add(job);
+                jobs.put(job.id, job);
             }
         }
     }
 
     synchronized List<SnapshotJob> all() {
-        return List.copyOf(jobs);
+        return List.copyOf(jobs.values());
+    }
+
+    /** Null once it has ended. */
+    synchronized @Nullable SnapshotJob find(long id) {
+        return jobs.get(id);
+    }
+
+    synchronized @Nullable SnapshotJob first(Predicate<SnapshotJob> wanted) {
+        return jobs.values().stream().filter(wanted).findFirst().orElse(null);
     }
 
     /** Those whose rows are all in the journal. */
     synchronized List<SnapshotJob> read() {
-        return jobs.stream()
-                .takeWhile(job -> job.endVersion != SnapshotJob.UNREAD)
-                .toList();
+        return jobs.values().stream().filter(SnapshotJob::isRead).toList();
     }
 
-    synchronized @Nullable SnapshotJob firstUnread() {
-        return jobs.stream()
-                .filter(job -> job.endVersion == SnapshotJob.UNREAD)
-                .findFirst()
-                .orElse(null);
+    /** Whether it holds any but the jobs of resyncs. */
+    synchronized boolean hasSnapshots() {
+        return everyTableDue || first(job -> !job.isResync()) != null;
     }
 
-    synchronized boolean isEmpty() {
-        return jobs.isEmpty() && !everyTableDue;
+    /** Whether one of those has rows that are not in the journal. */
+    synchronized boolean hasUnreadSnapshots() {
+        return everyTableDue || first(job -> !job.isResync() && !job.isRead()) != null;
     }
 
     synchronized boolean isEveryTableDue() {
@@ -103,32 +125,52 @@ final class SnapshotQueue {
 
     synchronized void addEveryTable(List<TableName> tables) {
         everyTableDue = false;
-        add(tables);
+        add(tables, table -> null);
     }
 
-    /** The jobs for those tables. Only one that has not started is shared, since every row must be read after this call. */
-    synchronized List<SnapshotJob> add(List<TableName> tables) {
-        Map<TableName, SnapshotJob> queued = new HashMap<>();
-        jobs.stream().filter(job -> !job.started).forEach(job -> queued.put(job.table(), job));
+    /**
+     * The jobs for those tables, each with its aim or with none. Only one that has not started is shared, since every row must
+     * be read after this call.
+     */
+    synchronized List<SnapshotJob> add(List<TableName> tables, Function<TableName, @Nullable Aim> aims) {
+        Map<Wish, SnapshotJob> queued = new HashMap<>();
+        jobs.values().stream()
+                .filter(job -> !job.started)
+                .forEach(job -> queued.put(new Wish(job.table(), job.aim), job));
         List<SnapshotJob> result = tables.stream()
-                .map(table -> queued.computeIfAbsent(table, this::append))
+                .map(table -> queued.computeIfAbsent(new Wish(table, aims.apply(table)), this::append))
                 .toList();
         save();
         return result;
     }
 
-    private SnapshotJob append(TableName table) {
+    /** See {@link SourceSnapshots#request(TableName, Aim, boolean)}. */
+    synchronized SnapshotJob add(TableName table, Aim aim, boolean anew) {
+        SnapshotJob same = anew ? null : first(job -> job.table().equals(table) && aim.equals(job.aim));
+        if (same != null) {
+            return same;
+        }
+        SnapshotJob replaced =
+                first(job -> aim.isResync() && job.isResync() && job.table().equals(table));
+        if (replaced != null) {
+            jobs.remove(replaced.id);
+            replaced.end(null);
+        }
+        return add(List.of(table), each -> aim).get(0);
+    }
+
+    private SnapshotJob append(Wish wish) {
         // By the clock, so that it is above the journal's even if the file was deleted.
         lastId = Math.max(lastId + 1, System.currentTimeMillis() * 1000);
-        SnapshotJob job = new SnapshotJob(lastId, table);
-        jobs.add(job);
+        SnapshotJob job = new SnapshotJob(lastId, wish.table(), wish.aim());
+        jobs.put(job.id, job);
         return job;
     }
 
     synchronized void end(SnapshotJob job, @Nullable String problem) {
-        jobs.remove(job);
+        jobs.remove(job.id);
         behind = true;
-        if (jobs.isEmpty()) {
+        if (jobs.isEmpty() || (!job.isResync() && !hasSnapshots())) {
             save();
         }
         job.end(problem);
@@ -147,11 +189,13 @@ final class SnapshotQueue {
     }
 
     private void save() {
+        int format = first(job -> job.aim != null) == null ? FORMAT_WITHOUT_AIMS : FORMAT;
         StringBuilder text = new StringBuilder(
-                StoredFormat.line(FORMAT) + "\n" + lastId + "\n" + (everyTableDue ? EVERY_TABLE + "\n" : ""));
-        for (SnapshotJob job : jobs) {
+                StoredFormat.line(format) + "\n" + lastId + "\n" + (everyTableDue ? EVERY_TABLE + "\n" : ""));
+        for (SnapshotJob job : jobs.values()) {
             text.append(job.id + " " + URLEncoder.encode(job.table().db(), UTF_8) + " ");
-            text.append(URLEncoder.encode(job.table().table(), UTF_8) + "\n");
+            text.append(URLEncoder.encode(job.table().table(), UTF_8));
+            text.append(job.aim == null ? "\n" : " " + Base64.getEncoder().encodeToString(job.aim.toBytes()) + "\n");
         }
 
         try {

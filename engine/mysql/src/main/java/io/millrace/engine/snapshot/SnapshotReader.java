@@ -19,6 +19,7 @@ import org.agrona.concurrent.Agent;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.spi.LoggingEventBuilder;
 
 /** Works through one source's jobs, a page in each duty cycle. Its own thread owns it, apart from {@link #stop}. */
 final class SnapshotReader implements Agent {
@@ -27,6 +28,9 @@ final class SnapshotReader implements Agent {
     /** No such database or table, no grant on it, or one that the server cannot open. It would hold up all that follow. */
     private static final Set<Integer> LASTING_ERRORS =
             Set.of(1017, 1033, 1044, 1049, 1142, 1143, 1146, 1168, 1194, 1195, 1286, 1812, 1814, 1932);
+
+    private static final Set<Integer> MISSING = Set.of(1049, 1146);
+    private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143);
 
     private static final long MIN_WAIT_NS = TimeUnit.MILLISECONDS.toNanos(1);
     private static final long MAX_WAIT_NS = TimeUnit.MILLISECONDS.toNanos(100);
@@ -41,7 +45,7 @@ final class SnapshotReader implements Agent {
     private final Path copyFile;
     private final PageHandoff handoff;
     private final SnapshotTargets lanes;
-    private final SnapshotRateLimit rateLimit;
+    private final SnapshotSchedule schedule;
     private final Outage outage;
     private final Signal signal = new Signal();
     private final CompletableFuture<Long> leastVersion;
@@ -60,14 +64,14 @@ final class SnapshotReader implements Agent {
             Path copyFile,
             PageHandoff handoff,
             SnapshotTargets lanes,
-            SnapshotRateLimit rateLimit,
+            SnapshotSchedule schedule,
             CompletableFuture<Long> leastVersion) {
         this.source = source;
         this.jobs = jobs;
         this.copyFile = copyFile;
         this.handoff = handoff;
         this.lanes = lanes;
-        this.rateLimit = rateLimit;
+        this.schedule = schedule;
         this.leastVersion = leastVersion;
         outage = new Outage(LOG, "the snapshot of source " + source);
     }
@@ -93,7 +97,7 @@ final class SnapshotReader implements Agent {
                 handoff.rest(false);
             }
         }
-        SnapshotJob job = jobs.firstUnread();
+        SnapshotJob job = schedule.next();
         try {
             if (jobs.isEveryTableDue()) {
                 queueEveryTable(upstream);
@@ -101,7 +105,7 @@ final class SnapshotReader implements Agent {
                 disconnect();
                 handoff.rest(true);
                 return 0;
-            } else if (!rateLimit.allowsPage(nowNs) || !advance(job)) {
+            } else if (!schedule.rateLimit(job).allowsPage(nowNs) || !advance(job, upstream)) {
                 return 0;
             }
             outage.end();
@@ -116,15 +120,20 @@ final class SnapshotReader implements Agent {
 
     private void endDelivered() {
         for (SnapshotJob job : jobs.read()) {
-            if (lanes.deliveredVersion(job.table()) >= job.endVersion) {
+            if (schedule.isDelivered(job)) {
                 jobs.end(job, null);
-                LOG.info("source {} finished the snapshot of {}", source, job.table());
+                log(job).log("source {} finished the snapshot of {}", source, job.table());
             }
         }
     }
 
+    /** Whoever asked for a resync's job tells of it. */
+    private static LoggingEventBuilder log(SnapshotJob job) {
+        return job.isResync() ? LOG.atDebug() : LOG.atInfo();
+    }
+
     private void queueEveryTable(FollowedServer upstream) throws IOException {
-        List<TableName> tables = Snapshots.tables(upstream, lanes);
+        List<TableName> tables = Snapshots.tables(upstream, lanes::take);
         if (tables.isEmpty()) {
             LOG.warn(
                     "source {} shows no table that a rule takes a snapshot of. If it has one, grant SELECT on it,"
@@ -135,18 +144,23 @@ final class SnapshotReader implements Agent {
     }
 
     /** Tells whether it got anywhere. */
-    private boolean advance(SnapshotJob job) throws IOException {
+    private boolean advance(SnapshotJob job, FollowedServer upstream) throws IOException {
         try {
             return step(job);
         } catch (ServerError e) {
             if (!LASTING_ERRORS.contains(e.code())) {
                 throw e;
             }
-            giveUp(job, "The server said: " + e.getMessage() + ".");
+            String grant = job.isResync() && DENIED.contains(e.code())
+                    ? " Grant SELECT on " + job.table() + " to the source's user."
+                    : "";
+            giveUp(job, "The server said: " + e.getMessage() + "." + grant, MISSING.contains(e.code()));
         } catch (UnavailableException e) {
             throw e;
         } catch (MillraceException e) {
-            giveUp(job, String.valueOf(e.getMessage()));
+            boolean missing = job.isResync()
+                    && Snapshots.tables(upstream, job.table()::equals).isEmpty();
+            giveUp(job, String.valueOf(e.getMessage()), missing);
         }
         return true;
     }
@@ -158,7 +172,7 @@ final class SnapshotReader implements Agent {
             view = null;
         }
         PageHandoff.View seen = view == null ? exchange(job, null) : view;
-        SnapshotPosition stands = seen.place();
+        SnapshotPosition stands = seen.places().of(job);
         if (stands.job() == job.id) {
             job.rows = stands.rows();
         }
@@ -170,8 +184,8 @@ final class SnapshotReader implements Agent {
         }
         if (!job.equals(current)) {
             current = job;
-            rateLimit.startTable(job.table());
-            LOG.info("source {} takes a snapshot of {}, from row {}", source, job.table(), job.rows + 1);
+            schedule.rateLimit(job).startTable(job.table());
+            log(job).log("source {} takes a snapshot of {}, from row {}", source, job.table(), job.rows + 1);
         }
         SnapshotConnection server = connect(seen.upstream());
         return (!server.knowsWhatIsVisible() || server.shows(seen.position())) && read(job, seen, server);
@@ -193,9 +207,10 @@ final class SnapshotReader implements Agent {
             view = null;
             return true;
         }
-        SnapshotPosition from = seen.place();
+        SnapshotPosition stood = seen.places().of(job);
+        SnapshotPosition from = stood;
         if (from.job() != job.id || !from.order().equals(reader.order())) {
-            if (from.job() == job.id && !reader.equals(before)) {
+            if (from.job() == job.id && !reader.equals(before) && !job.isResync()) {
                 LOG.warn("The key of {} has changed, so its snapshot starts again", job.table());
             }
             from = new SnapshotPosition(job.id, false, 0, reader.order(), new byte[0]);
@@ -221,12 +236,14 @@ final class SnapshotReader implements Agent {
             copy.endScan(twice);
             return copy.isSettled();
         }
+        SnapshotRateLimit rateLimit = schedule.rateLimit(job);
         boolean last = reader.read(from.key(), rateLimit.pageRows(), twice);
         PageHandoff.View next = exchange(
                 job, new PageHandoff.Offer(seen, reader.page(), from, last, server.end(), leastVersion.join()));
-        boolean moved = !Arrays.equals(next.place().toBytes(), seen.place().toBytes());
+        SnapshotPosition stands = next.places().of(job);
+        boolean moved = !Arrays.equals(stands.toBytes(), stood.toBytes());
         rateLimit.sent(
-                job.table(), reader.page(), startNs, moved ? next.place().rows() - from.rows() : 0, next.lastVersion());
+                job.table(), reader.page(), startNs, moved ? stands.rows() - from.rows() : 0, next.lastVersion());
         if (!moved) {
             retryAtNs = workedNs + 10 * MIN_WAIT_NS;
         }
@@ -251,11 +268,15 @@ final class SnapshotReader implements Agent {
         return next;
     }
 
-    private void giveUp(SnapshotJob job, String why) {
-        String problem = "source %s gave up the snapshot of %s after %d rows. %s Then run millrace snapshot for it."
-                .formatted(source, job.table(), job.rows, why);
-        LOG.error("{}", problem);
-        jobs.end(job, problem);
+    private void giveUp(SnapshotJob job, String why, boolean tableIsMissing) {
+        if (job.isResync()) {
+            jobs.end(job, tableIsMissing ? null : "Source %s cannot read %s. %s".formatted(source, job.table(), why));
+        } else {
+            String problem = "source %s gave up the snapshot of %s after %d rows. %s Then run millrace snapshot for it."
+                    .formatted(source, job.table(), job.rows, why);
+            LOG.error("{}", problem);
+            jobs.end(job, problem);
+        }
         disconnect();
     }
 

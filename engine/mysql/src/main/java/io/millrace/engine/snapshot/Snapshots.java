@@ -1,6 +1,7 @@
 package io.millrace.engine.snapshot;
 
 import io.millrace.engine.catalog.ServerSchemas;
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.mysql.MysqlConnection;
@@ -17,6 +18,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.agrona.IoUtil;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -63,7 +65,7 @@ public final class Snapshots implements SourceSnapshots {
                 copyFile,
                 handoff,
                 lanes,
-                new SnapshotRateLimit(settings.rowsPerSecond(), lanes),
+                new SnapshotSchedule(jobs, lanes, settings.rowsPerSecond(), journal::use),
                 leastVersion);
         thread = new AgentThread(reader, reader::idle, reader::stop, onFailure);
     }
@@ -79,7 +81,7 @@ public final class Snapshots implements SourceSnapshots {
     }
 
     private void begin(List<SourceProgress> progress, boolean unfinished) {
-        if (newJournal && !progress.isEmpty() && !jobs.isEmpty()) {
+        if (newJournal && !progress.isEmpty() && jobs.hasSnapshots()) {
             LOG.warn("source {} has a new journal in a snapshot. Its unfinished tables are read again.", source);
         } else if (newJournal && unfinished && settings.onFirstRun()) {
             LOG.warn("source {} lost its dataDir in a snapshot. Every table is read again.", source);
@@ -113,7 +115,7 @@ public final class Snapshots implements SourceSnapshots {
             if (upstream == null) {
                 throw new IOException("it has not connected yet");
             }
-            return tables(upstream, lanes);
+            return tables(upstream, lanes::take);
         } catch (IOException e) {
             throw new MillraceException(
                     "source %s cannot list its tables: %s. Try again when it is up.".formatted(source, e.getMessage()),
@@ -121,15 +123,30 @@ public final class Snapshots implements SourceSnapshots {
         }
     }
 
-    static List<TableName> tables(FollowedServer upstream, SnapshotTargets lanes) throws IOException {
+    static List<TableName> tables(FollowedServer upstream, Predicate<TableName> wanted) throws IOException {
         try (MysqlConnection connection = MysqlConnection.open(upstream.endpoint(), LISTING_TIMEOUT)) {
-            return ServerSchemas.tables(connection).stream().filter(lanes::take).toList();
+            return ServerSchemas.tables(connection).stream().filter(wanted).toList();
         }
     }
 
     @Override
     public List<TableSnapshot> request(List<TableName> tables) {
-        return List.copyOf(jobs.add(tables));
+        return List.copyOf(jobs.add(tables, table -> null));
+    }
+
+    @Override
+    public TableSnapshot request(TableName table, Aim aim, boolean anew) {
+        return jobs.add(table, aim, anew);
+    }
+
+    @Override
+    public boolean fillsMirrors() {
+        return settings.onFirstRun();
+    }
+
+    @Override
+    public long rowsPerSecond() {
+        return settings.rowsPerSecond();
     }
 
     @Override
@@ -140,6 +157,7 @@ public final class Snapshots implements SourceSnapshots {
     @Override
     public List<SnapshotStatus> status() {
         return jobs.all().stream()
+                .filter(job -> !job.isResync())
                 .map(job -> job.status(source, System.nanoTime()))
                 .toList();
     }

@@ -8,7 +8,7 @@ import io.millrace.engine.sql.TableName;
 import org.junit.jupiter.api.Test;
 
 class SnapshotJobTest {
-    private final SnapshotJob job = new SnapshotJob(1, new TableName("db", "t"));
+    private final SnapshotJob job = new SnapshotJob(1, new TableName("db", "t"), null);
 
     @Test
     void theTimeLeftGoesByTheRowsReadSinceItWasResumed() {

@@ -16,9 +16,11 @@ class SnapshotQueueTest {
         Path file = folder.resolve("shop.queue");
         SnapshotQueue jobs = new SnapshotQueue(file);
         long startNs = System.nanoTime();
-        List<SnapshotJob> queued = jobs.add(IntStream.range(0, 1000)
-                .mapToObj(n -> new TableName("shop", "t" + n))
-                .toList());
+        List<SnapshotJob> queued = jobs.add(
+                IntStream.range(0, 1000)
+                        .mapToObj(n -> new TableName("shop", "t" + n))
+                        .toList(),
+                table -> null);
 
         queued.subList(0, 100).forEach(job -> jobs.end(job, null));
         jobs.saveIfDue(startNs);
@@ -28,6 +30,6 @@ class SnapshotQueueTest {
         assertThat(new SnapshotQueue(file).all()).hasSize(900);
 
         queued.subList(100, 1000).forEach(job -> jobs.end(job, null));
-        assertThat(new SnapshotQueue(file).isEmpty()).isTrue();
+        assertThat(new SnapshotQueue(file).all()).isEmpty();
     }
 }

@@ -8,6 +8,7 @@ import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.message.ChangeOrigin;
 import io.millrace.engine.message.PartitionMove;
 import io.millrace.engine.message.Provenance;
+import io.millrace.engine.position.SnapshotPhase;
 import io.millrace.engine.position.Span;
 import io.millrace.engine.position.Transaction;
 import io.millrace.engine.row.Narrowing;
@@ -107,7 +108,7 @@ public final class RelayWriter {
         out.putLong(span.seriesIndex()).putLong(span.idNumber());
         out.putLong(transaction.firstVersion()).putLong(transaction.changes()).putLong(transaction.commitMicros());
         out.putLong(span.startOffset()).putLong(span.endOffset()).putLong(version);
-        out.putByte(RelayHeader.PHASES.indexOf(transaction.phase()));
+        out.putByte(RelayHeader.PHASES.indexOf(transaction.isSnapshot() ? SnapshotPhase.PAGE : transaction.phase()));
     }
 
     /** Each of a statement's rows repeats it, so a long one is compressed once for all of them. */
