@@ -41,6 +41,11 @@ public abstract class Destination {
         return false;
     }
 
+    /** Whether it can make a write only if it has the key. If not, it never gets such a write. */
+    public boolean knowsItsKeys() {
+        return false;
+    }
+
     /** Whether its zstd payloads use a trained dictionary. */
     public boolean hasDictionary() {
         return false;

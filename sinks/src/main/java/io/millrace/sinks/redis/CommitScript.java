@@ -12,6 +12,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +26,7 @@ final class CommitScript {
     private static final byte[] SET = {'S'};
     private static final byte[] DELETE = {'D'};
     private static final byte[] RETRY_MARK = {'R'};
+    private static final byte[] RENAME = {'N'};
 
     /** Replaces the key's value, if it is still the expected one. */
     record Swap(String key, StoredProgress expected, StoredProgress next) {
@@ -67,9 +69,12 @@ final class CommitScript {
             guards.forEach(guard -> resp.bulk(guard.key().getBytes(UTF_8)));
             resp.bulk(ascii(Integer.toString(writes.size()))).bulk(unusedKey.getBytes(UTF_8));
             int mark = RetryMarks.endsWithMark(writes) ? writes.size() - 1 : -1;
+            int renamed = SetLoader.isRenaming(writes) ? 0 : -1;
             for (int i = 0; i < writes.size(); i++) {
                 Write write = writes.get(i);
-                resp.bulk(i == mark ? RETRY_MARK : action(write)).ttl(write).value(write);
+                resp.bulk(i == mark ? RETRY_MARK : i == renamed ? RENAME : action(write))
+                        .ttl(write)
+                        .value(write);
             }
             for (Guard guard : guards) {
                 resp.bulk(guard.field().getBytes(UTF_8))
@@ -79,17 +84,50 @@ final class CommitScript {
         });
     }
 
+    /** For each write, whether its key is missing. One that the ACL forbids is not. */
+    static List<Boolean> missing(Servers servers, List<Write> writes) {
+        // A cluster answers for several keys at once only while none of them is moving.
+        List<List<Write>> groups = servers instanceof SingleServer
+                ? List.of(writes)
+                : writes.stream().map(List::of).toList();
+        List<Object> replies =
+                servers.run(groups.stream().map(CommitScript::whichAreMissing).toList());
+        List<Boolean> missing = new ArrayList<>();
+        for (int i = 0; i < groups.size(); i++) {
+            List<Write> group = groups.get(i);
+            if (!RedisError.forbidsKey(replies.get(i))) {
+                List<?> answers = (List<?>) servers.checked(Request.slotOf(group.get(0)), replies.get(i));
+                answers.forEach(answer -> missing.add(answer.equals(1L)));
+            } else if (group.size() == 1) {
+                missing.add(false);
+            } else {
+                missing.addAll(missing(servers, group.subList(0, group.size() / 2)));
+                missing.addAll(missing(servers, group.subList(group.size() / 2, group.size())));
+            }
+        }
+        return missing;
+    }
+
+    /** The script asks, since {@code EXISTS} would need a right of its own, and the reply to {@code TYPE} is only a status. */
+    private static Request whichAreMissing(List<Write> writes) {
+        return new Request(Request.slotOf(writes.get(0)), resp -> {
+            resp.begin(EVALSHA, 3 + writes.size()).bulk(SHA).bulk(ascii(Integer.toString(writes.size())));
+            writes.forEach(resp::key);
+            resp.bulk(ascii("-1"));
+        });
+    }
+
     /** The kind's letter, and after it the length limit or the score. */
     private static byte[] action(Write write) {
         return switch (write.kind()) {
-            case SET -> SET;
+            case SET -> write.isIfPresent() ? ascii("s") : SET;
             case DELETE -> DELETE;
             case APPEND -> ascii("A" + write.maxLen());
             case STREAM_ADD -> ascii("X" + write.maxLen());
-            case HASH -> ascii("H");
-            case SET_ADD -> ascii("M");
+            case HASH -> ascii(write.isIfPresent() ? "h" : "H");
+            case SET_ADD -> ascii(write.isIfPresent() ? "n" : write.isIfKeyPresent() ? "K" : "M");
             case SET_REMOVE -> ascii("m");
-            case ZSET_ADD -> ascii("Z" + write.score());
+            case ZSET_ADD -> ascii((write.isIfPresent() ? "y" : write.isIfKeyPresent() ? "Y" : "Z") + write.score());
             case ZSET_REMOVE -> ascii("z");
         };
     }

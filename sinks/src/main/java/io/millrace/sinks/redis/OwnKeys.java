@@ -16,7 +16,7 @@ record OwnKeys(String pipeline, String sink, String lane) {
     private static final byte[] PREFIX = "millrace:".getBytes(US_ASCII);
     private static final Pattern ANY = Pattern.compile(
             "millrace:dictionary:\\d+|millrace:[^:]*:((worker-)?lanes|(lease|estate):\\{[^:]*}|[^:]*:(dictionary|routes)|[^:]*:[^:]*:(writer"
-                    + "|partition:[^:]*(:checkpoints)?|worker:[^:]*|(progress|partitions|(worker:[^:]*:)?retry)(:\\{\\w+})?(:unused)?))");
+                    + "|partition:[^:]*(:checkpoints)?|worker:[^:]*|(progress|partitions|staging|(worker:[^:]*:)?retry)(:\\{\\w+})?(:unused)?))");
 
     /** For each hash slot, the smallest number in base 36 that falls in it. Only a cluster loads them. */
     private static final class Tags {
@@ -100,6 +100,11 @@ record OwnKeys(String pipeline, String sink, String lane) {
     /** The number of the last retry of dead letters. */
     String retry() {
         return ofLane() + "retry";
+    }
+
+    /** With a tag, where a large set is built before it gets its name. */
+    String staging() {
+        return ofLane() + "staging";
     }
 
     /** In a cluster, the key that says who writes. */

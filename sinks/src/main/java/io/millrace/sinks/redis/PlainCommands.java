@@ -22,10 +22,10 @@ final class PlainCommands {
     private final List<Write> sets = new ArrayList<>();
     private long[] seen = new long[0];
 
-    /** Whether no write can fail on what its key holds, so that a transaction of them is all or nothing. */
+    /** Whether no write can fail or depend on what its key holds, so that a transaction of them is all or nothing. */
     static boolean areUntyped(List<Write> writes) {
         for (Write write : writes) {
-            if (write.kind() != WriteKind.SET && write.kind() != WriteKind.DELETE) {
+            if (write.kind() == WriteKind.SET ? write.isIfPresent() : write.kind() != WriteKind.DELETE) {
                 return false;
             }
         }

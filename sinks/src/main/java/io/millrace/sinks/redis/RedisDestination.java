@@ -110,6 +110,11 @@ public final class RedisDestination extends Destination implements LeaseServer {
     }
 
     @Override
+    public boolean knowsItsKeys() {
+        return true;
+    }
+
+    @Override
     public LaneSink create(SinkContext context) {
         SinkUse use = context.use();
         RedisLaneSink sink = new RedisLaneSink(

@@ -9,11 +9,13 @@ import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.FencedSink;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.ListingSink;
+import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.PartitionedSink;
 import io.millrace.engine.write.RouteStore;
 import io.millrace.engine.write.ShardedSink;
 import io.millrace.engine.write.TrackingSink;
+import io.millrace.engine.write.WholeSetSink;
 import io.millrace.engine.write.Write;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -22,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,12 +33,20 @@ import org.jspecify.annotations.Nullable;
  * further thread on the way adds latency. The sink stage's thread owns it.
  */
 final class RedisLaneSink
-        implements LaneSink, PartitionedSink, ShardedSink, TrackingSink, FencedSink, ListingSink, RouteStore {
+        implements LaneSink,
+                PartitionedSink,
+                ShardedSink,
+                TrackingSink,
+                FencedSink,
+                ListingSink,
+                RouteStore,
+                WholeSetSink {
     private final OwnKeys keys;
     private final Servers servers;
     private final String instance;
     private ProgressScheme scheme;
     private @Nullable DictionaryKeeper dictionaries;
+    private @Nullable WholeSets wholeSets;
     private boolean listed;
 
     RedisLaneSink(RedisSettings settings, OwnKeys keys, String instance) {
@@ -60,8 +71,16 @@ final class RedisLaneSink
     }
 
     @Override
+    public void takeMembersFrom(MirrorKeeper keeper) {
+        wholeSets = keeper.readsTables() ? new WholeSets(servers, keys, keeper, () -> false, System::nanoTime) : null;
+    }
+
+    @Override
     public Progress open() {
         listed = false;
+        if (wholeSets != null) {
+            wholeSets.open();
+        }
         servers.connect();
         Progress progress = scheme.committer().open();
         if (dictionaries != null) {
@@ -82,8 +101,14 @@ final class RedisLaneSink
                 listed = true;
             }
             Outcome ready = dictionaries == null ? Outcome.DONE : dictionaries.prepare(writes, scheme.committer());
-            return ready instanceof Outcome.Done ? scheme.committer().commit(writes, progress) : ready;
+            return ready instanceof Outcome.Done
+                    ? keepingSetsWhole(writes, safe -> scheme.committer().commit(safe, progress))
+                    : ready;
         });
+    }
+
+    private Outcome keepingSetsWhole(List<Write> writes, Function<List<Write>, Outcome> store) {
+        return wholeSets == null ? store.apply(writes) : wholeSets.store(writes, scheme.committer(), store);
     }
 
     @Override
@@ -131,7 +156,7 @@ final class RedisLaneSink
         List<Write> marked = new ArrayList<>(writes);
         marked.addAll(
                 scheme.marks().setting(writes.stream().map(Write::copyOfKey).toList(), mark));
-        Outcome outcome = scheme.committer().amend(marked);
+        Outcome outcome = keepingSetsWhole(marked, scheme.committer()::amend);
         if (outcome instanceof Outcome.Rejected rejected
                 && rejected.rejections().stream().anyMatch(rejection -> rejection.index() >= writes.size())) {
             throw forbiddenMark();

@@ -17,15 +17,17 @@ import org.jspecify.annotations.Nullable;
 /** One write as an action of the bulk API, at that position in its batch. Valid as long as the write is. */
 record BulkAction(int position, Write write, String index, boolean indexIsValid, int idOffset) {
     private static final int MAX_ID_BYTES = 512;
-    private static final byte[] INDEX = "{\"index\":{\"_index\":\"".getBytes(UTF_8);
-    private static final byte[] DELETE = "{\"delete\":{\"_index\":\"".getBytes(UTF_8);
+    private static final byte[] INDEX = "{\"index\":{".getBytes(UTF_8);
+    private static final byte[] DELETE = "{\"delete\":{".getBytes(UTF_8);
+    private static final byte[] INDEX_NAME = "\"_index\":\"".getBytes(UTF_8);
     private static final byte[] ID = "\",\"_id\":\"".getBytes(UTF_8);
 
     /** Equal versions pass: a change may write twice to one id, and a retry may bring a better document. */
-    private static final byte[] VERSION = "\",\"version_type\":\"external_gte\",\"version\":".getBytes(UTF_8);
+    private static final byte[] VERSION = ",\"version_type\":\"external_gte\",\"version\":".getBytes(UTF_8);
 
     private static final byte[] END = "}}\n".getBytes(UTF_8);
-    private static final int FRAME_BYTES = DELETE.length + ID.length + VERSION.length + END.length + 20;
+    private static final int FRAME_BYTES =
+            DELETE.length + INDEX_NAME.length + ID.length + VERSION.length + END.length + 21;
 
     /** The action before it lends its index's name, if they have the same. */
     static BulkAction of(int position, Write write, @Nullable BulkAction before) {
@@ -104,10 +106,10 @@ record BulkAction(int position, Write write, String index, boolean indexIsValid,
         return (long) FRAME_BYTES + write.keyLength() + write.valueLength();
     }
 
-    /** Adds its one or two lines. It must have no flaw. */
-    void writeTo(ByteWriter out) {
+    /** Adds the members {@code _index} and {@code _id} of a JSON object. It must have no flaw. */
+    void writeAddressTo(ByteWriter out) {
         byte[] bytes = write.bytes();
-        out.put(deletes() ? DELETE : INDEX)
+        out.put(INDEX_NAME)
                 .put(bytes, write.keyOffset(), idOffset - 1 - write.keyOffset())
                 .put(ID);
         for (int at = idOffset; at < keyEnd(); at++) {
@@ -118,6 +120,13 @@ record BulkAction(int position, Write write, String index, boolean indexIsValid,
                 out.putByte(next);
             }
         }
+        out.putByte('"');
+    }
+
+    /** Adds its one or two lines. It must have no flaw. */
+    void writeTo(ByteWriter out) {
+        byte[] bytes = write.bytes();
+        writeAddressTo(out.put(deletes() ? DELETE : INDEX));
         out.put(VERSION).putDigits(write.change().shownVersion()).put(END);
         if (!deletes()) {
             int from = out.size();

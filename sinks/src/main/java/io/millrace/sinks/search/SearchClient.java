@@ -126,6 +126,10 @@ final class SearchClient implements AutoCloseable {
         return start(new Call(path, null, SMALL_REPLY_BYTES)).await();
     }
 
+    SearchResponse post(String path, ByteWriter json) {
+        return start(new Call(path, json, SMALL_REPLY_BYTES)).await();
+    }
+
     /** A larger document goes alone. */
     long maxBulkBytes() {
         return maxBulkBytes;
@@ -169,7 +173,7 @@ final class SearchClient implements AutoCloseable {
             request.addHeader("Authorization", settings.authorization());
         }
         if (body != null) {
-            request.addHeader("Content-Type", "application/x-ndjson");
+            request.addHeader("Content-Type", path.equals(bulkPath) ? "application/x-ndjson" : "application/json");
             request.addHeader("Content-Length", body.size());
             request.setEntity(new ByteArrayEntity(body.array(), 0, body.size(), null));
         }

@@ -148,6 +148,11 @@ public final class SearchDestination extends Destination {
     }
 
     @Override
+    public boolean knowsItsKeys() {
+        return true;
+    }
+
+    @Override
     public LaneSink create(SinkContext context) {
         return new SearchSink(
                 context.use().sink(), settings, namedIndexes(context.use(), false), context.progressFile());

@@ -29,6 +29,7 @@ public final class SearchSink implements LaneSink, PipelinedSink {
     private final BulkLoader loader;
     private final IndexMonitor watch;
     private final AliasCheck aliases;
+    private final PresenceCheck presence;
     private final ProgressFile progressFile;
 
     /** What is stored of a batch that did not go through. The lane brings it again. */
@@ -57,6 +58,7 @@ public final class SearchSink implements LaneSink, PipelinedSink {
                 client, name, indexes, progressFile.resolveSibling(progressFile.getFileName() + ".indexes"));
         loader = new BulkLoader(client, watch::watches);
         aliases = new AliasCheck(client);
+        presence = new PresenceCheck(client, name);
         this.progressFile = new ProgressFile(progressFile);
     }
 
@@ -118,7 +120,9 @@ public final class SearchSink implements LaneSink, PipelinedSink {
     private List<Outcome.Rejection> load(List<Write> writes, BitSet stored, List<Write> next, Duration patience) {
         Set<String> mirrored = admit(writes, stored);
         admit(next, stored);
-        List<Outcome.Rejection> rejections = loader.load(writes, stored, next, patience);
+        presence.skipAbsent(writes, stored);
+        List<Outcome.Rejection> rejections =
+                loader.load(writes, stored, PresenceCheck.isNeeded(next) ? List.of() : next, patience);
         // An alias may have rolled over meanwhile.
         requireMirrorable(mirrored, stored);
         return rejections;

@@ -6,9 +6,17 @@
 --       and value, and then each guard's field ('' for a string), how its value must begin ('' if there
 --       must be none) and its new value ('' to leave it).
 --       A kind is a letter, followed by a list's or stream's length limit (0 for none) or a score.
+--       These depend on what is there: s and h replace a value or hash that exists, y changes the score of a member that
+--       exists, K and Y add to a set or sorted set that exists, n does nothing, and N renames its key to the next write's.
+--       With the number -1 it stores nothing, and returns for each key whether it is missing.
 -- Returns 1 (stored), 0 (another progress), or the index of each refused write and why: its key's type,
 -- 'exhausted' or 'invalid'.
 local call, count = redis.call, tonumber(ARGV[1])
+if count < 0 then
+  local missing = {}
+  for i = 1, #KEYS do missing[i] = call('TYPE', KEYS[i]).ok == 'none' and 1 or 0 end
+  return missing
+end
 local before = {}
 for i = count + 1, #KEYS do
   local field, expected = ARGV[3 * i], ARGV[3 * i + 1]
@@ -26,10 +34,11 @@ local typed = count > 0 and {
   A = {'list', 'rpush', ''}, X = {'stream', 'xadd', '*', 'data', ''},
   M = {'set', 'sadd', ''}, m = {'set', 'srem', ''},
   Z = {'zset', 'zadd', '0', ''}, z = {'zset', 'zrem', ''},
+  K = {'set', 'sadd', ''}, Y = {'zset', 'zadd', '0', ''}, y = {'zset', 'zadd', '0', ''},
 }
 -- The write or guard that is being stored and its command, and the entry that each append has added.
 local at, command, added = 0, 'set', {}
-local refused, allowed, everyKey = nil, {}, false
+local refused, skipped, allowed, everyKey = nil, {}, {}, false
 local aclAllows = redis.acl_check_cmd
 
 local function refuse(i, why)
@@ -46,7 +55,12 @@ local function need(name, ...)
   end
 end
 
--- Finds wrong types and forbidden commands. Returns the first append to each key, and whether a key is written
+local function typeOf(key)
+  command = 'type'
+  return call('TYPE', key).ok
+end
+
+-- Finds wrong types, forbidden commands and the writes to skip. Returns the first append to each key, and whether a key is written
 -- after it may have gone.
 local function screen()
   local types, shrunk, appends, revived = {}, {}, {}, false
@@ -60,9 +74,22 @@ local function screen()
     elseif kind == 'D' then
       need('del', key)
       types[key] = 'none'
+    elseif kind == 'n' then
+      skipped[i] = true
+    elseif kind == 'N' then
+      need('rename', key, KEYS[i + 1])
+      found = typeOf(key)
+      skipped[i] = found == 'none' or typeOf(KEYS[i + 1]) ~= 'none'
+      if not skipped[i] then types[KEYS[i + 1]] = found end
+      revived = true
+    elseif (kind == 's' or kind == 'h') and (found or typeOf(key)) == 'none' then
+      skipped[i] = true
+    elseif kind == 's' then
+      need('set', key, '')
+      types[key] = 'string'
     else
       if ARGV[3 * i + 1] ~= '0' then need('pexpire', key, '1') end
-      if kind == 'H' then
+      if kind == 'H' or kind == 'h' then
         need('del', key)
         need('hset', key, '', '')
         types[key] = ARGV[3 * i + 2] == '' and 'none' or 'hash'
@@ -73,11 +100,10 @@ local function screen()
         need(shape[2], key, unpack(shape, 3))
         if letter == 'A' and kind ~= 'A0' then need('ltrim', key, '0', '0') end
         if found ~= shape[1] and (letter == 'A' or letter == 'X') then appends[#appends + 1] = i end
-        if not found then
-          command = 'type'
-          found = call('TYPE', key).ok
-        end
-        if found ~= 'none' and found ~= shape[1] then
+        found = found or typeOf(key)
+        if (letter == 'y' and found ~= 'zset') or ((letter == 'K' or letter == 'Y') and found == 'none') then
+          skipped[i] = true
+        elseif found ~= 'none' and found ~= shape[1] then
           refuse(i, found)
         elseif letter == 'm' or letter == 'z' then
           types[key], shrunk[key] = found, true
@@ -157,6 +183,25 @@ local function replaceHash(key, fields)
   end
 end
 
+-- The JSON null: as it is, in a zstd or an LZ4 frame, which keep so short a text, or in gzip, by its checksum and length.
+local function isTombstone(value)
+  if type(value) ~= 'string' or #value > 40 then return false end
+  local magic = string.sub(value, 1, 2)
+  return value == 'null'
+    or (magic == '\40\181' and string.find(value, '\33\0\0null', 1, true))
+    or (magic == '\4\34' and string.find(value, '\4\0\0\128null', 1, true))
+    or (magic == '\31\139' and string.sub(value, -8) == '\79\252\203\37\4\0\0\0')
+end
+
+-- The TTL under which a key is replaced: what it has left, unless the write's is none or shorter. Nil if it is gone or a
+-- tombstone. A user who may not ask what is left gets the write's.
+local function lifetime(key, ttl)
+  local left = redis.pcall('PTTL', key)
+  if left == -2 or (left ~= -1 and isTombstone(redis.pcall('GET', key))) then return nil end
+  if ttl == '0' or type(left) ~= 'number' or left == -1 or left >= tonumber(ttl) then return ttl end
+  return string.format('%.0f', math.max(left, 1))
+end
+
 local function store()
   if count > 0 then
     local appends, revived = screen()
@@ -167,12 +212,21 @@ local function store()
     end
     if appends[1] then secure(appends) end
     if refused then return refused end
-    if string.find(ARGV[3], '^[DHmz]') then needRoom() end
+    if string.find(ARGV[3], '^[DHmzshyKYnN]') then needRoom() end
   end
   for i = 1, count do
     local key, kind, ttl, value = KEYS[i], ARGV[3 * i], ARGV[3 * i + 1], ARGV[3 * i + 2]
     at = i
-    if kind == 'S' then
+    if (kind == 's' or kind == 'h') and not skipped[i] then
+      ttl, kind = lifetime(key, ttl), string.upper(kind)
+      skipped[i] = not ttl
+    end
+    if kind == 'N' then
+      command = 'rename'
+      if skipped[i] then call('DEL', key) else call('RENAME', key, KEYS[i + 1]) end
+    elseif skipped[i] then
+      -- There is nothing to change.
+    elseif kind == 'S' then
       command = 'set'
       if ttl == '0' then call('SET', key, value) else call('SET', key, value, 'PX', ttl) end
     elseif kind == 'D' then
@@ -196,13 +250,15 @@ local function store()
         added[i] = call('XADD', key, 'MAXLEN', operand, '*', 'data', value)
       elseif letter == 'H' then
         replaceHash(key, value)
-      elseif letter == 'Z' then
+      elseif letter == 'Z' or letter == 'Y' then
         call('ZADD', key, operand, value)
+      elseif letter == 'y' then
+        call('ZADD', key, 'XX', operand, value)
       else
         call(command, key, value)
       end
       command = 'pexpire'
-      if ttl ~= '0' then call('PEXPIRE', key, ttl) end
+      if ttl ~= '0' and letter ~= 'y' then call('PEXPIRE', key, ttl) end
     end
   end
   for i = count + 1, #KEYS do
@@ -233,7 +289,7 @@ for i = at, 1, -1 do
     end
   elseif added[i] and not replaced[key] then
     if type(added[i]) == 'number' then redis.pcall('LTRIM', key, '0', '-2') else redis.pcall('XDEL', key, added[i]) end
-  elseif i < at and (kind == 'S' or kind == 'D' or kind == 'H') then
+  elseif i < at and not skipped[i] and string.find(kind, '^[SDHsh]') then
     replaced[key] = true
   end
 end

@@ -45,6 +45,14 @@ class RedisClusterIT {
         }
     }
 
+    @Test
+    void aResyncReplacesOnlyWhatIsThereAndAnAbsentSetIsRestoredWhole() {
+        MirrorContract mirror = new MirrorContract(
+                sinks.create(settings, "a"), ADMIN, key -> CLUSTER.primary(CLUSTER.shardOf(SlotHash.getSlot(key))));
+        mirror.replacesOnlyWhatIsThere();
+        mirror.restoresAbsentSetsWhole();
+    }
+
     private Feed feed(LaneSink sink) {
         return new Feed(
                 sink,

@@ -13,6 +13,7 @@ import io.millrace.engine.route.Route;
 import io.millrace.engine.source.JournalledSource;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.WriteOnlySink;
 import io.millrace.rules.expr.LaneCondition;
 import io.millrace.rules.lookup.LookupSink;
 import io.millrace.rules.lookup.Lookups;
@@ -124,7 +125,10 @@ public final class Wiring {
 
     private static Function<String, LaneSink> laneSink(Config config, SinkConfig sink, String lane) {
         SinkDictionary dictionary = sink.destination().hasDictionary() ? seededDictionary(config, sink.name()) : null;
-        return instance -> create(config, sink, lane, instance, dictionary);
+        return instance -> {
+            LaneSink made = create(config, sink, lane, instance, dictionary);
+            return sink.destination().knowsItsKeys() ? made : new WriteOnlySink(made);
+        };
     }
 
     private static SinkDictionary seededDictionary(Config config, String sink) {

@@ -14,7 +14,10 @@ import io.millrace.engine.priority.OrderedLaneSink;
 import io.millrace.engine.standby.LeasedSink;
 import io.millrace.engine.thread.Scheduler;
 import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.SharedMemberSink;
+import io.millrace.engine.write.WholeSetSink;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -85,9 +88,14 @@ final class LaneFactory {
 
     private SinkChain chain(
             PipelineSettings.LanePlan plan, LaneSink own, Supplier<Rules> rules, Supplier<String> fingerprint) {
-        LaneSink inner = own;
-        OrderedLaneSink ordered = orders.pass(plan, inner, rules, fingerprint);
-        LaneSink sink = plan.finishing().apply(ordered == null ? inner : ordered);
+        MirrorKeeper mirrors = sources.mirrors(plan.sink());
+        WholeSetSink.of(own).takeMembersFrom(mirrors);
+        // Nothing orders two sources' changes. So there a removal is checked again, once no other lane can write its
+        // key.
+        LaneSink inTurn = settings.sources().size() > 1 ? SharedMemberSink.before(own, mirrors, rules) : own;
+        OrderedLaneSink ordered = orders.pass(plan, inTurn, rules, fingerprint);
+        LaneSink sink =
+                plan.finishing().apply(SharedMemberSink.before(ordered == null ? own : ordered, mirrors, rules));
         sources.assignTo(sink);
         return new SinkChain(sink, ordered);
     }

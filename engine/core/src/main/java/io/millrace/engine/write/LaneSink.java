@@ -12,8 +12,8 @@ import java.util.concurrent.CompletableFuture;
  * other exception stops the pipeline; a sink that finds another writer in its place throws a {@link MillraceException}.
  *
  * <p>A sink that can do more also implements that ability: {@link PipelinedSink}, {@link PartitionedSink},
- * {@link BufferingSink}, {@link ShardedSink}, {@link TrackingSink}, {@link FencedSink}, {@link ListingSink} or
- * {@link RouteStore}. Callers reach each through its {@code of}.
+ * {@link BufferingSink}, {@link ShardedSink}, {@link TrackingSink}, {@link FencedSink}, {@link ListingSink},
+ * {@link WholeSetSink} or {@link RouteStore}. Callers reach each through its {@code of}.
  */
 public interface LaneSink extends AutoCloseable {
     /**

@@ -23,7 +23,12 @@ public interface MirrorKeeper {
      */
     default void rewriteAll(String cause) {}
 
-    /** The same for one mirror. */
+    /** Whether a {@link #rewriteAll} has yet to reach the sink in full. It never waits. */
+    default boolean isRewriting() {
+        return false;
+    }
+
+    /** Like {@link #rewriteAll}, for one mirror. */
     default void rewrite(String rule, String cause) {}
 
     /** Notes that a rule failed on a resync's row. The verdict shows it until that rule is next resynced. It never waits. */

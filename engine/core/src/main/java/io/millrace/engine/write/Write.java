@@ -27,6 +27,8 @@ public final class Write {
     private boolean ofOldRow;
     private boolean fixedIndex;
     private boolean ifPresent;
+    private boolean ifKeyPresent;
+    private boolean keptMember;
     /** The most entries, or the bits of the score. */
     private long operand;
     /** The mirrored row that it is for, as a hash whose lowest bit says whether the row leaves; 0 if none. */
@@ -166,6 +168,30 @@ public final class Write {
         return ifPresent;
     }
 
+    public Write ifKeyPresent(boolean only) {
+        ifKeyPresent = only;
+        return this;
+    }
+
+    /** Whether its member is to be added only if the sink has the set, or had it before the same batch emptied it. */
+    public boolean isIfKeyPresent() {
+        return ifKeyPresent;
+    }
+
+    /** For a {@link WriteKind#SET_REMOVE}, the write that makes sure of the member instead, since another row holds it. */
+    Write asKeptMember() {
+        Writes others = new Writes(change());
+        others.bytes().put(bytes(), keyOffset, keyLength).put(bytes(), valueOffset, valueLength);
+        Write add = others.add(WriteKind.SET_ADD, rule, 0, keyLength).value(keyLength, valueLength);
+        add.keptMember = true;
+        return add;
+    }
+
+    /** Whether it stands for a removal that was not to be made. It makes no other write needless. */
+    public boolean isKeptMember() {
+        return keptMember;
+    }
+
     boolean belongsTo(PartitionMove half) {
         return half == PartitionMove.WHOLE || ofOldRow == (half == PartitionMove.LEAVING);
     }
@@ -212,6 +238,8 @@ public final class Write {
         copy.holder = holder;
         copy.fixedIndex = fixedIndex;
         copy.ifPresent = ifPresent;
+        copy.ifKeyPresent = ifKeyPresent;
+        copy.keptMember = keptMember;
         copy.envelope = envelope;
         return copy;
     }

@@ -86,6 +86,30 @@ class SearchSinkIT {
     }
 
     @Test
+    void aResyncReplacesOnlyTheDocumentsThatAreThereAlsoBehindABatchThatIsUnderWay() {
+        String odd = "\"é\\";
+        Batch first = Batch.of(10).set(key(odd), n(1)).set(key("deleted"), n(1));
+        Batch second = Batch.of(20).set(key("made"), n(1)).delete(key("deleted"));
+        second.then(21).set("no-such-index/1", n(2));
+        List.of("absent", odd, "made", "deleted", "newer", "").forEach(id -> second.set(key(id), n(2)));
+        second.writes().stream().skip(2).forEach(write -> write.ifPresent(true));
+        try (LaneSink sink = opened(server.uri())) {
+            assertThat(sink.apply(Batch.of(30).set(key("newer"), n(3)).writes()))
+                    .isEmpty();
+            assertThat(PipelinedSink.of(sink)
+                            .commit(first.writes(), Batch.progress(10), second.writes())
+                            .join())
+                    .isEqualTo(Outcome.DONE);
+            second.storeIn(sink);
+        }
+        assertThat(documents(index)).containsOnlyKeys(odd, "made", "newer");
+        assertThat(documents(index).get(odd)).hasToString(n(2));
+        assertThat(documents(index).get("made")).hasToString(n(2));
+        assertThat(documents(index).get("newer")).hasToString(n(3));
+        assertThat(server.call("GET", "/_cat/indices", "")).doesNotContain("no-such-index");
+    }
+
+    @Test
     void keepsIdsNamesAndLineEndsAsData() {
         List<String> ids = List.of("a/b", "\"}}\n{\"delete\":{\"_id\":\"1", "\\", "\0\t", "é😀", "x".repeat(512));
         Batch batch = Batch.of(1).set(key(1), "{\r\n\"big\":18446744073709551615,\n\"text\":\"a\\nb\"}");
