@@ -12,6 +12,11 @@ public final class GuardedCheck {
         this.check = check;
     }
 
+    /** A fingerprint of its class's code. */
+    public String identity() {
+        return CodeIdentity.of(check.getClass());
+    }
+
     /**
      * The check's answer; a {@link RuleException} if it gave none.
      *

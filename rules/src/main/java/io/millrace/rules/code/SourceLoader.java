@@ -11,6 +11,11 @@ final class SourceLoader extends ClassLoader {
         this.classes = classes;
     }
 
+    /** Empty for a class that is not of its file. */
+    byte[] bytesOf(String name) {
+        return classes.getOrDefault(name, new byte[0]);
+    }
+
     @Override
     protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
         byte[] bytes = classes.get(name);

@@ -111,10 +111,15 @@ public final class Expression {
     public Expression onRowBefore() {
         Expression made = before;
         if (made == null) {
-            made = new Expression(ImageReferences.before(tree), zones);
+            made = new Expression(ImageReferences.on(Side.BEFORE, tree), zones);
             before = made;
         }
         return made;
+    }
+
+    /** The same expression, with {@code before} and {@code after} both standing for {@code row}. */
+    public Expression onRow() {
+        return namesAnImage() ? new Expression(ImageReferences.on(Side.ROW, tree), zones) : this;
     }
 
     /** Whether it reads a column of {@code before} or {@code after}, and so tells an update's rows apart itself. */

@@ -7,12 +7,12 @@ import java.util.Optional;
 final class ImageReferences {
     private ImageReferences() {}
 
-    /** The same expression on the row as it was before an update. */
-    static Node before(Node node) {
+    /** The same expression with each column read from that side. */
+    static Node on(Side side, Node node) {
         List<Node> children =
-                node.children().stream().map(ImageReferences::before).toList();
+                node.children().stream().map(child -> on(side, child)).toList();
         if (node instanceof Node.ColumnValue value) {
-            return new Node.ColumnValue(Side.BEFORE, value.column());
+            return new Node.ColumnValue(side, value.column());
         } else if (node instanceof Node.Binary binary) {
             return new Node.Binary(binary.operator(), children.get(0), children.get(1));
         } else if (node instanceof Node.Call call) {

@@ -46,6 +46,11 @@ public record Arguments(List<Expression> expressions, SourceZones zones) {
         return new Arguments(expressions.stream().map(Expression::onRowBefore).toList(), zones);
     }
 
+    /** The same, read from a row that has no other image. */
+    Arguments onRow() {
+        return new Arguments(expressions.stream().map(Expression::onRow).toList(), zones);
+    }
+
     /**
      * Their values for a query in the zone of that change's source; a {@link RuleException} or a {@link
      * MillraceException} if it has none.

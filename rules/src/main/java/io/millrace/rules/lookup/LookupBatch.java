@@ -7,6 +7,7 @@ import io.millrace.engine.position.Partitions;
 import io.millrace.engine.write.Effect;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Write;
+import io.millrace.engine.write.Writes;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -29,7 +30,7 @@ import java.util.function.Function;
  * whoever drops an older write to its key loses nothing.
  */
 final class LookupBatch implements AutoCloseable {
-    private record RefreshScope(RefreshTrigger.Target target, String source) {}
+    private record RefreshScope(RefreshTrigger.Target target, String source, boolean ifPresent) {}
 
     private final Lookups lookups;
     private final Lookups.Settings settings;
@@ -76,7 +77,7 @@ final class LookupBatch implements AutoCloseable {
         for (Write write : triggers.isEmpty() ? List.<Write>of() : writes) {
             if (write.draft() instanceof RefreshTrigger trigger && write.equals(actor(write))) {
                 RefreshScope scope =
-                        new RefreshScope(trigger.target, write.change().source());
+                        new RefreshScope(trigger.target, write.change().source(), write.isIfPresent());
                 scopes.computeIfAbsent(scope, unused -> new ArrayList<>()).add(write);
             } else if (!(write.draft() instanceof RefreshTrigger) && write.effect() == Effect.REPLACE) {
                 replacedAt.put(write.copyOfKey(), write.change().shownVersion());
@@ -143,28 +144,42 @@ final class LookupBatch implements AutoCloseable {
     }
 
     private void rebuild(List<RefreshFanOut.Rebuilt> page) {
-        List<RefreshFanOut.Rebuilt> needed = page.stream()
-                .filter(row -> replacedAt.getOrDefault(row.draft().copyOfKey(), 0L)
-                        <= row.draft().change().shownVersion())
-                .toList();
+        List<RefreshFanOut.Rebuilt> needed = new ArrayList<>();
+        for (RefreshFanOut.Rebuilt row : page) {
+            Write draft = row.draft();
+            if (replacedAt.getOrDefault(draft.copyOfKey(), 0L) > draft.change().shownVersion()) {
+                continue;
+            }
+            if (draft.vacates()) {
+                addRebuilt(draft, row.trigger());
+            } else {
+                needed.add(row);
+            }
+        }
         joiner.join(needed.stream().map(RefreshFanOut.Rebuilt::draft).toList(), new Joiner.Listener() {
             @Override
             public void built(int index, Write document) {
-                if (rebuilt.size() >= settings.pageWrites()) {
-                    sendRebuilt();
-                }
-                makeRoomFor(document);
-                rebuilt.put(document, needed.get(index).trigger());
-                if (replacedAt.containsKey(document.copyOfKey())) {
+                addRebuilt(document, needed.get(index).trigger());
+                if (!document.isIfPresent() && replacedAt.containsKey(document.copyOfKey())) {
                     overtaken.add(document.copyOfKey());
                 }
             }
 
             @Override
             public void failed(int index, String reason) {
-                fail(needed.get(index).trigger(), reason);
+                RefreshFanOut.Rebuilt row = needed.get(index);
+                fail(row.trigger(), reason);
+                addRebuilt(requireNonNull(Writes.removalFor(row.draft())), row.trigger());
             }
         });
+    }
+
+    private void addRebuilt(Write document, Write trigger) {
+        if (rebuilt.size() >= settings.pageWrites()) {
+            sendRebuilt();
+        }
+        makeRoomFor(document);
+        rebuilt.put(document, trigger);
     }
 
     private boolean isDue(Write write) {
@@ -234,6 +249,10 @@ final class LookupBatch implements AutoCloseable {
             Write trigger = rebuilt.remove(write);
             if (trigger != null) {
                 overtaken.remove(write.copyOfKey());
+                Write removal = Writes.removalFor(write);
+                if (removal != null) {
+                    rebuilt.put(removal, trigger);
+                }
             }
             Write origin = trigger != null ? trigger : drafts.getOrDefault(write, write);
             built.remove(origin);

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * thread owns it.
  */
 final class RefreshFanOut implements AutoCloseable {
-    /** A row's pending look-up, with the version of the trigger that asked for it. */
+    /** A row's pending look-up, or the removal of a row that its rule fails on, with the version of the trigger that asked for it. */
     record Rebuilt(Write draft, Write trigger) {}
 
     private final RefreshTrigger.Target target;
@@ -131,7 +131,8 @@ final class RefreshFanOut implements AutoCloseable {
                 evaluator.evaluate(row, writes);
                 writes.failures().forEach(failure -> failed.accept(trigger, "refreshOn: " + failure.reason()));
                 if (writes.size() > 0) {
-                    page.add(new Rebuilt(writes.get(0), trigger));
+                    Write made = writes.get(0);
+                    page.add(new Rebuilt(made.ifPresent(trigger.isIfPresent() && !made.vacates()), trigger));
                 }
             }
         }

@@ -11,9 +11,11 @@ import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.WriteKind;
 import io.millrace.engine.write.Writes;
+import io.millrace.rules.expr.Expression;
 import io.millrace.rules.expr.Expressions;
 import java.nio.ByteBuffer;
 import java.time.ZoneOffset;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +42,7 @@ public final class RefreshTrigger implements PendingLookup {
 
     final Arguments arguments;
     private final Arguments before;
+    private final Arguments ofAimedRow;
     private final byte[] prefix;
 
     /** Compiles the entry, or throws a {@link RuleException}. */
@@ -49,6 +52,7 @@ public final class RefreshTrigger implements PendingLookup {
         keys = sql == null ? null : new Query.Select(sql);
         arguments = Arguments.parse(spec.args(), parser);
         before = arguments.onRowBefore();
+        ofAimedRow = arguments.onRow();
         prefix = new ByteWriter(64)
                 .putByte(MARK)
                 .putString(target.rule())
@@ -56,18 +60,31 @@ public final class RefreshTrigger implements PendingLookup {
                 .toArray();
     }
 
+    /** What it reads of a change, beside its condition. */
+    public List<Expression> expressions() {
+        return arguments.expressions();
+    }
+
     /** Reports each column that it reads, and that such a table does not have. */
     public void check(RowLayout layout, Consumer<String> problems) {
         arguments.expressions().forEach(argument -> argument.checkColumns(layout, problems));
     }
 
-    /** Adds the write that asks for the documents of the change's row, or of the row before an update. */
-    public void write(ChangeView change, boolean oldRow, Writes writes) {
-        Arguments given = oldRow ? before : arguments;
+    /**
+     * Adds the write that asks for the documents of the change's row, or of the row before an update.
+     *
+     * @param ifPresent whether it asks only for those that the sink has
+     */
+    public void write(ChangeView change, boolean oldRow, boolean ifPresent, Writes writes) {
+        Arguments given = oldRow ? before : change.aim() == null ? arguments : ofAimedRow;
         Arguments.Call call = keys == null ? given.keyOf(change) : given.callOf(change);
         byte[] values = call.values().array();
         ByteWriter bytes = writes.bytes();
         int start = bytes.size();
+        if (ifPresent) {
+            // It must not act for one that asks for all. No rule has an empty name.
+            bytes.putByte(MARK).putString("");
+        }
         int valuesStart = bytes.put(prefix)
                 .putString(change.source())
                 .putInt(call.offset().getTotalSeconds())
@@ -75,6 +92,7 @@ public final class RefreshTrigger implements PendingLookup {
         bytes.put(values);
         writes.add(WriteKind.SET, target.rule(), start, bytes.size() - start)
                 .value(valuesStart, values.length)
+                .ifPresent(ifPresent)
                 .draft(this);
     }
 

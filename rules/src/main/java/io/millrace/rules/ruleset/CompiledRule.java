@@ -2,7 +2,9 @@ package io.millrace.rules.ruleset;
 
 import io.millrace.engine.api.Op;
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.output.Shape;
 import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.write.TrackedRule;
 import io.millrace.rules.api.Check;
 import io.millrace.rules.code.CodeException;
 import io.millrace.rules.code.GuardedCheck;
@@ -37,6 +39,15 @@ final class CompiledRule {
 
     /** What it writes in place of a value, if it stands for an entry of another's {@code refreshOn}. */
     final @Nullable RefreshTrigger trigger;
+
+    /** The number of that entry, from 1; else 0. Set only before the rule first runs. */
+    int entry;
+
+    /** For a mirror. Set only before the rule first runs, and left as it is for one that only rebuilds or removes. */
+    KeySharing.Rivals rivals = KeySharing.Rivals.MIRRORS;
+
+    /** Whether it is a mirror that has since been edited or removed. Set only before the rule first runs. */
+    boolean former;
 
     /** One for each entry of its {@code refreshOn}. Filled only before the rule first runs. */
     private final List<CompiledRule> refreshers = new ArrayList<>();
@@ -105,8 +116,8 @@ final class CompiledRule {
         if (!watchers.isEmpty()) {
             rebuilder = new CompiledRule(spec, Set.of(Op.SNAPSHOT), conjuncts, check, templates, null);
             rebuilder.document = document;
-            RefreshTrigger.Target target =
-                    new RefreshTrigger.Target(spec.name(), spec.onlyTable(), new SinkRules(List.of(rebuilder), true));
+            RefreshTrigger.Target target = new RefreshTrigger.Target(
+                    spec.name(), spec.onlyTable(), new SinkRules(spec.sink(), List.of(rebuilder), true, null));
             for (int i = 0; i < watchers.size(); i++) {
                 RuleSpec watcher = watchers.get(i);
                 LookupSpec.Refresh entry = spec.lookups().refreshOn().get(i);
@@ -114,7 +125,9 @@ final class CompiledRule {
                     String when = entry.when();
                     List<Expression> terms = when == null ? List.of() : expressions.conjuncts(when);
                     RefreshTrigger asks = new RefreshTrigger(target, entry, expressions);
-                    return refreshers.add(new CompiledRule(watcher, watcher.ops(), terms, null, templates, asks));
+                    CompiledRule refresher = new CompiledRule(watcher, watcher.ops(), terms, null, templates, asks);
+                    refresher.entry = refreshers.size() + 1;
+                    return refreshers.add(refresher);
                 });
             }
         }
@@ -136,9 +149,38 @@ final class CompiledRule {
         return Stream.concat(Stream.of(this), refreshers.stream());
     }
 
-    /** Whether the row before an update has a write of its own. */
-    boolean seesBothRows() {
-        return spec.output().mirror() || trigger != null;
+    boolean isMirror() {
+        return spec.output().mirror();
+    }
+
+    boolean isConditionalMirror() {
+        return isMirror() && (!conjuncts.isEmpty() || hasCheck());
+    }
+
+    /** Whether it is a mirror whose key for such a row nothing else writes. */
+    boolean ownsKeys(RowLayout layout) {
+        return rivals == KeySharing.Rivals.NONE && KeySharing.namesRow(this, layout);
+    }
+
+    /** Null if the row index does not keep track of it. A relay that leaves deletes out only reports events. */
+    TrackedRule.@Nullable Kind trackedAs() {
+        if (spec.isForAlerts()) {
+            return null;
+        } else if (trigger != null) {
+            return TrackedRule.Kind.REFRESH;
+        } else if (isMirror()) {
+            return TrackedRule.Kind.MIRROR;
+        } else if (spec.output().as() == Shape.INVALIDATE) {
+            return TrackedRule.Kind.INVALIDATION;
+        }
+        return spec.output().relay() != null && ops.contains(Op.DELETE) ? TrackedRule.Kind.RELAY : null;
+    }
+
+    /** Those that a resync's row is held to. Nothing is known of how it changed, so only a relay's may ask about that. */
+    List<Expression> conjunctsOfResync() {
+        return spec.output().relay() != null
+                ? conjuncts
+                : conjuncts.stream().filter(term -> term.beyondRow().isEmpty()).toList();
     }
 
     private static <T> @Nullable T attempt(
@@ -164,12 +206,25 @@ final class CompiledRule {
         return check != null;
     }
 
+    @Nullable
+    String checkIdentity() {
+        return check == null ? null : check.identity();
+    }
+
     /** What keeps it from running on a table with that layout. */
     List<RuleProblem> problemsWith(RowLayout layout) {
+        return problems(conjuncts, layout);
+    }
+
+    List<RuleProblem> problemsBesideCondition(RowLayout layout) {
+        return problems(List.of(), layout);
+    }
+
+    private List<RuleProblem> problems(List<Expression> condition, RowLayout layout) {
         Set<RuleProblem> problems = new LinkedHashSet<>();
         Function<String, Consumer<String>> of =
                 setting -> message -> problems.add(new RuleProblem(spec.name(), setting, message));
-        for (Expression conjunct : conjuncts) {
+        for (Expression conjunct : condition) {
             conjunct.checkColumns(layout, of.apply(trigger == null ? "when" : "refreshOn"));
         }
         if (trigger == null) {
@@ -184,7 +239,6 @@ final class CompiledRule {
     }
 
     RuleStatus status() {
-
         return new RuleStatus(
                 spec.name(),
                 spec.sink(),

@@ -30,7 +30,15 @@ public final class Reads {
 
     /** The names of the columns that a condition reads, of either image. */
     public static Stream<String> columnsOfCondition(@Nullable String condition) {
-        return Stream.ofNullable(condition).flatMap(Reads::nodes).flatMap(node -> {
+        return columnsIn(Stream.ofNullable(condition).flatMap(Reads::nodes));
+    }
+
+    static Stream<String> columns(Expression expression) {
+        return columnsIn(below(expression.tree()));
+    }
+
+    private static Stream<String> columnsIn(Stream<Node> nodes) {
+        return nodes.flatMap(node -> {
             if (node instanceof Node.Changed changed) {
                 return Stream.of(changed.column());
             }

@@ -3,6 +3,7 @@ package io.millrace.rules.ruleset;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.api.Op;
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.message.PartitionMove;
@@ -45,9 +46,14 @@ final class RuleEvaluator implements Rules.Evaluator, RuleTimer.Caller, TermTime
 
     private long lostNs;
 
-    /** The bindings of one layout for one source. Sources seldom share a layout. */
+    private @Nullable Targets lastTargets;
+
+    /** The bindings of one layout for one source and mode. A layout seldom has several. */
     private record Known(
-            String source, Map<Op, Metered> byOp, @Nullable Known next) {}
+            String source,
+            Binding.Mode mode,
+            Map<Op, Metered> byOp,
+            @Nullable Known next) {}
 
     /** A binding, with this thread's cell for each of its rules that it has met. */
     private static final class Metered {
@@ -93,17 +99,21 @@ final class RuleEvaluator implements Rules.Evaluator, RuleTimer.Caller, TermTime
             String reason = table
                     + " was truncated, so the keys that the rule wrote for it are stale. Remove them from the sink.";
             for (CompiledRule rule : rules.naming(change.origin(), table)) {
-                if (rule.spec.output().relay() == null) {
-                    fail(rule, reason, writes);
-                } else {
+                if (rule.spec.output().relay() != null) {
                     RecordWriter.writeTruncate(rule, change, writes);
+                } else if (!change.isFollowedByResync() || rule.trackedAs() == null) {
+                    fail(rule, reason, writes);
                 }
             }
         }
     }
 
     private void evaluateRow(ChangeView change, Writes writes) {
-        Metered metered = bindingFor(change);
+        Aim aim = change.aim();
+        Metered metered = bindingFor(
+                change,
+                aim == null ? Binding.Mode.LIVE : aim.isResync() ? Binding.Mode.RESYNC : Binding.Mode.REQUESTED);
+        Targets targets = aim == null ? null : targetsFor(aim, metered.binding, change);
         // A store of a reference costs a fence with some collectors.
         if (!metered.equals(current)) {
             current = metered;
@@ -115,16 +125,60 @@ final class RuleEvaluator implements Rules.Evaluator, RuleTimer.Caller, TermTime
             metered.cell(candidates.get(place)).costNs += lostNs;
             lostNs = 0;
             firstPlace = 0;
-            CompiledRule rule = metered.binding.rule(candidates.get(place++)).rule();
-            fail(rule, requireNonNull(rule.suspension).reason(), writes);
+            // Only what it presumes is run again, since that now goes on without its condition.
+            Binding.BoundRule bound = metered.binding.rule(candidates.get(place));
+            if (bound.role() != Binding.Role.PRESUME) {
+                fail(bound, requireNonNull(bound.rule().suspension).reason(), change, writes);
+                place++;
+            }
         }
-        for (; place < candidates.size(); place++) {
-            run(metered, place, change, writes);
+        if (targets == null) {
+            for (; place < candidates.size(); place++) {
+                run(metered, place, false, change, writes);
+            }
+        } else {
+            runAimed(metered, place, targets, change, writes);
         }
         writes.finish();
     }
 
-    private void run(Metered metered, int place, ChangeView change, Writes writes) {
+    private Targets targetsFor(Aim aim, Binding binding, ChangeView change) {
+        if (lastTargets == null || !lastTargets.areFor(aim, binding)) {
+            lastTargets = new Targets(rules, binding, aim, change);
+        }
+        return lastTargets;
+    }
+
+    private void runAimed(Metered metered, int first, Targets targets, ChangeView change, Writes writes) {
+        for (int place = first; place < candidates.size(); place++) {
+            Aim.Target target = targets.of(metered.binding.rule(candidates.get(place)));
+            if (target != null) {
+                run(metered, place, target.ifPresent(), change, writes);
+            }
+        }
+        for (Targets.Removal removal : targets.removals()) {
+            if (writes.takes(removal.bound().rule().spec.name())) {
+                remove(removal.bound(), removal.ifPresent(), change, writes);
+            }
+        }
+        targets.failures().forEach(failure -> writes.fail(failure.rule(), failure.reason()));
+    }
+
+    private static void remove(Binding.BoundRule bound, boolean ifPresent, ChangeView change, Writes writes) {
+        RuleWriter writer = bound.writer();
+        try {
+            if (writer == null) {
+                throw new RuleException(bound.problem());
+            }
+            writer.write(change, ifPresent, writes);
+        } catch (RuleException e) {
+            fail(bound, String.valueOf(e.getMessage()), change, writes);
+        } catch (RuntimeException | StackOverflowError e) {
+            fail(bound, UserExceptions.describe("The rule", e, RuleEvaluator.class), change, writes);
+        }
+    }
+
+    private void run(Metered metered, int place, boolean ifPresent, ChangeView change, Writes writes) {
         Binding.BoundRule bound = metered.binding.rule(candidates.get(place));
         RuleMeter.Cell cell = metered.cell(candidates.get(place));
         CompiledRule rule = bound.rule();
@@ -133,17 +187,28 @@ final class RuleEvaluator implements Rules.Evaluator, RuleTimer.Caller, TermTime
                 || (change.half() == PartitionMove.LEAVING && (writer == null || !writer.followsKeys()))) {
             return;
         }
-        boolean counted = writer == null || !writer.isForOldRow();
+        boolean counted = writer == null || (!writer.isForOldRow() && bound.role() != Binding.Role.SWEEP);
         cell.evaluations += counted ? 1 : 0;
         try {
             if (writer == null) {
                 fail(rule, bound.problem(), writes);
-            } else if ((candidates.isCertain(place) && !rule.hasCheck()) || call(rule, place, !counted, change, cell)) {
+            } else if (bound.role() == Binding.Role.SWEEP) {
+                if (writes.size() == 0 || !writes.get(writes.size() - 1).rule().equals(rule.spec.name())) {
+                    writer.discard(change, writes);
+                }
+            } else if ((candidates.isCertain(place) && !rule.hasCheck())
+                    || (bound.role() == Binding.Role.PRESUME
+                            ? mayHold(rule, place, change, cell)
+                            : call(rule, place, !counted, change, cell))) {
+                if (!bound.problem().isEmpty()) {
+                    fail(bound, bound.problem(), change, writes);
+                    return;
+                }
                 if (counted) {
                     rule.meter.matches.increment();
                 }
                 long startNs = weight == 0 ? 0 : System.nanoTime();
-                writer.write(change, writes);
+                writer.write(change, ifPresent, writes);
                 writes.endRule();
                 if (weight != 0) {
                     cell.sampleWrite(TimingSampler.sinceNs(startNs), weight);
@@ -152,9 +217,24 @@ final class RuleEvaluator implements Rules.Evaluator, RuleTimer.Caller, TermTime
         } catch (RuleTimer.Abandoned e) {
             throw e;
         } catch (RuleException | MillraceException e) {
-            fail(rule, String.valueOf(e.getMessage()), writes);
+            fail(bound, String.valueOf(e.getMessage()), change, writes);
         } catch (RuntimeException | StackOverflowError | LinkageError | AssertionError e) {
-            fail(rule, UserExceptions.describe("The rule", e, RuleEvaluator.class), writes);
+            fail(bound, UserExceptions.describe("The rule", e, RuleEvaluator.class), change, writes);
+        }
+    }
+
+    /** False only if the condition is known to be. It runs no Java check. */
+    private boolean mayHold(CompiledRule rule, int place, ChangeView change, RuleMeter.Cell cell) {
+        Suspension suspension = rule.suspension;
+        if (candidates.isCertain(place) || (suspension != null && suspension.ofCondition())) {
+            return true;
+        }
+        Interpreter.load();
+        calledPlace = place;
+        try {
+            return watched(true, rule, false, change, cell);
+        } catch (RuleException | MillraceException e) {
+            return true;
         }
     }
 
@@ -218,27 +298,36 @@ final class RuleEvaluator implements Rules.Evaluator, RuleTimer.Caller, TermTime
         return successor;
     }
 
+    /** A mirror that fails on a row loses that row's key, so that no reader gets its old value. */
+    private static void fail(Binding.BoundRule bound, String reason, ChangeView change, Writes writes) {
+        fail(bound.rule(), reason, writes);
+        RuleWriter writer = bound.writer();
+        if (writer != null) {
+            writer.discard(change, writes);
+        }
+    }
+
     private static void fail(CompiledRule rule, String reason, Writes writes) {
         if (writes.fail(rule.spec.name(), reason)) {
             rule.meter.errors.increment();
         }
     }
 
-    private Metered bindingFor(ChangeView change) {
+    private Metered bindingFor(ChangeView change, Binding.Mode mode) {
         RowLayout layout = change.rows().layout();
         String origin = change.origin();
         Known first = known.get(layout);
         Known entry = first;
-        while (entry != null && !entry.source().equals(origin)) {
+        while (entry != null && !(entry.mode() == mode && entry.source().equals(origin))) {
             entry = entry.next();
         }
         if (entry == null) {
-            entry = new Known(origin, new EnumMap<>(Op.class), first);
+            entry = new Known(origin, mode, new EnumMap<>(Op.class), first);
             known.put(layout, entry);
         }
         Metered metered = entry.byOp().get(change.op());
         if (metered == null) {
-            metered = new Metered(rules.bind(origin, layout, change.op()));
+            metered = new Metered(rules.bind(origin, layout, change.op(), mode));
             entry.byOp().put(change.op(), metered);
         }
         return metered;

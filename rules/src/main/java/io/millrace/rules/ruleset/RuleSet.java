@@ -60,6 +60,10 @@ public final class RuleSet {
                 rules.add(rule);
             }
         }
+        rules.stream()
+                .collect(Collectors.groupingBy(rule -> rule.spec.sink()))
+                .values()
+                .forEach(KeySharing::findRivals);
         return new RuleSet(List.copyOf(rules), true, zones);
     }
 
@@ -92,10 +96,12 @@ public final class RuleSet {
         return bySink.computeIfAbsent(
                 sink,
                 name -> new SinkRules(
+                        name,
                         rules.stream()
                                 .filter(rule -> rule.spec.sink().equals(name))
                                 .toList(),
-                        indexed));
+                        indexed,
+                        zones));
     }
 
     /**

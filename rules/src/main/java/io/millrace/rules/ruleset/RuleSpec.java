@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param tables {@code db.table} patterns, in which {@code *} stands for any characters
  * @param key a template: {@code ${…}} is an expression on the change, and <code>$${</code> is a literal
  * @param mayReportEvents whether it passes over a snapshot's row once its Java check has asked what changed
+ * @param singleSource whether all its changes are known to come from one source
  */
 public record RuleSpec(
         String name,
@@ -32,7 +33,8 @@ public record RuleSpec(
         String key,
         Output output,
         LookupSpec lookups,
-        boolean mayReportEvents) {
+        boolean mayReportEvents,
+        boolean singleSource) {
 
     /** One that takes every change that its {@code ops} name. */
     public RuleSpec(
@@ -46,7 +48,7 @@ public record RuleSpec(
             String key,
             Output output,
             LookupSpec lookups) {
-        this(name, source, tables, excludeTables, ops, when, sink, key, output, lookups, false);
+        this(name, source, tables, excludeTables, ops, when, sink, key, output, lookups, false, source != null);
     }
 
     /** One without look-ups. */

@@ -42,6 +42,7 @@ final class RuleWriter {
     private final boolean oldRow;
     private final boolean removes;
     private final boolean fixedIndex;
+    private final boolean removesOnNull;
     private final WriteKind kind;
     private final WriteKind removal;
 
@@ -64,27 +65,39 @@ final class RuleWriter {
     private final long tombstoneTtlMs;
     private final long maxLen;
 
-    /** With {@code oldRow}, it removes what a mirror wrote for the row before an update. */
-    RuleWriter(CompiledRule rule, RowLayout layout, Op op, boolean oldRow) {
+    /**
+     * For those changes.
+     *
+     * @param oldRow whether it removes what a mirror wrote for the row before an update
+     * @param resync whether they are a resync's rows, which stand for any change that a row may have had
+     */
+    RuleWriter(CompiledRule rule, RowLayout layout, Op op, boolean oldRow, boolean resync) {
         Output output = rule.spec.output();
         Shape as = output.as();
         this.rule = rule;
         this.oldRow = oldRow;
         name = rule.spec.name();
         kind = as.kind();
-        fixedIndex = output.index() != null && !output.index().contains("${");
+        // A sink watches a fixed index for losses, and a former mirror's is likely to be deleted.
+        fixedIndex = output.index() != null && !output.index().contains("${") && !rule.former;
+        // For a mirror's update, the row before has been removed already.
+        removesOnNull = !output.mirror() || resync || (op == Op.SNAPSHOT && rule.ownsKeys(layout));
         removal = as.removal();
         removes = oldRow || as == Shape.INVALIDATE || (op == Op.DELETE && kind.effect() != Effect.APPEND);
         // A user's own message has no row before, so it replaces whatever its own key holds.
         boolean before = oldRow && !layout.isOpen();
-        key = bind(Templates.KEY, layout, op, before);
+        key = resync && as == Shape.INVALIDATE
+                ? requireNonNull(rule.templates.get(Templates.KEY)).onRow().bind(layout, op)
+                : bind(Templates.KEY, layout, op, before);
         text = bind(kind.effect() == Effect.MEMBER ? Templates.MEMBER : Templates.VALUE, layout, op, before);
         JsonBody typed = output.body();
         body = typed == null ? null : new BodyWriter(typed, rule.templates.body(), layout, op);
         briefAlert = output.payload() == Content.BRIEF_ALERT;
         score = bind(Templates.SCORE, layout, op, false);
         oldKey = as == Shape.INVALIDATE && op == Op.UPDATE ? bind(Templates.KEY, layout, op, true) : null;
-        holder = output.mirror() ? new RowIdentityHash(name, layout, before ? Side.BEFORE : Side.ROW) : null;
+        // A former mirror is another holder, so that it leaves alone what its successor has written for the same row.
+        String holderName = rule.former ? name + "\0" : name;
+        holder = output.mirror() ? new RowIdentityHash(holderName, layout, before ? Side.BEFORE : Side.ROW) : null;
         Relay relay = output.relay();
         records = relay == null ? null : new RecordWriter(rule, relay, layout, op);
         Payload.Form json =
@@ -134,17 +147,18 @@ final class RuleWriter {
     /**
      * Adds the writes of a match.
      *
+     * @param ifPresent whether a value or member is only for a sink that has it already
      * @throws RuleException if one cannot be made; those before it stay
      */
-    void write(ChangeView change, Writes writes) {
+    void write(ChangeView change, boolean ifPresent, Writes writes) {
         try {
             if (records != null) {
                 if (!records.write(change, writes)) {
                     rule.meter.nullKeys.increment();
                 }
             } else if (key == null) {
-                requireNonNull(rule.trigger).write(change, oldRow, writes);
-            } else if (!(removes ? remove(change, writes) : put(change, writes)) && !oldRow) {
+                requireNonNull(rule.trigger).write(change, oldRow, ifPresent, writes);
+            } else if (!(removes ? remove(change, ifPresent, writes) : put(change, ifPresent, writes)) && !oldRow) {
                 rule.meter.nullKeys.increment();
             }
         } catch (MillraceException e) {
@@ -152,8 +166,46 @@ final class RuleWriter {
         }
     }
 
+    /** For a mirror, removes the row's key or member if that can be worked out. It leaves no tombstone. */
+    void discard(ChangeView change, Writes writes) {
+        if (holder == null) {
+            return;
+        }
+        try {
+            if (remove(requireNonNull(key), oldRow, null, change, writes) != null) {
+                writes.dropNeedlessRemoval();
+            }
+        } catch (RuntimeException | StackOverflowError e) {
+            // A row whose key cannot be worked out has never held one.
+        }
+    }
+
+    /** Adds a mirror's write for the row, with no value but a member and its score. */
+    void locate(ChangeView change, Writes writes) {
+        ByteWriter bytes = writes.bytes();
+        int keyOffset = bytes.size();
+        if (!requireNonNull(key).write(change, bytes)) {
+            return;
+        }
+        int keyEnd = bytes.size();
+        if (kind.effect() == Effect.MEMBER && !requireNonNull(text).write(change, bytes)) {
+            return;
+        }
+        int textEnd = bytes.size();
+        if (score != null && !score.write(change, bytes)) {
+            return;
+        }
+        double points = score == null ? 0 : number(bytes, textEnd);
+        long row = requireNonNull(holder).of(change.rows());
+        Write write = writes.add(kind, name, keyOffset, keyEnd - keyOffset).fixedIndex(fixedIndex);
+        write.ttlMs(jitterMs == 0 ? ttlMs : spreadTtlMs(write))
+                .value(keyEnd, textEnd - keyEnd)
+                .score(points)
+                .takenBy(row);
+    }
+
     /** False if a part is NULL. */
-    private boolean put(ChangeView change, Writes writes) {
+    private boolean put(ChangeView change, boolean ifPresent, Writes writes) {
         ByteWriter bytes = writes.bytes();
         int keyOffset = bytes.size();
         if (!requireNonNull(key).write(change, bytes)) {
@@ -192,46 +244,51 @@ final class RuleWriter {
             write.maxLen(maxLen);
         }
         if (holder != null) {
-            write.draft(rule.document).takenBy(row);
+            write.draft(rule.document).ifPresent(ifPresent).takenBy(row);
             writes.dropNeedlessRemoval();
         }
         return true;
     }
 
-    /** A value or score that is now NULL must not leave its last one behind. A mirror has seen to that already. */
+    /** A value or score that is now NULL must not leave its last one behind. */
     private boolean removeStale(ChangeView change, Writes writes) {
-        if (holder == null) {
-            remove(requireNonNull(key), false, change, writes);
+        if (removesOnNull) {
+            remove(requireNonNull(key), false, holder == null ? tombstone : null, change, writes);
         }
         return false;
     }
 
-    private boolean remove(ChangeView change, Writes writes) {
-        boolean removed = remove(requireNonNull(key), oldRow, change, writes);
-        if (oldKey != null && remove(oldKey, true, change, writes)) {
-            if (removed) {
+    private boolean remove(ChangeView change, boolean ifPresent, Writes writes) {
+        Write removed = remove(requireNonNull(key), oldRow, tombstone, change, writes);
+        if (removed != null && tombstone != null) {
+            removed.ifPresent(ifPresent);
+        }
+        if (oldKey != null && remove(oldKey, true, tombstone, change, writes) != null) {
+            if (removed != null) {
                 writes.dropNeedlessRemoval();
             }
             return true;
         }
-        return removed;
+        return removed != null;
     }
 
-    private boolean remove(Template.Bound target, boolean ofOldRow, ChangeView change, Writes writes) {
+    /** Null if a part is NULL. */
+    private @Nullable Write remove(
+            Template.Bound target, boolean ofOldRow, @Nullable Payload marker, ChangeView change, Writes writes) {
         ByteWriter bytes = writes.bytes();
         int keyOffset = bytes.size();
         if (!target.write(change, bytes)) {
-            return false;
+            return null;
         }
         int keyEnd = bytes.size();
         if (removal.effect() == Effect.MEMBER && !requireNonNull(text).write(change, bytes)) {
-            return false;
+            return null;
         }
         long row = holder == null ? 0 : holder.of(change.rows());
-        Write write = writes.add(tombstone == null ? removal : WriteKind.SET, name, keyOffset, keyEnd - keyOffset)
+        Write write = writes.add(marker == null ? removal : WriteKind.SET, name, keyOffset, keyEnd - keyOffset)
                 .fixedIndex(fixedIndex);
-        if (tombstone != null) {
-            write.ttlMs(tombstoneTtlMs).value(tombstone);
+        if (marker != null) {
+            write.ttlMs(tombstoneTtlMs).value(marker);
         } else if (removal.effect() == Effect.MEMBER) {
             write.value(keyEnd, bytes.size() - keyEnd);
         }
@@ -241,7 +298,7 @@ final class RuleWriter {
         if (ofOldRow) {
             write.markOfOldRow();
         }
-        return true;
+        return write;
     }
 
     /** From the key and the version, so that a replay makes the same write. */

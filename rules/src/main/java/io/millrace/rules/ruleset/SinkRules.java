@@ -1,14 +1,19 @@
 package io.millrace.rules.ruleset;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.engine.api.Op;
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.output.Output;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.write.Effect;
 import io.millrace.engine.write.RuleTimer;
 import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.TrackedRule;
+import io.millrace.rules.expr.Expressions;
+import io.millrace.rules.expr.SourceZones;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,9 +21,12 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** The rules of one sink, and their bindings to the tables in use. Shared by all threads. */
 final class SinkRules implements Rules {
+    private final String sink;
     private final List<CompiledRule> written;
 
     /** With those that watch other tables for them. */
@@ -33,9 +41,21 @@ final class SinkRules implements Rules {
     /** For a sink with several lanes, by whether they append. Guarded by this. */
     private final Map<Boolean, Rules> parts = new HashMap<>();
 
-    private record Use(String source, Op op) {}
+    /** Null if removing through former mirrors is left to other rules. */
+    private final @Nullable SourceZones zones;
 
-    SinkRules(List<CompiledRule> rules, boolean indexed) {
+    private final Map<Former, SinkRules> formers = new ConcurrentHashMap<>();
+
+    // Made at first use, since a worker never asks. A race makes it twice.
+    private volatile @Nullable List<TrackedRule> tracked;
+
+    private record Use(String source, Op op, Binding.Mode mode) {}
+
+    private record Former(String name, String definition) {}
+
+    SinkRules(String sink, List<CompiledRule> rules, boolean indexed, @Nullable SourceZones zones) {
+        this.sink = sink;
+        this.zones = zones;
         this.rules = rules.stream().flatMap(CompiledRule::withRefreshers).toList();
         this.indexed = indexed;
         written = rules;
@@ -46,6 +66,60 @@ final class SinkRules implements Rules {
     public boolean watches(String source, String db, String table) {
         String name = db + "." + table;
         return filters.stream().anyMatch(filter -> filter.accepts(source, name));
+    }
+
+    String sink() {
+        return sink;
+    }
+
+    boolean removesForFormer() {
+        return zones != null;
+    }
+
+    @Override
+    public boolean takesAimed(Aim aim, boolean tableWatched) {
+        for (Aim.Target target : aim.targets()) {
+            if (target.sink().equals(sink)
+                    && (target.formerDefinition().isEmpty() ? tableWatched : removesForFormer())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public List<TrackedRule> tracked() {
+        List<TrackedRule> made = tracked;
+        if (made == null) {
+            made = written.stream()
+                    .flatMap(owner -> owner.withRefreshers()
+                            .filter(rule -> rule.trackedAs() != null)
+                            .<TrackedRule>map(rule -> new Tracked(rule, owner)))
+                    .toList();
+            tracked = made;
+        }
+        return made;
+    }
+
+    @Override
+    public SinkRules former(String name, String definition) {
+        return formers.computeIfAbsent(new Former(name, definition), unused -> {
+            CompiledRule rule = CompiledRule.compile(
+                    StoredDefinition.read(sink, name, definition),
+                    null,
+                    new Expressions(requireNonNullElse(zones, SourceZones.STORED)),
+                    problem -> {});
+            if (rule == null) {
+                throw StoredDefinition.unreadable(name);
+            }
+            rule.former = true;
+            return new SinkRules(sink, List.of(rule), indexed, zones);
+        });
+    }
+
+    @Override
+    public Locator newLocator() {
+        return new MirrorLocator(this);
     }
 
     @Override
@@ -125,14 +199,17 @@ final class SinkRules implements Rules {
             List<CompiledRule> own = written.stream()
                     .filter(rule -> (rule.spec.output().as().kind().effect() == Effect.APPEND) == appends)
                     .toList();
-            return own.isEmpty() ? Rules.NONE : own.size() == written.size() ? this : new SinkRules(own, indexed);
+            if (appends) {
+                return own.isEmpty() ? Rules.NONE : new SinkRules(sink, own, indexed, null);
+            }
+            return own.size() == written.size() ? this : new SinkRules(sink, own, indexed, zones);
         });
     }
 
     void bindLike(SinkRules other) {
         other.uses().forEach((schema, uses) -> {
             RowLayout layout = new RowLayout(schema);
-            uses.forEach(use -> bind(use.source(), layout, use.op()));
+            uses.forEach(use -> bind(use.source(), layout, use.op(), use.mode()));
         });
     }
 
@@ -149,11 +226,11 @@ final class SinkRules implements Rules {
     }
 
     /** Takes a lock, so an evaluator keeps what it is given. */
-    synchronized Binding bind(String source, RowLayout layout, Op op) {
+    synchronized Binding bind(String source, RowLayout layout, Op op, Binding.Mode mode) {
         return bindings.computeIfAbsent(layout.schema(), schema -> new HashMap<>())
                 .computeIfAbsent(
-                        new Use(source, op),
+                        new Use(source, op, mode),
                         use -> new Binding(
-                                naming(source, layout.schema().qualifiedName()), source, layout, op, indexed));
+                                naming(source, layout.schema().qualifiedName()), source, layout, op, mode, indexed));
     }
 }

@@ -75,14 +75,23 @@ final class Template {
         return expressions;
     }
 
+    /** The text before each expression, and after the last. */
+    List<String> literals() {
+        return Stream.of(literals).map(literal -> new String(literal, UTF_8)).toList();
+    }
+
     /** The same text, made from the row before an update. */
     Template onRowBefore() {
-        return new Template(
-                List.of(literals),
-                expressions.stream().map(Expression::onRowBefore).toList(),
-                places,
-                use,
-                indexParts);
+        return with(Expression::onRowBefore);
+    }
+
+    /** The same text, made from a row that has no other image. */
+    Template onRow() {
+        return with(Expression::onRow);
+    }
+
+    private Template with(UnaryOperator<Expression> rewrite) {
+        return new Template(List.of(literals), expressions.stream().map(rewrite).toList(), places, use, indexParts);
     }
 
     /** That index's name, a slash, and this text. The first slash is always the one between them. */

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The parsed templates of one rule, by setting. Immutable, and shared by all threads. */
@@ -22,7 +23,7 @@ final class Templates {
     static final String MEMBER = "member";
     static final String SCORE = "score";
     private static final String BODY = "body";
-    private static final String INDEX = "index";
+    static final String INDEX = "index";
 
     private final RuleSpec spec;
     private final Map<String, Template> bySetting = new LinkedHashMap<>();
@@ -49,9 +50,9 @@ final class Templates {
         templates.parseBody(output.body(), parser, found);
         if (output.mirror()) {
             requireRowAlone("when", conjuncts == null ? List.of() : conjuncts, found);
-            requireRowAlone(INDEX, templates.expressions(INDEX), found);
-            requireRowAlone(KEY, templates.expressions(KEY), found);
-            requireRowAlone(MEMBER, templates.expressions(MEMBER), found);
+            requireRowAlone(INDEX, templates.expressionsOf(INDEX), found);
+            requireRowAlone(KEY, templates.expressionsOf(KEY), found);
+            requireRowAlone(MEMBER, templates.expressionsOf(MEMBER), found);
         }
         found.forEach((setting, message) -> problems.accept(new RuleProblem(spec.name(), setting, message)));
         return found.isEmpty() ? templates : null;
@@ -100,9 +101,18 @@ final class Templates {
                                 .formatted(name)));
     }
 
-    private List<Expression> expressions(String setting) {
+    private List<Expression> expressionsOf(String setting) {
         Template template = bySetting.get(setting);
         return template == null ? List.of() : template.expressions();
+    }
+
+    Stream<Expression> expressions(String... settings) {
+        return Stream.of(settings).flatMap(setting -> expressionsOf(setting).stream());
+    }
+
+    Stream<Expression> allExpressions() {
+        return Stream.concat(bySetting.values().stream(), body.stream())
+                .flatMap(template -> template.expressions().stream());
     }
 
     /** The key's is that of the write's whole key. */

@@ -16,6 +16,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the entries of {@code rules}, and remembers where each was written. The loading thread owns it. */
 final class RuleReader {
@@ -43,6 +45,7 @@ final class RuleReader {
 
     private final Type<String> sourceName;
     private final Type<String> sinkName;
+    private final Predicate<@Nullable String> isSingle;
     private final Map<String, Destination> destinations = new HashMap<>();
     private final Map<String, Section> sections = new HashMap<>();
     private final List<RuleSpec> specs = new ArrayList<>();
@@ -50,6 +53,9 @@ final class RuleReader {
     /** If changes are {@code relayed}, a rule may also name a source of the relay's, which this file does not know. */
     RuleReader(Set<String> sourceNames, boolean relayed, Set<String> sinkNames, List<SinkConfig> sinks) {
         sourceName = relayed ? Type.NAME : Type.reference("source", sourceNames);
+        // A topic may carry several sources.
+        isSingle = source ->
+                relayed ? source != null && !sourceNames.contains(source) : source != null || sourceNames.size() == 1;
         sinkName = Type.reference("sink", sinkNames);
         sinks.forEach(sink -> destinations.put(sink.name(), sink.destination()));
     }
@@ -86,7 +92,8 @@ final class RuleReader {
                 key,
                 output,
                 LookupReader.read(rule, tables, output),
-                mayReportEvents));
+                mayReportEvents,
+                isSingle.test(source)));
     }
 
     String readSink(Section rule) {

@@ -71,6 +71,7 @@ class ConfigLoaderTest {
                         "paid:${row.id}",
                         Output.of(Shape.VALUE, Duration.ZERO, Compression.ZSTD),
                         LookupSpec.NONE,
+                        true,
                         true));
     }
 

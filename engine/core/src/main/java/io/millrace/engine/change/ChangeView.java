@@ -30,6 +30,7 @@ public final class ChangeView {
     private String table = "";
     private @Nullable String statement;
     private @Nullable Aim aim;
+    private boolean followedByResync;
 
     /**
      * Points at one row of a rows body.
@@ -55,6 +56,16 @@ public final class ChangeView {
         this.op = op;
         this.db = db;
         this.table = table;
+        followedByResync = false;
+    }
+
+    /** Says of a truncation that a resync deals with the rows that it has removed. */
+    public void markFollowedByResync() {
+        followedByResync = true;
+    }
+
+    public boolean isFollowedByResync() {
+        return followedByResync;
     }
 
     public void place(Transaction transaction, long version, @Nullable String statement) {
@@ -74,12 +85,25 @@ public final class ChangeView {
         return aim;
     }
 
+    /** Whether a resync has put it into the journal, so that it is nothing that happened. */
+    public boolean isOfResync() {
+        return aim != null && aim.isResync();
+    }
+
+    /** A new view of this deleted row, as if a snapshot had read it. It is valid as long as this one. */
+    public ChangeView asSnapshot() {
+        ChangeView snapshot = copy();
+        snapshot.op = Op.SNAPSHOT;
+        return snapshot;
+    }
+
     /** Another view of the same bytes, for another thread. */
     public ChangeView copy() {
         ChangeView copy = new ChangeView();
         copy.wrapTable(op, db, table);
         copy.place(transaction(), version, statement);
         copy.aim = aim;
+        copy.followedByResync = followedByResync;
         if (hasRows()) {
             copy.rows.wrap(rows);
         }

@@ -1,5 +1,7 @@
 package io.millrace.engine.lane;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.deadletter.DeadLetter;
 import io.millrace.engine.latency.LaneLatency;
@@ -8,6 +10,7 @@ import io.millrace.engine.position.Progress;
 import io.millrace.engine.priority.OrderedLaneSink;
 import io.millrace.engine.route.LaneRouter;
 import io.millrace.engine.write.KeyTakeoverFilter;
+import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.Writes;
@@ -34,6 +37,7 @@ final class Batch {
     private final Compactor compactor;
     private final @Nullable LaneRouter router;
     private final KeyTakeoverFilter takeovers;
+    private final MirrorKeeper mirrors;
     private final List<DeadLetter> letters = new ArrayList<>();
     private final long[] lastOfSource;
     private @Nullable ChangeView lastFailed;
@@ -47,6 +51,7 @@ final class Batch {
         router = orderedSink == null ? null : orderedSink.share().newRouter();
         compactor = new Compactor(orderedSink != null);
         takeovers = new KeyTakeoverFilter();
+        mirrors = lane.mirrors();
         this.ring = ring;
         this.progress = progress;
         lastOfSource = new long[lane.input().names().size()];
@@ -58,6 +63,7 @@ final class Batch {
         router = before.router;
         compactor = before.compactor;
         takeovers = before.takeovers;
+        mirrors = before.mirrors;
         ring = before.ring;
         progress = before.progress;
         lastOfSource = before.lastOfSource;
@@ -102,7 +108,8 @@ final class Batch {
         return router != null && router.maySplit(entry.change.transaction());
     }
 
-    /** Turns the writes that the sink refused into dead letters. Those that they had overwritten count again. */
+    /** Turns the writes that the sink refused into dead letters. A mirror's key is removed instead, and for another rule
+     * the writes that they had overwritten count again. */
     void reject(List<Outcome.Rejection> rejections) {
         rejections.forEach(rejection -> fail(survivors.get(rejection.index()), rejection.reason()));
         compact();
@@ -115,6 +122,11 @@ final class Batch {
 
     @SuppressWarnings("ReferenceEquality") // Each ring entry has a view of its own.
     private void addLetter(ChangeView change, String rule, String reason) {
+        if (change.isOfResync()) {
+            // The table still has the row, and the next resync reads it again.
+            mirrors.failed(rule, reason);
+            return;
+        }
         letters.add(
                 change == lastFailed && !letters.isEmpty()
                         ? letters.get(letters.size() - 1).alsoFor(change, rule, reason)
@@ -123,15 +135,19 @@ final class Batch {
     }
 
     private int compact() {
-        dropFailed();
-        survivors.clear();
-        int made = compactor.compact(writes, survivors, onFailure);
-        dropFailed();
+        int made = 0;
+        do {
+            replaceFailed();
+            survivors.clear();
+            made += compactor.compact(writes, survivors, onFailure);
+        } while (!failed.isEmpty());
         return made;
     }
 
-    private void dropFailed() {
+    private void replaceFailed() {
         if (!failed.isEmpty()) {
+            writes.replaceAll(
+                    write -> failed.contains(write) ? requireNonNullElse(Writes.removalFor(write), write) : write);
             writes.removeAll(failed);
             failed.clear();
         }

@@ -10,7 +10,7 @@ import java.util.function.BiConsumer;
 
 /**
  * Keeps only the last write to a key within a batch, where nobody can tell: a write that replaces its key makes an earlier
- * such write needless. Survivors keep their order, so a final delete stays final. The sink stage's thread owns it.
+ * such write needless, unless it depends on whether that has left the key there. Survivors keep their order, so a final delete stays final. The sink stage's thread owns it.
  */
 final class Compactor {
     /** Open addressing. Each place holds an index into the writes, plus one: that of the key's next write. */
@@ -59,6 +59,7 @@ final class Compactor {
         // transaction.
         return earlier.effect() == Effect.REPLACE
                 && later.effect() == Effect.REPLACE
+                && (!later.isIfPresent() || earlier.isIfPresent())
                 && !(hasOtherLanes
                         && later.vacates()
                         && earlier.change().version()

@@ -2,6 +2,7 @@ package io.millrace.engine.lane;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.api.Op;
 import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.frame.ChangeCursor;
@@ -57,7 +58,7 @@ final class JournalCursor implements AutoCloseable, ChangeCursor.Filter {
 
     @Override
     public boolean wantsAimed(Aim aim, boolean tableWanted) {
-        return !aim.targets().isEmpty();
+        return rules().takesAimed(aim, tableWanted);
     }
 
     /** Rows that were pulled while no rule named their table are older than the reload that names it. */
@@ -117,6 +118,9 @@ final class JournalCursor implements AutoCloseable, ChangeCursor.Filter {
             return false;
         }
         follower.checkNumbering(view.version());
+        if (view.op() == Op.TRUNCATE && context.mirrors().readsTables()) {
+            view.markFollowedByResync();
+        }
         return true;
     }
 

@@ -1,12 +1,15 @@
 package io.millrace.engine.lane;
 
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.error.StoppingException;
 import io.millrace.engine.thread.Daemons;
 import io.millrace.engine.write.RuleTimer;
 import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.TrackedRule;
 import io.millrace.engine.write.Writes;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
@@ -39,6 +42,26 @@ public final class TimedRules implements Rules {
     @Override
     public boolean watches(String source, String db, String table) {
         return rules.watches(source, db, table);
+    }
+
+    @Override
+    public boolean takesAimed(Aim aim, boolean tableWatched) {
+        return rules.takesAimed(aim, tableWatched);
+    }
+
+    @Override
+    public List<TrackedRule> tracked() {
+        return rules.tracked();
+    }
+
+    @Override
+    public Rules former(String name, String definition) {
+        return rules.former(name, definition);
+    }
+
+    @Override
+    public Locator newLocator() {
+        return rules.newLocator();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.millrace.engine.priority;
 
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.journal.HistoryScan;
@@ -52,6 +53,11 @@ final class LastWriteIndexRebuilder implements ChangeCursor.Filter, AutoCloseabl
     @Override
     public boolean wants(String source, String db, String table) {
         return !table.isEmpty() && ruleSets.stream().anyMatch(rules -> rules.watches(source, db, table));
+    }
+
+    @Override
+    public boolean wantsAimed(Aim aim, boolean tableWanted) {
+        return ruleSets.stream().anyMatch(rules -> rules.takesAimed(aim, tableWanted));
     }
 
     @Override

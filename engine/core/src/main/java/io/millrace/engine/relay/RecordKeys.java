@@ -11,6 +11,7 @@ import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.TableSchema;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +48,11 @@ public record RecordKeys(List<OrderingKey> orderingKeys) {
             this.indexes = indexes;
             columns = Arrays.stream(indexes).mapToObj(schema.columns()::get).toArray(Column[]::new);
             this.symmetric = symmetric;
+        }
+
+        /** The columns that a key is made of. */
+        public IntStream columns() {
+            return Arrays.stream(indexes);
         }
 
         /**

@@ -1,9 +1,11 @@
 package io.millrace.engine.retry;
 
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.deadletter.DeadLetter;
 import io.millrace.engine.deadletter.DeadLetterIndex;
 import io.millrace.engine.deadletter.DeadLetterState;
+import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.journal.HistoryScan;
 import io.millrace.engine.journal.SourceHistory;
 import io.millrace.engine.journal.UnusableJournalException;
@@ -32,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * Finds out which letters' keys have been written since, by running what the lane has passed through the rules again.
  * Nothing is kept per key while a lane runs, so this is the only way to know. The retry's thread owns it.
  */
-final class LaterWrites implements AutoCloseable {
+final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
     private static final String REMEDY = " Touch the row to have it written afresh, and --discard the letter.";
     private static final String ROW_WAS_SENT =
             "A later change of its row is in the topic, and this record would take a mirror of it back to the older row."
@@ -127,8 +129,8 @@ final class LaterWrites implements AutoCloseable {
         overtaken.addAll(
                 target.member() != null ? List.of(target) : membersOfKey.getOrDefault(target.key(), List.of()));
         overtaken.removeIf(candidate -> !byTarget.containsKey(candidate));
-        // A mirror's removal is made even where the rest of its rule fails.
-        if (!overtaken.isEmpty() && (write.vacates() || !isUnwritten(change, write.rule()))) {
+        // A mirror that fails removes the key, and an earlier letter must not bring an older value back.
+        if (!overtaken.isEmpty() && (write.holder() != 0 || !isUnwritten(change, write.rule()))) {
             overtaken.forEach(each -> supersede(each, attempt -> attempt.precedes(change)));
         }
     }
@@ -193,14 +195,22 @@ final class LaterWrites implements AutoCloseable {
         RetryAttempt first = orderedWith(journal).findFirst().orElseThrow();
         boolean allOwn =
                 orderedWith(journal).allMatch(attempt -> attempt.change.source().equals(journal.source()));
-        HistoryScan scan = journal.scan(
-                allOwn ? first.place : null,
-                (source, db, table) -> !table.isEmpty()
-                        && ruleSets.stream().anyMatch(each -> each.rules().watches(source, db, table)));
+        HistoryScan scan = journal.scan(allOwn ? first.place : null, this);
         doubt(
                 orderedWith(journal).filter(attempt -> !scan.covers(attempt.change)),
                 nameOf(journal) + " no longer reaches back to it");
         return scan;
+    }
+
+    @Override
+    public boolean wants(String source, String db, String table) {
+        return !table.isEmpty()
+                && ruleSets.stream().anyMatch(each -> each.rules().watches(source, db, table));
+    }
+
+    @Override
+    public boolean wantsAimed(Aim aim, boolean tableWanted) {
+        return ruleSets.stream().anyMatch(each -> each.rules().takesAimed(aim, tableWanted));
     }
 
     private static void doubt(Stream<RetryAttempt> doubted, String cause) {
@@ -210,14 +220,16 @@ final class LaterWrites implements AutoCloseable {
 
     private void evaluate(ChangeView change) {
         for (EvaluatedRules each : ruleSets) {
-            if (change.hasRows() && each.rules().watches(change.origin(), change.db(), change.table())) {
+            if (change.hasRows()
+                    && (change.aim() != null || each.rules().watches(change.origin(), change.db(), change.table()))) {
                 Writes writes = new Writes(change);
                 writes.keepOnlyTargets();
                 each.evaluator().evaluate(change, writes);
                 for (int i = 0; i < writes.size(); i++) {
                     noteWritten(writes.get(i), change);
                 }
-                if (each.current()) {
+                // A rule that fails on a resync's row leaves no letter.
+                if (each.current() && !change.isOfResync()) {
                     writes.failures().forEach(failure -> noteFailure(change, failure.rule()));
                 }
             }

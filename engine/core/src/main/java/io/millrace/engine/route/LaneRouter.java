@@ -78,11 +78,12 @@ public final class LaneRouter {
     }
 
     /** The answer for that many rows of one statement and table, from that one on. No column is read. */
-    public Answer ownsRows(ChangeView first, int count) {
-        Answer whole = ownsAll(first.transaction());
+    public Answer ownsRows(ChangeView row, int count) {
+        Answer whole = ownsAll(row.transaction());
         if (whole != Answer.DEPENDS) {
             return whole;
         }
+        ChangeView first = asRouted(row);
         if (epoch == null) {
             RouteEpoch own = epochAt(first.transaction(), first.version());
             boolean one = own == epochAt(first.transaction(), first.version() + count - 1);
@@ -104,9 +105,17 @@ public final class LaneRouter {
         }
         Answer answer = ownsRows(change, 1);
         if (answer == Answer.DEPENDS) {
-            answer = owns(epoch != null ? epoch : epochAt(change.transaction(), change.version()), change, Sight.ROW);
+            answer = owns(
+                    epoch != null ? epoch : epochAt(change.transaction(), change.version()),
+                    asRouted(change),
+                    Sight.ROW);
         }
         return answer == Answer.YES;
+    }
+
+    /** All of a resync's rows go where a snapshot's go. */
+    private static ChangeView asRouted(ChangeView row) {
+        return row.op() == Op.DELETE && row.isOfResync() ? row.asSnapshot() : row;
     }
 
     private Answer owns(RouteEpoch in, ChangeView change, Sight sight) {

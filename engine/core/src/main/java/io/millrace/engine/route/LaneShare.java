@@ -1,5 +1,6 @@
 package io.millrace.engine.route;
 
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.write.Condition;
@@ -82,6 +83,11 @@ public final class LaneShare {
             @Override
             public boolean watches(String source, String db, String table) {
                 return own.watches(source, db, table);
+            }
+
+            @Override
+            public boolean takesAimed(Aim aim, boolean tableWatched) {
+                return own.takesAimed(aim, tableWatched);
             }
 
             @Override

@@ -1,5 +1,6 @@
 package io.millrace.engine.timeline;
 
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.frame.Gap;
@@ -46,6 +47,12 @@ final class SourceStream implements Comparable<SourceStream>, AutoCloseable {
         @Override
         public boolean wants(String source, String db, String table) {
             return !table.isEmpty() && filter.wants(source, db, table);
+        }
+
+        /** An aim names only rules. */
+        @Override
+        public boolean wantsAimed(Aim aim, boolean tableWanted) {
+            return false;
         }
 
         @Override

@@ -48,7 +48,12 @@ public final class KeyTakeoverFilter {
         if (holder == write.holder()) {
             claims.holders.put(target, NOBODY);
         }
-        return holder == NOBODY || holder == write.holder();
+        return holder == NOBODY || holder == write.holder() || isOfUnknownRow(change);
+    }
+
+    /** Without a primary key, the few columns of a resync's DELETE do not tell whether its row is the one that took the key. */
+    private static boolean isOfUnknownRow(ChangeView change) {
+        return change.isOfResync() && change.rows().layout().primaryKey().length == 0;
     }
 
     /** A relay sends each change of a transaction as a message of its own. */

@@ -1,5 +1,6 @@
 package io.millrace.engine.write;
 
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,11 @@ public interface Rules {
 
     /** Whether any rule names the table. Other tables are never decoded. */
     boolean watches(String source, String db, String table);
+
+    /** Whether any of them may take rows with that aim, given whether one {@link #watches} their table. */
+    default boolean takesAimed(Aim aim, boolean tableWatched) {
+        return false;
+    }
 
     /** Whether a rule that names the table takes its snapshot. */
     default boolean takesSnapshot(String source, String db, String table) {
@@ -65,7 +71,11 @@ public interface Rules {
         return List.of();
     }
 
-    /** The one mirror of this sink that had that name and that {@link TrackedRule#definition}. It can only locate and remove. */
+    /**
+     * The one mirror of this sink that had that name and that {@link TrackedRule#definition}. It can only locate and remove.
+     *
+     * @throws io.millrace.engine.error.MillraceException if the definition is damaged, or a later release's
+     */
     default Rules former(String name, String definition) {
         return NONE;
     }
@@ -90,7 +100,8 @@ public interface Rules {
     interface Evaluator {
         /**
          * Adds the writes that a change of a watched table makes, in the rules' order. A rule that cannot evaluate the
-         * change, and each rule on a truncated table, is reported with {@link Writes#fail}, and the others go on. An
+         * change, or whose table is truncated with no resync to follow, is reported with {@link Writes#fail}, and the others
+         * go on. A mirror that fails removes the row's key. A row with an {@link Aim} is only for its targets. An
          * exception stops the pipeline. An evaluator that uses a {@link ValueBuilder} ends with {@link Writes#finish}.
          */
         void evaluate(ChangeView change, Writes writes);

@@ -165,7 +165,7 @@ public final class Writes {
 
     /**
      * Ends an evaluation by making the values that have a builder, unless they may wait. A write whose value cannot be
-     * made becomes a failure. Of an update that is in two partitions, only its own half's writes stay.
+     * made becomes a failure, and its {@link #removalFor} takes its place. Of an update that is in two partitions, only its own half's writes stay.
      */
     public void finish() {
         int kept = 0;
@@ -189,11 +189,39 @@ public final class Writes {
                 sentBytes += write.valueLength();
             } catch (MillraceException e) {
                 fail(write.rule(), String.valueOf(e.getMessage()));
-                continue;
+                write = removalFor(write);
             }
-            writes[kept++] = write;
+            if (write != null) {
+                writes[kept++] = write;
+            }
         }
         size = kept;
+    }
+
+    /**
+     * What takes the place of a mirror's write that cannot be made, so that its key or member keeps no old value. Null for
+     * another rule's write, and for a removal.
+     */
+    public static @Nullable Write removalFor(Write failed) {
+        WriteKind kind = switch (failed.kind()) {
+            case SET, HASH -> WriteKind.DELETE;
+            case SET_ADD -> WriteKind.SET_REMOVE;
+            case ZSET_ADD -> WriteKind.ZSET_REMOVE;
+            default -> null;
+        };
+        if (kind == null || failed.holder() == 0) {
+            return null;
+        }
+        int memberLength = kind == WriteKind.DELETE ? 0 : failed.valueLength();
+        ByteWriter target = new ByteWriter(failed.keyLength() + memberLength)
+                .put(failed.bytes(), failed.keyOffset(), failed.keyLength())
+                .put(failed.bytes(), failed.valueOffset(), memberLength);
+        Write removal = new Writes(failed.change(), target)
+                .add(kind, failed.rule(), 0, failed.keyLength())
+                .value(failed.keyLength(), memberLength)
+                .fixedIndex(failed.hasFixedIndex());
+        removal.vacatedBy(failed.holder());
+        return removal;
     }
 
     /** Gives the builder's value to every write that waits for it. */
