@@ -1,6 +1,5 @@
 package io.millrace.sinks.redis;
 
-import io.millrace.engine.change.Aim;
 import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Write;
@@ -87,8 +86,7 @@ final class WholeSets {
 
     /** A resync's removal must not create a set that the mirror never wrote. */
     private static boolean isKeptByResync(Write write) {
-        Aim aim = write.change().aim();
-        return write.isKeptMember() && aim != null && aim.isResync();
+        return write.isKeptMember() && write.change().isOfResync();
     }
 
     private List<Write> absent(List<Write> adds) {

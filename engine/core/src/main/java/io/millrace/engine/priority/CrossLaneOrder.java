@@ -212,11 +212,32 @@ public final class CrossLaneOrder implements AutoCloseable {
         }
     }
 
+    /** In that source, where the slowest of the other lanes stands. */
+    synchronized Progress earliestBeside(String lane, String source) {
+        return plan.lanes().stream()
+                .filter(other -> !other.equals(lane))
+                .map(other -> standing(other).relied.only(Set.of(source)))
+                .reduce((one, other) -> one.includes(other) ? other : one)
+                .orElse(Progress.NONE);
+    }
+
+    /** Notes the keys and members that another lane's change is to bring. */
+    synchronized void notePending(Writes writes) {
+        requireOpen();
+        LastWriteIndex lastWrites = requireNonNull(memories.get(writes.change().source()));
+        for (int i = 0; i < writes.size(); i++) {
+            Write write = writes.get(i);
+            if (write.holder() != 0 && !write.vacates() && !write.isIfPresent()) {
+                staleWrites.notePending(write, lastWrites);
+            }
+        }
+    }
+
     synchronized void rebuilt(String lane) {
         standing(lane).uncovered.clear();
     }
 
-    /** Drops the writes that have been overtaken, and remembers those that overtake. */
+    /** Drops the writes that have been overtaken, and remembers those that overtake. See also {@link PendingWrites}. */
     synchronized AdmittedWrites admit(String lane, LaneShare share, LaneRouter router, List<Write> writes) {
         requireOpen();
         AdmittedWrites admitted = new AdmittedWrites(writes.size());
@@ -240,6 +261,13 @@ public final class CrossLaneOrder implements AutoCloseable {
             }
             long version = write.change().version();
             boolean overtakes = slowest < version - 1 || (split && write.holder() != 0);
+            if (overtakes
+                    && lastWrites != null
+                    && write.isIfPresent()
+                    && !write.vacates()
+                    && staleWrites.hasPendingAfter(slowest, write, lastWrites)) {
+                write = write.copyTo(new Writes(write.change())).ifPresent(false);
+            }
             if (lastWrites != null && (inReach || overtakes)) {
                 version = staleWrites.evaluate(write, lastWrites, split, overtakes ? admitted.undosOf(i) : null);
             }

@@ -62,6 +62,7 @@ public final class OrderedLaneSink extends ForwardingSink implements ShardedSink
     private Progress checkpoint;
     private volatile @Nullable LaneShare share;
     private @Nullable LaneRouter router;
+    private @Nullable PendingWrites pending;
     private volatile @Nullable LastWriteIndexRebuilder rebuilder;
     private Supplier<List<Rules>> earlierRules = List::of;
     private LongSupplier evictions = () -> 0;
@@ -108,16 +109,21 @@ public final class OrderedLaneSink extends ForwardingSink implements ShardedSink
             throw new UnavailableException("The lane's progress changed unexpectedly.");
         }
         Progress from = report(born);
+        pending = new PendingWrites(order, lane, share().newRouter(), this::ruleSets);
         CloseHelper.close(rebuilder);
         rebuilder = order.uncovered(lane).isEmpty() ? null : newRebuilder(from);
         return born;
     }
 
     private LastWriteIndexRebuilder newRebuilder(Progress from) {
-        List<Rules> ruleSets = Stream.concat(
+        return new LastWriteIndexRebuilder(
+                from, order.uncovered(lane), ruleSets(), share().newRouter(), order::rebuild);
+    }
+
+    private List<Rules> ruleSets() {
+        return Stream.concat(
                         earlierRules.get().stream(), Stream.of(member.rules().get()))
                 .toList();
-        return new LastWriteIndexRebuilder(from, order.uncovered(lane), ruleSets, share().newRouter(), order::rebuild);
     }
 
     /**
@@ -182,12 +188,15 @@ public final class OrderedLaneSink extends ForwardingSink implements ShardedSink
         }
         rebuildAfterEviction();
         finishRebuilding();
+        if (pending != null) {
+            pending.findBefore(writes);
+        }
         order.sending(lane, progress.union(reachOf(writes)));
         return send(writes, this::admit, passed -> confirming(() -> sink.commit(passed, progress)));
     }
 
     /** Up to each source's newest write. A page of look-ups is ahead of the progress that it is committed under. */
-    private static Progress reachOf(List<Write> writes) {
+    static Progress reachOf(List<Write> writes) {
         Map<String, ChangeView> newest = new HashMap<>();
         for (Write write : writes) {
             ChangeView change = write.change();

@@ -26,6 +26,7 @@ final class StaleWriteFilter {
     private static final long WRITTEN = 1;
     private static final long VACATED = 3;
     private static final long PART_WRITTEN = 5;
+    private static final long PENDING = 7;
 
     private record Hash(long high, long low) {}
 
@@ -59,6 +60,16 @@ final class StaleWriteFilter {
     /** Remembers a write that is made whatever came before. */
     void remember(Write write, LastWriteIndex lastWrites, Consumer<Undo> undos) {
         new Case(write, lastWrites, false).remember(true, undos);
+    }
+
+    /** Notes a write that a lane has yet to make. */
+    void notePending(Write write, LastWriteIndex lastWrites) {
+        new Case(write, lastWrites, false).notePending();
+    }
+
+    /** Whether a write to the same target was noted as pending, and is of a change after that version. */
+    boolean hasPendingAfter(long version, Write write, LastWriteIndex lastWrites) {
+        return new Case(write, lastWrites, false).hasPendingAfter(version);
     }
 
     /** The version that last wrote to its target, where that is remembered and not before its transaction; else lower. */
@@ -126,7 +137,21 @@ final class StaleWriteFilter {
                     && get(target, taken.holder()).version() <= taken.version();
         }
 
+        void notePending() {
+            put(target, PENDING);
+        }
+
+        boolean hasPendingAfter(long passed) {
+            return lastWrites
+                            .get(target.high(), Hashing.mix(target.low(), PENDING), passed)
+                            .version()
+                    > passed;
+        }
+
         void remember(boolean made, Consumer<Undo> undos) {
+            if (write.isKeptMember()) {
+                return;
+            }
             if (split && write.vacates()) {
                 undos.accept(put(target, write.holder()));
             }

@@ -135,6 +135,32 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
         }
     }
 
+    /**
+     * A resync's conditional write has not brought the key that a letter lacks, but it has the newer value. So the retry
+     * makes it in the place of the letter's own.
+     */
+    private void noteRefreshed(Write refresh, ChangeView change, Rules.Evaluator evaluator) {
+        Target target = Target.of(refresh);
+        List<RetryAttempt> earlier = byTarget.getOrDefault(target, List.of()).stream()
+                .filter(attempt -> attempt.precedes(change))
+                .toList();
+        if (earlier.isEmpty()) {
+            return;
+        }
+        // The scan's view does not last, and its writes have no values.
+        ChangeView copy = DeadLetter.of(change, refresh.rule(), "").change();
+        copy.aim(change.aim());
+        Writes writes = new Writes(copy);
+        evaluator.evaluate(copy, writes);
+        for (int i = 0; i < writes.size(); i++) {
+            Write newer = writes.get(i).ifPresent(false);
+            if (Target.of(newer).equals(target)) {
+                earlier.forEach(attempt ->
+                        attempt.writes.replaceAll(own -> Target.of(own).equals(target) ? newer : own));
+            }
+        }
+    }
+
     /** The letter is kept and not dropped, since a reader that wants every change still lacks it. */
     private void noteRelayed(Write write, ChangeView change) {
         List<RetryAttempt> earlier = RowIdentity.of(change)
@@ -226,7 +252,12 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
                 writes.keepOnlyTargets();
                 each.evaluator().evaluate(change, writes);
                 for (int i = 0; i < writes.size(); i++) {
-                    noteWritten(writes.get(i), change);
+                    Write write = writes.get(i);
+                    if (!write.isIfPresent() || write.vacates()) {
+                        noteWritten(write, change);
+                    } else if (each.current()) {
+                        noteRefreshed(write, change, each.evaluator());
+                    }
                 }
                 // A rule that fails on a resync's row leaves no letter.
                 if (each.current() && !change.isOfResync()) {

@@ -13,8 +13,10 @@ import io.millrace.engine.write.Condition;
 import io.millrace.engine.write.Condition.Answer;
 import io.millrace.engine.write.Hashing;
 import io.millrace.engine.write.KeyTakeoverFilter;
+import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.SharedMemberSink;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.WriteKind;
 import io.millrace.engine.write.Writes;
@@ -39,6 +41,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -330,6 +333,78 @@ class CrossLaneOrderTest {
         drain();
         lane.orderedSink.frontier();
         assertThat(lane.orderedSink.redeliver(letters, 1)).isEqualTo(Outcome.DONE);
+    }
+
+    @Test
+    void aConditionalWriteBringsOnlyTheKeyThatASlowerLaneHadYetToWrite() {
+        // The default lane writes k1 for the stamp 1. The other replaces k1 for 2, and k2 for 4, if they are there.
+        rules = new Rules() {
+            @Override
+            public boolean watches(String source, String db, String table) {
+                return true;
+            }
+
+            @Override
+            public Evaluator newEvaluator() {
+                return (change, writes) -> {
+                    long stamp = change.rows().row().getLong(History.STAMP);
+                    if (stamp <= 4 && stamp != 3) {
+                        writes.bytes().putUtf8("k" + (stamp + 1) / 2 + stamp);
+                        writes.add(WriteKind.SET, "mirror", 0, 2)
+                                .value(2, 1)
+                                .ifPresent(stamp % 2 == 0)
+                                .takenBy(4);
+                    }
+                };
+            }
+        };
+        commitSome();
+        restart(List.of(new Route("a", "2")));
+
+        lanes.get(1).step(Integer.MAX_VALUE);
+        drain();
+
+        assertThat(sink.contents()).containsExactly(Map.entry("k1", "2"));
+        assertThat(sink.undone).isEmpty();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SET_REMOVE", "ZSET_REMOVE"})
+    void aRemovalOfAHeldMemberLeavesASlowerLanesOlderAddAlone(WriteKind kind) {
+        commitSome();
+        restart(List.of(new Route("a", "2")));
+        List<ChangeView> changes = history.after(null).toList();
+        Write add = memberWrite(kind == WriteKind.SET_REMOVE ? WriteKind.SET_ADD : WriteKind.ZSET_ADD, changes.get(0));
+        add.takenBy(4);
+        Write removal = memberWrite(kind, changes.get(9));
+        removal.vacatedBy(8);
+        MirrorKeeper holdsAll = new MirrorKeeper() {
+            @Override
+            public boolean readsTables() {
+                return true;
+            }
+
+            @Override
+            public boolean isHeld(Write write) {
+                return true;
+            }
+        };
+        Stepper fast = lanes.get(1);
+        fast.orderedSink.share().newSieve(() -> rules).keeps(changes.get(0), 1);
+
+        SharedMemberSink.before(fast.orderedSink, holdsAll, () -> rules)
+                .commit(List.of(removal), Progress.NONE)
+                .join();
+        lanes.get(0).orderedSink.commit(List.of(add), Progress.NONE).join();
+
+        assertThat(sink.held("s/m"))
+                .isEqualTo(new Model.Held("m", changes.get(0).version()));
+    }
+
+    private static Write memberWrite(WriteKind kind, ChangeView change) {
+        Writes writes = new Writes(change);
+        writes.bytes().putUtf8("sm");
+        return writes.add(kind, "mirror", 0, 1).value(1, 1);
     }
 
     @Test

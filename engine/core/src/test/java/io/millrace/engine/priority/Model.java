@@ -47,6 +47,10 @@ final class Model {
         return write.keyText() + (write.effect() == Effect.MEMBER ? "/" + new String(write.copyOfValue(), UTF_8) : "");
     }
 
+    synchronized @Nullable Held held(String target) {
+        return now().targets().get(target);
+    }
+
     synchronized Map<String, String> contents() {
         Map<String, String> contents = new TreeMap<>();
         now().targets().forEach((target, held) -> {
@@ -81,6 +85,10 @@ final class Model {
         if (!broken.contains(lane) && !Boolean.FALSE.equals(unansweredIsStored)) {
             State next = new State(new HashMap<>(now().targets()), new HashMap<>(now().progress()));
             for (Write write : writes) {
+                Held present = next.targets().get(targetOf(write));
+                if (write.isIfPresent() && (present == null || present.value() == null)) {
+                    continue;
+                }
                 boolean removes = write.kind() == WriteKind.DELETE || write.kind() == WriteKind.SET_REMOVE;
                 Held held = new Held(
                         removes ? null : new String(write.copyOfValue(), UTF_8),

@@ -55,6 +55,7 @@ class LaterWritesTest {
     private Journal journal;
     private Progress end;
     private WriteKind kind = WriteKind.SET;
+    private long conditionalVersion = -1;
 
     /** One key for all rows; an append is a topic's record. */
     private final Rules rules = new Rules() {
@@ -68,6 +69,7 @@ class LaterWritesTest {
             return (change, writes) -> {
                 Write write = writes.add(
                         kind, "each", 0, writes.bytes().putUtf8("key").size());
+                write.ifPresent(change.version() == conditionalVersion);
                 if (kind.effect() == Effect.APPEND) {
                     write.envelope(new RelayMetadata("", null, null));
                 }
@@ -143,6 +145,22 @@ class LaterWritesTest {
 
         assertThat(attempts.get(0).report("relay").reason()).contains("later change of its row");
         assertThat(attempts.get(1).isPending()).isTrue();
+    }
+
+    @Test
+    void aLaterConditionalWriteIsMadeInTheLettersPlace() {
+        conditionalVersion = 2;
+        commitUpdatesOf(1, 7);
+        RetryAttempt attempt = attempt(0);
+        try (LaterWrites later = new LaterWrites(List.of(attempt), retryRules, List.of(journal), List.of())) {
+            assertThat(later.catchUp(end, () -> false)).isTrue();
+        }
+
+        assertThat(attempt.isPending()).isTrue();
+        assertThat(attempt.writes).singleElement().satisfies(write -> {
+            assertThat(write.isIfPresent()).isFalse();
+            assertThat(write.change().rows().row().getLong(0)).isEqualTo(7);
+        });
     }
 
     @Test
