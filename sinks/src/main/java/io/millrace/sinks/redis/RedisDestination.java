@@ -126,5 +126,6 @@ public final class RedisDestination extends Destination implements LeaseServer {
     @Override
     public void check(SinkUse use, Consumer<String> errors, Consumer<String> warnings) {
         RedisProbe.check(settings, dictionary, use, errors, warnings);
+        MirrorCheck.check(settings, use, warnings);
     }
 }

@@ -6,15 +6,25 @@ import static io.millrace.sinks.redis.MirrorContract.mirrored;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.engine.compress.Compression;
 import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.output.Content;
+import io.millrace.engine.output.Output;
+import io.millrace.engine.output.Selection;
+import io.millrace.engine.output.Shape;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.WriteKind;
+import io.millrace.sinks.destination.SinkUse;
 import io.millrace.tools.servers.RedisAdmin;
 import io.millrace.tools.servers.RedisServer;
 import io.millrace.tools.writes.Batch;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -32,6 +42,7 @@ class RedisMirrorIT {
     @RegisterExtension
     final Sinks sinks = new Sinks();
 
+    private final RedisSettings settings = Sinks.settings("redis://app:hunter2@127.0.0.1:" + REDIS.port());
     private LaneSink sink;
     private MirrorContract mirror;
 
@@ -39,7 +50,7 @@ class RedisMirrorIT {
     void reset() {
         ADMIN.call(REDIS, "FLUSHALL");
         grant("reset on >hunter2 ~* +@all");
-        sink = sinks.create(Sinks.settings("redis://app:hunter2@127.0.0.1:" + REDIS.port()), "a");
+        sink = sinks.create(settings, "a");
         mirror = new MirrorContract(sink, ADMIN, key -> REDIS);
     }
 
@@ -119,6 +130,45 @@ class RedisMirrorIT {
         assertThatThrownBy(() -> addingTo("ok:large").commitTo(sink))
                 .isInstanceOf(UnavailableException.class)
                 .hasMessageContaining("'rename'");
+    }
+
+    @Test
+    void theCheckNamesWhatTheAclForbidsAndWhatAWorkerCannotKnow() {
+        assertThat(warnings(false)).isEmpty();
+        grant("-pttl -rename");
+        assertThat(warnings(false))
+                .satisfiesExactly(
+                        warning -> assertThat(warning).contains("+rename", "'ZSET'"),
+                        warning -> assertThat(warning).contains("+pttl", "'HASH'"));
+        assertThat(warnings(true)).singleElement().asString().contains("a worker does not know", "'ZSET'");
+    }
+
+    private List<String> warnings(boolean onWorker) {
+        List<SinkUse.Rule> rules = Stream.of(Shape.ZSET, Shape.HASH)
+                .map(as -> new SinkUse.Rule(as.name(), Set.of(), "key", expiringMirror(as)))
+                .toList();
+        List<String> warnings = new ArrayList<>();
+        MirrorCheck.check(settings, new SinkUse("shop", "cache", List.of(), onWorker, rules), warnings::add);
+        return warnings;
+    }
+
+    private static Output expiringMirror(Shape as) {
+        return new Output(
+                as,
+                true,
+                Content.ROW,
+                null,
+                null,
+                null,
+                Selection.ALL,
+                Duration.ofHours(1),
+                0,
+                Duration.ZERO,
+                0,
+                Compression.NONE,
+                null,
+                null,
+                null);
     }
 
     @Test
