@@ -15,13 +15,13 @@ import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -37,19 +37,23 @@ final class SnapshotQueue {
 
     private static final String EVERY_TABLE = "all";
 
+    /** They enclose a line that was appended. One that a crash has cut short or left as zeros was never confirmed, and is passed over. */
+    private static final String APPENDED = "[";
+
+    private static final String APPENDED_END = "]";
+
     /**
      * How long the file may go on listing a finished job, for each job that it lists. Saving at each end would cost the
      * square of their number. The journal knows which are finished, so only its loss makes that matter.
      */
     private static final long SAVE_DELAY_NS_PER_JOB = TimeUnit.MILLISECONDS.toNanos(1);
 
-    private record Wish(TableName table, @Nullable Aim aim) {}
-
     private final Path file;
     private final Map<Long, SnapshotJob> jobs = new LinkedHashMap<>();
     private long lastId;
     private boolean everyTableDue;
     private boolean behind;
+    private boolean takesAppends;
     private long savedNs = System.nanoTime();
 
     SnapshotQueue(Path file) {
@@ -70,19 +74,33 @@ final class SnapshotQueue {
         }
         lastId = Long.parseLong(lines.get(1));
         for (String line : lines.subList(2, lines.size())) {
-            String[] words = line.split(" ", -1);
             if (line.equals(EVERY_TABLE)) {
                 everyTableDue = true;
-            } else {
-                TableName table = new TableName(URLDecoder.decode(words[1], UTF_8), URLDecoder.decode(words[2], UTF_8));
-                Aim aim = words.length > 3
-                        ? Aim.read(new ByteReader().wrap(Base64.getDecoder().decode(words[3])))
-                        : null;
-                SnapshotJob job = new SnapshotJob(Long.parseLong(words[0]), table, aim);
-                job.started = true;
-                jobs.put(job.id, job);
+            } else if (!line.startsWith(APPENDED) && !line.startsWith("\0")) {
+                restore(line);
+            } else if (line.endsWith(APPENDED_END)) {
+                restore(line.substring(APPENDED.length(), line.length() - APPENDED_END.length()));
             }
         }
+    }
+
+    private void restore(String line) {
+        String[] words = line.split(" ", -1);
+        TableName table = new TableName(URLDecoder.decode(words[1], UTF_8), URLDecoder.decode(words[2], UTF_8));
+        Aim aim = words.length > 3
+                ? Aim.read(new ByteReader().wrap(Base64.getDecoder().decode(words[3])))
+                : null;
+        SnapshotJob job = new SnapshotJob(Long.parseLong(words[0]), table, aim);
+        job.started = true;
+        jobs.put(job.id, job);
+        lastId = Math.max(lastId, job.id);
+        endReplaced(job);
+    }
+
+    private static String lineOf(SnapshotJob job) {
+        return job.id + " " + URLEncoder.encode(job.table().db(), UTF_8) + " "
+                + URLEncoder.encode(job.table().table(), UTF_8)
+                + (job.aim == null ? "" : " " + Base64.getEncoder().encodeToString(job.aim.toBytes()));
     }
 
     synchronized List<SnapshotJob> all() {
@@ -125,20 +143,17 @@ final class SnapshotQueue {
 
     synchronized void addEveryTable(List<TableName> tables) {
         everyTableDue = false;
-        add(tables, table -> null);
+        add(tables);
     }
 
-    /**
-     * The jobs for those tables, each with its aim or with none. Only one that has not started is shared, since every row must
-     * be read after this call.
-     */
-    synchronized List<SnapshotJob> add(List<TableName> tables, Function<TableName, @Nullable Aim> aims) {
-        Map<Wish, SnapshotJob> queued = new HashMap<>();
+    /** The jobs for those tables. Only one that has not started is shared, since every row must be read after this call. */
+    synchronized List<SnapshotJob> add(List<TableName> tables) {
+        Map<TableName, SnapshotJob> queued = new HashMap<>();
         jobs.values().stream()
-                .filter(job -> !job.started)
-                .forEach(job -> queued.put(new Wish(job.table(), job.aim), job));
+                .filter(job -> !job.started && job.aim == null)
+                .forEach(job -> queued.put(job.table(), job));
         List<SnapshotJob> result = tables.stream()
-                .map(table -> queued.computeIfAbsent(new Wish(table, aims.apply(table)), this::append))
+                .map(table -> queued.computeIfAbsent(table, each -> enqueue(each, null)))
                 .toList();
         save();
         return result;
@@ -146,23 +161,37 @@ final class SnapshotQueue {
 
     /** See {@link SourceSnapshots#request(TableName, Aim, boolean)}. */
     synchronized SnapshotJob add(TableName table, Aim aim, boolean anew) {
-        SnapshotJob same = anew ? null : first(job -> job.table().equals(table) && aim.equals(job.aim));
+        SnapshotJob same = first(job ->
+                job.table().equals(table) && aim.equals(job.aim) && (!anew || (!job.started && !job.isResync())));
         if (same != null) {
             return same;
         }
-        SnapshotJob replaced =
-                first(job -> aim.isResync() && job.isResync() && job.table().equals(table));
+        SnapshotJob job = enqueue(table, aim);
+        try {
+            store(job);
+        } catch (MillraceException e) {
+            jobs.remove(job.id);
+            throw e;
+        }
+        endReplaced(job);
+        return job;
+    }
+
+    private void endReplaced(SnapshotJob by) {
+        SnapshotJob replaced = by.isResync()
+                ? first(job -> job.id < by.id && job.isResync() && job.table().equals(by.table()))
+                : null;
         if (replaced != null) {
             jobs.remove(replaced.id);
             replaced.end(null);
+            behind = true;
         }
-        return add(List.of(table), each -> aim).get(0);
     }
 
-    private SnapshotJob append(Wish wish) {
+    private SnapshotJob enqueue(TableName table, @Nullable Aim aim) {
         // By the clock, so that it is above the journal's even if the file was deleted.
         lastId = Math.max(lastId + 1, System.currentTimeMillis() * 1000);
-        SnapshotJob job = new SnapshotJob(lastId, wish.table(), wish.aim());
+        SnapshotJob job = new SnapshotJob(lastId, table, aim);
         jobs.put(job.id, job);
         return job;
     }
@@ -188,20 +217,33 @@ final class SnapshotQueue {
         }
     }
 
+    /** Aimed jobs come one at a time, and saving the whole file for each would cost the square of their number. */
+    private void store(SnapshotJob job) {
+        if (!takesAppends) {
+            save();
+            return;
+        }
+        takesAppends = false;
+        try {
+            SmallFiles.force(
+                    Files.writeString(file, APPENDED + lineOf(job) + APPENDED_END + "\n", StandardOpenOption.APPEND));
+            takesAppends = true;
+        } catch (IOException e) {
+            save();
+        }
+    }
+
     private void save() {
         int format = first(job -> job.aim != null) == null ? FORMAT_WITHOUT_AIMS : FORMAT;
         StringBuilder text = new StringBuilder(
                 StoredFormat.line(format) + "\n" + lastId + "\n" + (everyTableDue ? EVERY_TABLE + "\n" : ""));
-        for (SnapshotJob job : jobs.values()) {
-            text.append(job.id + " " + URLEncoder.encode(job.table().db(), UTF_8) + " ");
-            text.append(URLEncoder.encode(job.table().table(), UTF_8));
-            text.append(job.aim == null ? "\n" : " " + Base64.getEncoder().encodeToString(job.aim.toBytes()) + "\n");
-        }
-
+        jobs.values().forEach(job -> text.append(lineOf(job)).append('\n'));
+        takesAppends = false;
         try {
             Files.createDirectories(requireNonNull(file.getParent()));
             SmallFiles.replaceDurably(file, text.toString().getBytes(UTF_8));
             behind = false;
+            takesAppends = format == FORMAT;
             savedNs = System.nanoTime();
         } catch (IOException e) {
             throw new MillraceException(

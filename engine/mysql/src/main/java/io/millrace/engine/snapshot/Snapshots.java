@@ -131,7 +131,7 @@ public final class Snapshots implements SourceSnapshots {
 
     @Override
     public List<TableSnapshot> request(List<TableName> tables) {
-        return List.copyOf(jobs.add(tables, table -> null));
+        return List.copyOf(jobs.add(tables));
     }
 
     @Override
