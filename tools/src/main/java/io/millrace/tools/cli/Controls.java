@@ -39,7 +39,9 @@ public final class Controls {
         commands.put(WaitCommand.NAME, (arguments, reply) -> WaitCommand.serve(runner, arguments, reply));
         commands.put(PurgeCommand.NAME, (arguments, reply) -> PurgeCommand.serve(runner, arguments, reply));
         commands.put(StatusCommand.NAME, (arguments, reply) -> StatusCommand.serve(runner.status(), arguments, reply));
-        commands.put("snapshot", (arguments, reply) -> new SnapshotControl(runner.pipeline()).run(arguments, reply));
+        commands.put(
+                "snapshot",
+                (arguments, reply) -> new SnapshotControl(runner.pipeline(), reloader).run(arguments, reply));
         commands.replaceAll((name, command) -> reportingProblems(command));
         return commands;
     }

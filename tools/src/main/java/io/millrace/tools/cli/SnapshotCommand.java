@@ -22,13 +22,21 @@ final class SnapshotCommand implements Callable<Integer> {
 
     @Parameters(
             index = "1..*",
-            arity = "1..*",
+            arity = "0..*",
             paramLabel = "TABLE",
-            description = "A table as db.table, where * stands for any characters.")
+            description =
+                    "A table as db.table, where * stands for any characters. By default, every table of the rules.")
     private List<String> tables = new ArrayList<>();
 
     @Option(names = "--source", paramLabel = "NAME", description = "Only this source. By default, every source.")
     private String source = "";
+
+    @Option(
+            names = "--rule",
+            paramLabel = "NAME",
+            description = "Only through this rule; may be repeated. By default, through all but the lists and streams"
+                    + " whose ops do not name snapshot.")
+    private List<String> rules = new ArrayList<>();
 
     @Override
     public Integer call() {
@@ -37,6 +45,7 @@ final class SnapshotCommand implements Callable<Integer> {
         try (ProgressLine progress = new ProgressLine()) {
             List<String> arguments = new ArrayList<>(List.of(String.valueOf(progress.isVisible()), source));
             arguments.addAll(tables);
+            rules.forEach(rule -> arguments.add(SnapshotControl.RULE + rule));
             return ControlClient.call(DataDirSetting.of(config), "snapshot", arguments, new WithProgress(progress));
         }
     }

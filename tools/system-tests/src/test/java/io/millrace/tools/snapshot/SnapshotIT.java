@@ -18,6 +18,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.agrona.CloseHelper;
 import org.agrona.IoUtil;
 import org.junit.jupiter.api.AfterAll;
@@ -29,7 +30,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SnapshotIT {
-    private static final String LOG_RULE = "name: log, table: 'DB.*', key: log, as: list";
+    private static final String LOG_RULE =
+            "name: log, table: 'DB.*', key: log, as: list, ops: [insert, update, delete, snapshot]";
     private static final int ROWS = 3000;
     private static DatabaseServer mariaDb;
     private static DatabaseServer mySql;
@@ -251,6 +253,52 @@ class SnapshotIT {
             List<JsonNode> rows = rig.payloads("log");
             assertThat(rig.ids("log")).hasSizeLessThan(ROWS).isEqualTo(allIds().subList(0, rows.size()));
             assertThat(rows.get(rows.size() - 1).get("after").toString()).startsWith("{\"added\":9,\"id\":");
+        }
+    }
+
+    @Test
+    void theCommandFillsAListOnlyIfItIsAskedToAndKeepsItsAimThroughAKill() {
+        try (Rig rig = rig(mariaDb).source("snapshotRate", 4000)) {
+            rig.sql("CREATE TABLE DB.few (id INT PRIMARY KEY)", "INSERT INTO DB.few VALUES (1), (2)");
+            rig.rules(
+                    "name: log, table: 'DB.*', key: 'log:${table}', as: list",
+                    "name: asks, table: DB.few, key: asks, as: list, ops: [snapshot]",
+                    "name: news, table: DB.few, key: news, as: stream, ops: [insert]",
+                    "name: ids, table: 'DB.*', key: 'ids:${table}', as: set, member: '${row.id}'");
+            Millrace.Running running = rig.run();
+            String few = rig.db() + ".few";
+            String t = rig.db() + ".t";
+            Map.of(
+                            List.of("--rule", "idz"), "no rule idz, so nothing is queued. Did you mean 'ids'?",
+                            List.of("--rule", "news"), "Rule news takes no snapshot",
+                            List.of("--rule", "asks", t), t + " matches no table that a named rule",
+                            List.of("--rule", "asks", "--rule", "ids", t), "Rule asks is on none of the tables")
+                    .forEach((arguments, error) -> {
+                        Millrace.Result refused =
+                                Rig.JAR.run(Stream.concat(Stream.of("snapshot", rig.config()), arguments.stream())
+                                        .toArray());
+                        assertThat(refused.exitCode()).isEqualTo(2);
+                        assertThat(refused.stderr()).contains(error);
+                        assertThat(refused.stdout()).isEmpty();
+                    });
+
+            Millrace.Result plain = Rig.JAR.run("snapshot", rig.config(), few);
+            assertThat(plain.exitCode()).isZero();
+            assertThat(plain.stderr()).contains("Left out", ": log. ", "--rule");
+            assertThat(rig.ids("asks")).containsExactly(1, 2);
+            assertThat(rig.redis("SCARD", "ids:few")).containsExactly(2L);
+            assertThat(rig.length("log:few")).isZero();
+
+            try (Millrace.Running command = Rig.JAR.start("snapshot", rig.config(), "--rule", "log")) {
+                rig.awaitLength("log:t", 100);
+                running.kill();
+                assertThat(command.awaitExit().stdout()).contains("queued " + few, "queued " + t);
+            }
+            rig.run().awaitLog("finished the snapshot of " + t);
+            assertThat(rig.ids("log:t")).isEqualTo(allIds());
+            assertThat(rig.ids("log:few")).containsExactly(1, 2);
+            assertThat(rig.length("asks")).isEqualTo(2);
+            assertThat(rig.redis("EXISTS", "ids:t", "news")).containsExactly(0L);
         }
     }
 

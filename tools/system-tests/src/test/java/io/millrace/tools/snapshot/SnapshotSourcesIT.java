@@ -51,7 +51,7 @@ class SnapshotSourcesIT {
                             .containsExactlyInAnyOrderElementsOf(rows(redis, source, "insert"));
                 }
                 Rig.JAR
-                        .run("snapshot", config, "--source", "recent", "shop.item")
+                        .run("snapshot", config, "--source", "recent", "--rule", "all")
                         .succeeded();
                 assertThat(rows(redis, "old", "snapshot")).hasSize(2);
                 assertThat(rows(redis, "recent", "snapshot")).hasSize(4);

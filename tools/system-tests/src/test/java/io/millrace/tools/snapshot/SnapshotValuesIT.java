@@ -78,7 +78,7 @@ class SnapshotValuesIT {
             rig.source("start", "earliest")
                     .rules("name: all, table: '*.*', excludeTables: 'mysql.*', key: log, as: list")
                     .run();
-            Millrace.Result result = Rig.JAR.run("snapshot", rig.config(), "*");
+            Millrace.Result result = Rig.JAR.run("snapshot", rig.config(), "--rule", "all");
             assertThat(result.stderr().lines()).allMatch(line -> line.contains("no primary key"));
             compare(redis);
         }

@@ -49,7 +49,7 @@ class PurgeIT {
             rig.source("acceptGapAfter", offer.group(1)).run();
             rig.sql("INSERT INTO DB.coin VALUES (3, 8)");
             rig.awaitLength("coins", 2);
-            Rig.JAR.run("snapshot", rig.config(), rig.db() + ".coin").succeeded();
+            Rig.JAR.run("snapshot", rig.config(), "--rule", "coins").succeeded();
             rig.awaitLength("coins", 5);
             assertThat(rig.ids("coins")).containsExactly(1, 3, 1, 2, 3);
             assertThat(rig.payloads("coins").get(1).at("/after/worth").intValue())
