@@ -6,7 +6,9 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.engine.change.TableEvent;
 import io.millrace.engine.frame.Blocks;
+import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.frame.TransactionBuffer;
 import io.millrace.engine.pipeline.OfflineChanges;
 import io.millrace.engine.source.NoLogFiles;
@@ -179,6 +181,39 @@ class JournalTest {
         bench.open().writer().resolve(bench.nextCommit(), "x", true);
         bench.writeUpTo(9, 10);
         assertThat(bench.readAll()).containsExactly(9);
+    }
+
+    @Test
+    void everyReaderThatResumesBeforeAGapGetsItsEventEvenWhereASegmentBegins() {
+        TableEvent gap = TableEvent.unknown("a gap");
+        bench.writeUpTo(2, 10);
+        bench.writer().precedeWith(gap);
+        bench.roll();
+        bench.writer().jumpTo(Bench.after(7).position());
+        bench.open().writeUpTo(8, 10);
+
+        assertThat(eventsAfter(1)).containsExactly(gap);
+        assertThat(eventsAfter(2)).containsExactly(gap);
+        assertThat(eventsAfter(8)).isEmpty();
+    }
+
+    private List<TableEvent> eventsAfter(int id) {
+        List<TableEvent> events = new ArrayList<>();
+        ChangeCursor.Filter filter = new ChangeCursor.Filter() {
+            @Override
+            public boolean wants(String source, String db, String table) {
+                return true;
+            }
+
+            @Override
+            public void tableEvent(TableEvent event) {
+                events.add(event);
+            }
+        };
+        try (HistoryScan scan = bench.journal().scan(Bench.after(id), filter)) {
+            scan.advance(bench.journal().end(), () -> false, change -> {});
+        }
+        return events;
     }
 
     @Test

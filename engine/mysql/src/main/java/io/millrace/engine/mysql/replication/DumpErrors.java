@@ -138,10 +138,10 @@ final class DumpErrors {
                             .formatted(isOfAnonymous(e) ? "ON" : "OFF");
         }
         throw new MillraceException(
-                ("source %s stopped: the binlog after %s %s. %s. %s Otherwise take a snapshot in place of the lost"
-                                + " changes: add acceptGapAfter: \"%s\" to the source, start again, and run"
-                                + " millrace snapshot CONFIG TABLE... for the watched tables. The keys of rows"
-                                + " that were deleted meanwhile stay.")
+                ("source %s stopped: the binlog after %s %s. %s. %s Otherwise go on without the lost"
+                                + " changes: add acceptGapAfter: \"%s\" to the source, and start again. Mirrors are"
+                                + " then resynced from their tables. For other rules, millrace snapshot sends the"
+                                + " rows that exist.")
                         .formatted(settings.name(), position, cause, said, remedy, name),
                 e);
     }
