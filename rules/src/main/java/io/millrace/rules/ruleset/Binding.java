@@ -113,7 +113,8 @@ final class Binding {
         }
         RuleWriter writer = new RuleWriter(rule, layout, op, false, mode == Mode.RESYNC);
         entries.add(new Entry(new BoundRule(rule, writer, op == Op.DELETE ? ofCondition : any, Role.MATCH), condition));
-        if (sweeps && rule.isConditionalMirror() && rule.ownsKeys(layout)) {
+        // A row that does not match may name a search index that must not be created.
+        if (sweeps && rule.isConditionalMirror() && !rule.choosesIndex() && rule.ownsKeys(layout)) {
             entries.add(new Entry(new BoundRule(rule, writer, "", Role.SWEEP), List.of()));
         }
     }

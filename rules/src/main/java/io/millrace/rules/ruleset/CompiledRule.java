@@ -157,6 +157,12 @@ final class CompiledRule {
         return isMirror() && (!conjuncts.isEmpty() || hasCheck());
     }
 
+    /** Whether the name of its search index depends on the row. */
+    boolean choosesIndex() {
+        String index = spec.output().index();
+        return index != null && index.contains("${");
+    }
+
     /** Whether it is a mirror whose key for such a row nothing else writes. */
     boolean ownsKeys(RowLayout layout) {
         return rivals == KeySharing.Rivals.NONE && KeySharing.namesRow(this, layout);

@@ -79,7 +79,7 @@ final class RuleWriter {
         name = rule.spec.name();
         kind = as.kind();
         // A sink watches a fixed index for losses, and a former mirror's is likely to be deleted.
-        fixedIndex = output.index() != null && !output.index().contains("${") && !rule.former;
+        fixedIndex = output.index() != null && !rule.choosesIndex() && !rule.former;
         // For a mirror's update, the row before has been removed already.
         removesOnNull = !output.mirror() || resync || (op == Op.SNAPSHOT && rule.ownsKeys(layout));
         removal = as.removal();

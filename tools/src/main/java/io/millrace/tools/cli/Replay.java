@@ -1,5 +1,7 @@
 package io.millrace.tools.cli;
 
+import io.millrace.engine.frame.ChangeCursor;
+import io.millrace.engine.change.Aim;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -33,7 +35,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Runs changes through each sink's rules, prints the writes, and makes them if asked. The command's thread owns it. */
-final class Replay implements AutoCloseable {
+final class Replay implements ChangeCursor.Filter, AutoCloseable {
     private record Target(
             String sink,
             Rules rules,
@@ -48,6 +50,9 @@ final class Replay implements AutoCloseable {
 
     /** By sink and rule. */
     private final Map<List<String>, Masks> masks = new HashMap<>();
+
+    private @Nullable Aim lastAim;
+    private @Nullable Aim lastNarrowed;
 
     private record Masks(Mask ofKey, Mask ofValue, Mask ofScore) {}
 
@@ -81,11 +86,36 @@ final class Replay implements AutoCloseable {
         }
     }
 
-    boolean watches(String source, String db, String table) {
+    @Override
+    public boolean wants(String source, String db, String table) {
         return targets.stream().anyMatch(target -> target.rules().watches(source, db, table));
     }
 
+    /** Without a resync's rows, the changes before them would bring back the keys that it has removed. */
+    @Override
+    public boolean wantsAimed(Aim aim, boolean tableWanted) {
+        return tableWanted && !aim.targets().isEmpty();
+    }
+
+    /** The keys of a mirror that is no longer configured may be another's by now. */
+    @SuppressWarnings("ReferenceEquality") // The rows of a page share one.
+    private @Nullable Aim withoutFormerMirrors(Aim aim) {
+        if (aim != lastAim) {
+            lastAim = aim;
+            lastNarrowed = new Aim(
+                    aim.purpose(),
+                    aim.targets().stream()
+                            .filter(target -> target.formerDefinition().isEmpty())
+                            .toList());
+        }
+        return lastNarrowed;
+    }
+
     void accept(ChangeView change) {
+        Aim aim = change.aim();
+        if (aim != null) {
+            change.aim(withoutFormerMirrors(aim));
+        }
         for (Target target : targets) {
             if (target.rules().watches(change.source(), change.db(), change.table())) {
                 Writes writes = new Writes(change);
@@ -157,6 +187,9 @@ final class Replay implements AutoCloseable {
         out.raw(",\"version\":" + write.change().version());
         out.raw(",\"source\":").string(source);
         out.raw(",\"action\":").string(write.kind().name().toLowerCase(Locale.ROOT));
+        if (write.isIfPresent()) {
+            out.raw(",\"ifPresent\":true");
+        }
         if (write.ttlMs() != 0) {
             out.raw(",\"ttlMs\":" + write.ttlMs());
         }

@@ -120,7 +120,7 @@ final class ReplayCommand implements Callable<Integer> {
                         BinlogFiles::read,
                         paths,
                         source,
-                        replay::watches,
+                        replay,
                         change -> {
                             progress.read(change);
                             if (isWanted(change)) {

@@ -1,5 +1,6 @@
 package io.millrace.engine.pipeline;
 
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.datadir.DataFiles;
 import io.millrace.engine.frame.ChangeCursor;
@@ -33,6 +34,18 @@ public final class OfflineChanges {
         }
     }
 
+    private record TablesOnly(ChangeCursor.Filter filter) implements ChangeCursor.Filter {
+        @Override
+        public boolean wants(String source, String db, String table) {
+            return !table.isEmpty() && filter.wants(source, db, table);
+        }
+
+        @Override
+        public boolean wantsAimed(Aim aim, boolean tableWanted) {
+            return filter.wantsAimed(aim, tableWanted);
+        }
+    }
+
     private OfflineChanges(ChangeCursor.Filter filter, Consumer<ChangeView> consumer) {
         cursor = new ChangeCursor(filter, null);
         this.consumer = consumer;
@@ -61,7 +74,7 @@ public final class OfflineChanges {
             ChangeCursor.Filter filter,
             Consumer<ChangeView> consumer,
             LongConsumer onBytes) {
-        new OfflineChanges((name, db, table) -> !table.isEmpty() && filter.wants(name, db, table), consumer)
+        new OfflineChanges(new TablesOnly(filter), consumer)
                 .read(logs, paths, source, table -> filter.wants(source, table.db(), table.table()), true, onBytes);
     }
 
@@ -69,7 +82,7 @@ public final class OfflineChanges {
     public static void readGrowing(Path segment, ChangeCursor.Filter filter, Consumer<ChangeView> consumer)
             throws IOException {
         OfflineChanges changes =
-                new OfflineChanges((name, db, table) -> !table.isEmpty() && filter.wants(name, db, table), consumer);
+                new OfflineChanges(new TablesOnly(filter), consumer);
         JournalFiles.readGrowing(segment, changes::accept);
     }
 
