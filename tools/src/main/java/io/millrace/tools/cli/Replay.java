@@ -1,12 +1,12 @@
 package io.millrace.tools.cli;
 
-import io.millrace.engine.frame.ChangeCursor;
-import io.millrace.engine.change.Aim;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.compress.Payloads;
+import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.mysql.replication.SourceSettings;
 import io.millrace.engine.position.SourceKind;
 import io.millrace.engine.write.Effect;

@@ -81,8 +81,7 @@ public final class OfflineChanges {
     /** Gives the consumer the wanted changes that one segment of a running pipeline's journal holds so far. */
     public static void readGrowing(Path segment, ChangeCursor.Filter filter, Consumer<ChangeView> consumer)
             throws IOException {
-        OfflineChanges changes =
-                new OfflineChanges(new TablesOnly(filter), consumer);
+        OfflineChanges changes = new OfflineChanges(new TablesOnly(filter), consumer);
         JournalFiles.readGrowing(segment, changes::accept);
     }
 

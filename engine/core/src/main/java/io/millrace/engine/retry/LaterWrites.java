@@ -131,7 +131,8 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
         overtaken.removeIf(candidate -> !byTarget.containsKey(candidate));
         // A mirror that fails removes the key, and an earlier letter must not bring an older value back.
         if (!overtaken.isEmpty() && (write.holder() != 0 || !isUnwritten(change, write.rule()))) {
-            overtaken.forEach(each -> supersede(each, attempt -> attempt.precedes(change) && !isHandedOver(attempt, write)));
+            overtaken.forEach(
+                    each -> supersede(each, attempt -> attempt.precedes(change) && !isHandedOver(attempt, write)));
         }
     }
 
@@ -166,10 +167,13 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
         ChangeView change = later.change();
         return later.vacates()
                 && change.source().equals(attempt.change.source())
-                && change.transaction().firstVersion() == attempt.change.transaction().firstVersion()
+                && change.transaction().firstVersion()
+                        == attempt.change.transaction().firstVersion()
                 && attempt.writes.stream()
-                        .anyMatch(own ->
-                                own.overlaps(later) && own.holder() != 0 && own.holder() != later.holder() && !own.vacates());
+                        .anyMatch(own -> own.overlaps(later)
+                                && own.holder() != 0
+                                && own.holder() != later.holder()
+                                && !own.vacates());
     }
 
     /** The letter is kept and not dropped, since a reader that wants every change still lacks it. */

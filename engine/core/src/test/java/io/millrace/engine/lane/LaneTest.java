@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.deadletter.DeadLetterIndex;
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
@@ -36,6 +38,7 @@ import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.ValueBuilder;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.WriteKind;
+import io.millrace.engine.write.Writes;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
@@ -81,6 +84,7 @@ class LaneTest {
     private TableRef table;
     private Lane lane;
     private long offset = 4;
+    private MirrorKeeper mirrors = MirrorKeeper.NONE;
     private LaneMemory memory = LaneMemory.of(1);
 
     @BeforeEach
@@ -126,6 +130,11 @@ class LaneTest {
             }
 
             @Override
+            public boolean takesAimed(Aim aim, boolean tableWatched) {
+                return aim.isAt("cache");
+            }
+
+            @Override
             public Evaluator newEvaluator() {
                 return newEvaluator(new RuleTimer());
             }
@@ -153,7 +162,7 @@ class LaneTest {
                 ruleSets,
                 sink,
                 null,
-                MirrorKeeper.NONE,
+                mirrors,
                 folder.resolve("bookmark"),
                 letters,
                 meters,
@@ -178,6 +187,87 @@ class LaneTest {
             writes.bytes().putUtf8(key);
             writes.add(WriteKind.APPEND, "each", 0, key.length());
         });
+    }
+
+    /** Journals a page with one row, for a mirror of that sink. */
+    private void correct(String sinkName, int id) {
+        ByteWriter body = new ByteWriter(8).putByte(1).putByte(0).putInt(id);
+        TransactionBuffer rows = new TransactionBuffer(folder);
+        rows.addAim(new Aim(Aim.Purpose.CORRECTION, List.of(new Aim.Target(sinkName, "each", 0, false, ""))));
+        rows.addRows(table, RowsKind.SNAPSHOT, 1, body.array(), 0, body.size());
+        writer.snapshot(rows, 0, 0, SnapshotMark.NONE);
+    }
+
+    /** A mirror's write of the row's version, which waits for its batch. The row 0 has no value. */
+    private static Write mirror(ChangeView change, Writes writes) {
+        int id = id(change.rows().row());
+        writes.deferValues();
+        Write write = writes.add(
+                WriteKind.SET, "each", 0, writes.bytes().putDigits(id).size());
+        write.value((row, out) -> {
+                    if (id == 0) {
+                        throw new MillraceException("no value");
+                    }
+                    VERSION.write(row, out);
+                })
+                .takenBy(id);
+        return write;
+    }
+
+    private List<String> awaitWrites(int count) {
+        await().until(() -> failure.isDone() || sink.descriptions.size() >= count);
+        assertThat(failure).isNotDone();
+        return sink.descriptions;
+    }
+
+    private List<String> letterReasons() {
+        try (DeadLetterIndex index = DeadLetterIndex.open(folder.resolve("letters"))) {
+            return index.openLetters(Set.of()).stream()
+                    .map(entry -> index.read(entry).reason())
+                    .toList();
+        }
+    }
+
+    @Test
+    void removesAMirrorsKeyWhoseValueFailsOrIsRefusedAndKeepsALetter() {
+        commitUpdates(0, 0, 1, 1, 1, 1, 2, 2);
+        sink.refusedValue = "3";
+
+        start(1, 100, LaneTest::mirror);
+
+        assertThat(awaitWrites(3)).containsExactly("DELETE 0 ", "DELETE 1 ", "SET 2 4");
+        assertThat(letterReasons()).containsExactly("no value", "refused");
+    }
+
+    @Test
+    void tellsTheKeeperOfAFailureOnAResyncsRowAndMakesNoLetter() {
+        List<String> told = new CopyOnWriteArrayList<>();
+        mirrors = new MirrorKeeper() {
+            @Override
+            public void failed(String rule, String reason) {
+                told.add(rule + ": " + reason);
+            }
+        };
+        correct("cache", 0);
+        correct("cache", 1);
+        correct("other", 2);
+        correct("cache", 3);
+        sink.refusedValue = "2";
+
+        start(1, 100, LaneTest::mirror);
+
+        assertThat(awaitWrites(3)).containsExactly("DELETE 0 ", "DELETE 1 ", "SET 3 4");
+        assertThat(told).containsExactly("each: no value", "each: refused");
+        assertThat(letterReasons()).isEmpty();
+    }
+
+    @Test
+    void aWriteThatNeedsItsKeyPresentOverwritesOnlyItsLike() {
+        commitUpdates(1, 1, 1, 1, 2, 2, 2, 2);
+
+        start(1, 100, (change, writes) -> mirror(change, writes).ifPresent(change.version() > 1));
+
+        assertThat(awaitWrites(3)).containsExactly("SET 1 1", "SET 1 2", "SET 2 4");
     }
 
     @Test
@@ -506,6 +596,7 @@ class LaneTest {
         final List<String> descriptions = Collections.synchronizedList(new ArrayList<>());
         final List<List<Long>> shownAhead = new CopyOnWriteArrayList<>();
         volatile long rejectedVersion;
+        volatile String refusedValue;
         volatile boolean sendsAhead;
         volatile boolean down;
         private Progress stored = Progress.NONE;
@@ -542,7 +633,8 @@ class LaneTest {
                 return CompletableFuture.failedFuture(new UnavailableException("it is down"));
             }
             for (int i = 0; i < writes.size(); i++) {
-                if (writes.get(i).change().version() == rejectedVersion) {
+                if (writes.get(i).change().version() == rejectedVersion
+                        || new String(writes.get(i).copyOfValue(), UTF_8).equals(refusedValue)) {
                     return CompletableFuture.completedFuture(
                             new Outcome.Rejected(List.of(new Outcome.Rejection(i, "refused"))));
                 }

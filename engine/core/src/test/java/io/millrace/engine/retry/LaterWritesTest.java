@@ -3,6 +3,7 @@ package io.millrace.engine.retry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.deadletter.DeadLetter;
 import io.millrace.engine.deadletter.DeadLetterIndex;
@@ -38,10 +39,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.agrona.CloseHelper;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Letters of the updates in a real journal, each of which is a transaction. */
 class LaterWritesTest {
@@ -55,7 +59,7 @@ class LaterWritesTest {
     private Journal journal;
     private Progress end;
     private WriteKind kind = WriteKind.SET;
-    private long conditionalVersion = -1;
+    private Consumer<Write> marks = write -> {};
 
     /** One key for all rows; an append is a topic's record. */
     private final Rules rules = new Rules() {
@@ -65,11 +69,16 @@ class LaterWritesTest {
         }
 
         @Override
+        public boolean takesAimed(Aim aim, boolean tableWatched) {
+            return aim.isAt("cache");
+        }
+
+        @Override
         public Evaluator newEvaluator() {
             return (change, writes) -> {
                 Write write = writes.add(
                         kind, "each", 0, writes.bytes().putUtf8("key").size());
-                write.ifPresent(change.version() == conditionalVersion);
+                marks.accept(write);
                 if (kind.effect() == Effect.APPEND) {
                     write.envelope(new RelayMetadata("", null, null));
                 }
@@ -85,8 +94,14 @@ class LaterWritesTest {
     }
 
     private void commitUpdatesOf(int... ids) {
+        commitUpdatesOf(writer -> {}, ids);
+    }
+
+    /** What follows them is journalled next. */
+    private void commitUpdatesOf(Consumer<FrameWriter> follows, int... ids) {
         journal = Journal.open("shop", folder.resolve("journal"), JournalSettings.DEFAULT, Clock.systemUTC());
         long offset = 4;
+        SourceProgress last;
         try (FrameWriter writer = journal.begin(0, place(offset), false, SnapshotMark.NONE, () -> {})) {
             TableRef table = writer.newTable(TABLE);
             for (int id : ids) {
@@ -102,9 +117,10 @@ class LaterWritesTest {
                 writer.commit(
                         new Commit(new PartitionPosition("log", 0, 0).span(offset, ++offset, null), 0, 0), changes);
             }
+            follows.accept(writer);
             writer.flush();
+            last = new SourceProgress(writer.journalId(), writer.lastVersion(), writer.position(), null, 0);
         }
-        SourceProgress last = new SourceProgress("", ids.length, place(offset), null, 0);
         end = Progress.NONE.with("shop", last);
         try (HistoryScan scan = journal.scan(null, rules::watches)) {
             scan.advance(last, () -> false, change -> letters.add(DeadLetter.of(change, "each", "refused")));
@@ -147,9 +163,65 @@ class LaterWritesTest {
         assertThat(attempts.get(1).isPending()).isTrue();
     }
 
+    /** Whether a retry would write the first letter. */
+    private boolean isFirstDue(List<DeadLetterIndex> indexes) {
+        RetryAttempt attempt = attempt(0);
+        try (LaterWrites later = new LaterWrites(List.of(attempt), retryRules, List.of(journal), indexes)) {
+            assertThat(later.catchUp(end, () -> false)).isTrue();
+        }
+        assertThat(attempt.isPending()).isNotEqualTo(attempt.isNeedless());
+        return attempt.isPending();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"cache, false", "other, true"})
+    void aResyncsRowIsALaterWriteForTheSinkThatItIsAimedAt(String sink, boolean due) {
+        commitUpdatesOf(
+                writer -> {
+                    TransactionBuffer rows = new TransactionBuffer(folder);
+                    rows.addAim(new Aim(Aim.Purpose.CORRECTION, List.of(new Aim.Target(sink, "each", 0, false, ""))));
+                    rows.addRows(writer.newTable(TABLE), RowsKind.DELETE, 1, new byte[] {1, 0, 1, 0, 0, 0}, 0, 6);
+                    writer.snapshot(rows, 0, 0, SnapshotMark.NONE);
+                },
+                1);
+
+        assertThat(isFirstDue(List.of())).isEqualTo(due);
+    }
+
+    @Test
+    void aMirrorsLaterLetterSupersedesBeforeItIsRetried() {
+        marks = write -> write.takenBy(8);
+        commitUpdatesOf(1, 1);
+        laneWithLetter(1).close();
+
+        try (DeadLetterIndex index = DeadLetterIndex.open(folder.resolve("letters"))) {
+            assertThat(isFirstDue(List.of(index))).isFalse();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"8, false", "16, true"})
+    void onlyItsOwnRowsRemovalSupersedesALetterWithinItsTransaction(long leaver, boolean due) {
+        marks = write -> {
+            if (write.change().version() == 1) {
+                write.takenBy(8);
+            } else {
+                write.vacatedBy(leaver);
+            }
+        };
+        commitUpdatesOf(writer -> {
+            TransactionBuffer changes = new TransactionBuffer(folder);
+            changes.addRows(
+                    writer.newTable(TABLE), RowsKind.INSERT, 2, new byte[] {1, 0, 1, 0, 0, 0, 0, 2, 0, 0, 0}, 0, 11);
+            writer.commit(new Commit(new PartitionPosition("log", 0, 0).span(4, 5, null), 0, 0), changes);
+        });
+
+        assertThat(isFirstDue(List.of())).isEqualTo(due);
+    }
+
     @Test
     void aLaterConditionalWriteIsMadeInTheLettersPlace() {
-        conditionalVersion = 2;
+        marks = write -> write.ifPresent(write.change().version() == 2);
         commitUpdatesOf(1, 7);
         RetryAttempt attempt = attempt(0);
         try (LaterWrites later = new LaterWrites(List.of(attempt), retryRules, List.of(journal), List.of())) {

@@ -145,7 +145,7 @@ class LookupIT {
             assertThat(Rig.JAR.run("dead-letters", rig.config()).json())
                     .hasSize(3)
                     .allMatch(letter -> letter.get("reason").asText().contains("Look-up item: The query gave 2 rows"));
-            assertThat(shop.document(2)).isEqualTo("{\"id\":2,\"item\":null}");
+            assertThat(shop.document(2)).isEmpty();
 
             rig.sql("SET sql_log_bin = 0", "DELETE FROM DB.items WHERE id IN (3, 5)");
             Rig.JAR.run("dead-letters", rig.config(), "--retry").succeeded();

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -84,6 +85,34 @@ class MirrorIT {
             assertThat(compared).isGreaterThan(300);
             assertThat(Rig.JAR.run("dead-letters", rig.config()).succeeded().stdout())
                     .isEmpty();
+        }
+    }
+
+    @Test
+    void aValueThatCannotBeBuiltGoesUntilItsRetryAndADeleteAlwaysRemoves(@TempDir Path folder) {
+        try (Rig rig = SERVERS.rig(folder)) {
+            rig.sql("CREATE TABLE DB.t (id INT PRIMARY KEY, n INT)", "CREATE TABLE DB.rounds (id INT PRIMARY KEY)");
+            String share = MIRROR + "name: share, key: 'm:share:${row.id}', when: 'row.n < 100', value: ";
+            String round = "name: round, table: DB.rounds, key: 'round:${row.id}'";
+            rig.rules(share + "'${12 / row.n}'", round).run();
+            rig.sql("INSERT INTO DB.t VALUES (1, 3), (2, 100)");
+            rig.awaitKey("m:share:1");
+            rig.redis("SET", "m:share:2", "of an earlier condition");
+
+            rig.sql(
+                    "UPDATE DB.t SET n = 0 WHERE id = 1",
+                    "DELETE FROM DB.t WHERE id = 2",
+                    "INSERT INTO DB.rounds VALUES (1)");
+            rig.awaitKey("round:1");
+
+            assertThat(rig.redis("EVAL", DUMP, 0)).containsExactly("end of dump");
+            assertThat(Rig.JAR.run("dead-letters", rig.config()).json()).hasSize(1);
+
+            rig.rules(share + "'${12 + row.n}'", round);
+            Rig.JAR.run("dead-letters", rig.config(), "--retry").succeeded();
+
+            rig.awaitKey("m:share:1");
+            assertThat(rig.redis("EVAL", DUMP, 0)).containsExactly("m:share:1 12", "end of dump");
         }
     }
 
