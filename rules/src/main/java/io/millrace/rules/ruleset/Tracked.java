@@ -118,8 +118,8 @@ final class Tracked implements TrackedRule {
     }
 
     @Override
-    public boolean takesSnapshot() {
-        return rule.ops.contains(Op.SNAPSHOT);
+    public boolean takes(Op op) {
+        return rule.ops.contains(op);
     }
 
     @Override

@@ -17,9 +17,13 @@ import io.millrace.engine.lane.LaneGauge;
 import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.lane.RuleSetVersions;
 import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.ProgressFile;
 import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.reconcile.ReconcileStage;
 import io.millrace.engine.reconcile.Stalls;
+import io.millrace.engine.resync.PipelineResyncs;
+import io.millrace.engine.resync.ResyncSource;
+import io.millrace.engine.resync.Resyncs;
 import io.millrace.engine.source.JournalledSource;
 import io.millrace.engine.source.RequiredStart;
 import io.millrace.engine.source.SourceContext;
@@ -30,11 +34,14 @@ import io.millrace.engine.sql.TableName;
 import io.millrace.engine.standby.FailoverStart;
 import io.millrace.engine.standby.ReplicatedState;
 import io.millrace.engine.status.StatusCollector;
+import io.millrace.engine.thread.Scheduler;
+import io.millrace.engine.write.Rules;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,6 +52,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -73,6 +81,7 @@ final class JournalRuntime implements PipelineRuntime {
     private final Map<String, Throwable> abandoned;
     private @Nullable SinkStarts starts;
     private @Nullable SourceStops stops;
+    private @Nullable PipelineResyncs resyncs;
     private Consumer<Throwable> onFailure = failure -> {};
     private boolean finishing;
     /** Null if no lease is shared, and the next is null if one is. */
@@ -127,13 +136,40 @@ final class JournalRuntime implements PipelineRuntime {
                     settings.dataDir(), journals.subList(0, settings.sources().size()));
         }
         settings.lanes().forEach(plan -> sinks.add(plan.sink()));
-        lanes.start(settings, dataDir, new JournalSources(settings, dataDir, journals), meters, ruleSets, onFailure);
+        List<ResyncSource> resynced = journals.subList(0, settings.sources().size()).stream()
+                .map(journal -> new ResyncSource(journal, journal.isEmpty(), new CompletableFuture<>()))
+                .toList();
+        PipelineResyncs mirrors = new PipelineResyncs(
+                DataFiles.index(settings.dataDir()),
+                resynced,
+                new ResyncedLanes(settings.lanes(), lanes, meters, this::delivered),
+                Scheduler.THREADS,
+                Clock.systemUTC(),
+                onFailure);
+        resyncs = mirrors;
+        statusCollector.add(mirrors);
+        List<Progress> lanesAt = fromStarts(settings.lanes().stream()
+                .map(plan -> new ProgressFile(DataFiles.checkpoint(settings.dataDir(), plan.sink(), plan.name())).get())
+                .toList());
+        lanes.start(
+                settings,
+                dataDir,
+                new JournalSources(settings, dataDir, journals, mirrors::mirrors),
+                meters,
+                ruleSets,
+                onFailure);
         SourceStops sourceStops = new SourceStops(settings.sourceNames(), onFailure);
         stops = sourceStops;
         abandoned.forEach(sourceStops::failed);
         for (JournalledSource source : settings.sources()) {
-            startSource(source, settings, dataDir, ruleSets, sourceStops);
+            openSource(source, settings, dataDir, ruleSets, sourceStops, mirrors);
         }
+        for (int i = 0; i < sources.size(); i++) {
+            resynced.get(i).run().complete(sources.get(i));
+        }
+        // The index comes first, since it says which further tables the sources must watch.
+        mirrors.follow(rulesBySink(settings, ruleSets), lanesAt);
+        sources.forEach(run -> startSource(run, sourceStops));
         reconciliations.begin(
                 times,
                 new ReconcileStage.Lanes(
@@ -141,15 +177,35 @@ final class JournalRuntime implements PipelineRuntime {
                 onFailure);
     }
 
-    private void startSource(
+    private static Map<String, Rules> rulesBySink(PipelineSettings settings, RuleSetVersions ruleSets) {
+        Map<String, Rules> bySink = new LinkedHashMap<>();
+        settings.lanes().forEach(plan -> bySink.putIfAbsent(plan.sink(), ruleSets.newest(plan.id())));
+        return bySink;
+    }
+
+    @Override
+    public void replaceRules(PipelineSettings settings, RuleSetVersions ruleSets, Runnable replace) {
+        List<Progress> lanesAt = delivered();
+        replace.run();
+        requireNonNull(resyncs).follow(rulesBySink(settings, ruleSets), lanesAt);
+    }
+
+    @Override
+    public Resyncs resyncs() {
+        return requireNonNull(resyncs);
+    }
+
+    private void openSource(
             JournalledSource source,
             PipelineSettings settings,
             DataDir dataDir,
             RuleSetVersions ruleSets,
-            SourceStops stops) {
+            SourceStops stops,
+            PipelineResyncs mirrors) {
         String name = source.name();
-        Predicate<TableName> watched =
-                table -> ruleSets.watches(name, table.db(), table.table()) || reconciliations.watch(name, table);
+        Predicate<TableName> watched = table -> ruleSets.watches(name, table.db(), table.table())
+                || reconciliations.watch(name, table)
+                || mirrors.watches(name, table);
         Journal journal = journals.get(sources.size());
         // The JVM reports a fault on a mapped file late, wherever the thread then is.
         Consumer<Throwable> onSourceFailure = failure -> stops.failed(
@@ -175,6 +231,10 @@ final class JournalRuntime implements PipelineRuntime {
             times.put(name, () -> stopped.isDone() ? Stalls.ofStopped(stopped.join()) : time.get());
         }
         statusCollector.add(run.gauge(), journal, run.snapshots());
+    }
+
+    private void startSource(SourceRun run, SourceStops stops) {
+        CompletableFuture<String> stopped = stops.reason(run.snapshots().source());
         if (!stopped.isDone()) {
             run.start();
         }
@@ -350,6 +410,9 @@ final class JournalRuntime implements PipelineRuntime {
     }
 
     private boolean stopSources() {
+        if (resyncs != null) {
+            resyncs.stop();
+        }
         sources.forEach(SourceRun::stop);
         snapshots().forEach(SourceSnapshots::close);
         return sources.stream().allMatch(source -> source.join(SOURCE_STOP_LIMIT));
@@ -362,6 +425,7 @@ final class JournalRuntime implements PipelineRuntime {
         boolean reconciliationsEnded = reconciliations.stop();
         lanes.close();
         statusCollector.close();
+        CloseHelper.close(resyncs);
         deadLetterAdmin.closeThen(() -> {
             if (sourcesEnded && reconciliationsEnded) {
                 journals.forEach(Journal::close);

@@ -11,20 +11,25 @@ import io.millrace.engine.priority.EpochKeeper;
 import io.millrace.engine.priority.RoutesCopy;
 import io.millrace.engine.route.Route;
 import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.RouteStore;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * The journals in the {@code dataDir}, as lanes read them.
  *
  * @param settings with every lane
  * @param journals in the order of {@link PipelineSettings#journals}
+ * @param keepers by sink
  */
-record JournalSources(PipelineSettings settings, DataDir dataDir, List<Journal> journals) implements LaneSources {
+record JournalSources(
+        PipelineSettings settings, DataDir dataDir, List<Journal> journals, Function<String, MirrorKeeper> keepers)
+        implements LaneSources {
     /** For a pipeline that is not running. Each journal goes to {@code opened}, which must close it. */
     static JournalSources ofStopped(PipelineSettings settings, DataDir dataDir, Consumer<AutoCloseable> opened) {
         List<Journal> journals = new ArrayList<>();
@@ -34,7 +39,12 @@ record JournalSources(PipelineSettings settings, DataDir dataDir, List<Journal> 
             opened.accept(journal);
             journals.add(journal);
         }
-        return new JournalSources(settings, dataDir, journals);
+        return new JournalSources(settings, dataDir, journals, sink -> MirrorKeeper.NONE);
+    }
+
+    @Override
+    public MirrorKeeper mirrors(String sink) {
+        return keepers.apply(sink);
     }
 
     @Override

@@ -53,6 +53,11 @@ public final class Pipeline implements AutoCloseable {
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private final CompletableFuture<Void> started = new CompletableFuture<>();
+
+    /** Keeps a reload from coming in the middle of a start. It guards {@link #running}. */
+    private final Object starting = new Object();
+
+    private @Nullable PipelineRuntime running;
     private volatile @Nullable DeadLetterAdmin deadLetterAdmin;
     private volatile List<SourceSnapshots> snapshots = List.of();
     private volatile @Nullable StatusCollector statusCollector;
@@ -148,10 +153,14 @@ public final class Pipeline implements AutoCloseable {
     private void run(PipelineRuntime runtime) {
         AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
         try (runtime) {
-            runtime.start(settings, dataDir, meters, ruleSets, cause -> {
-                failure.compareAndSet(null, cause);
-                signal.raise();
-            });
+            synchronized (starting) {
+                running = null;
+                runtime.start(settings, dataDir, meters, ruleSets, cause -> {
+                    failure.compareAndSet(null, cause);
+                    signal.raise();
+                });
+                running = runtime;
+            }
             deadLetterAdmin = runtime.deadLetterAdmin();
             statusCollector = runtime.statusCollector();
             barriers = runtime;
@@ -259,7 +268,14 @@ public final class Pipeline implements AutoCloseable {
 
     /** Has every lane take its rules from those settings, from the same transaction on. Nothing else is taken. */
     public void replaceRules(PipelineSettings next) {
-        ruleSets.replace(settings.rulesByLane(next));
+        Runnable replace = () -> ruleSets.replace(settings.rulesByLane(next));
+        synchronized (starting) {
+            if (running == null) {
+                replace.run();
+            } else {
+                running.replaceRules(settings, ruleSets, replace);
+            }
+        }
     }
 
     public List<LaneFigures> figures() {

@@ -30,6 +30,11 @@ interface PipelineRuntime extends AutoCloseable, DeliveryBarrier.Source {
     /** That of the lanes that run now. */
     StatusCollector statusCollector();
 
+    /** Runs what replaces the rule sets, and follows that. Any thread may call it once it has started. */
+    default void replaceRules(PipelineSettings settings, RuleSetVersions ruleSets, Runnable replace) {
+        replace.run();
+    }
+
     default Resyncs resyncs() {
         return Resyncs.NONE;
     }

@@ -1,5 +1,6 @@
 package io.millrace.engine.write;
 
+import io.millrace.engine.api.Op;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.sql.TableName;
 import java.time.Duration;
@@ -37,8 +38,8 @@ public interface TrackedRule {
     /** Whether what it writes may depend on one of those columns, named in lower case. One may be new, or dropped. */
     boolean shows(Set<String> columns);
 
-    /** Whether its {@code ops} include {@code snapshot}. */
-    boolean takesSnapshot();
+    /** Whether its {@code ops} include that one. */
+    boolean takes(Op op);
 
     /** Whether it is a mirror into sets or sorted sets. */
     boolean hasMembers();

@@ -1,0 +1,78 @@
+package io.millrace.engine.resync;
+
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.write.TrackedRule;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The editions that the index knows. An id is never used twice. Whoever holds the index's lock owns it. */
+final class Editions {
+    private static final String STATE = "edition";
+    private static final String LAST_ID = "last edition";
+
+    private final IndexFile file;
+    private final Map<Integer, Edition> byId = new TreeMap<>();
+    private final Map<String, Edition> mirrors = new HashMap<>();
+    private int lastId;
+
+    Editions(IndexFile file) {
+        this.file = file;
+        file.states(STATE).values().stream().map(Edition::read).forEach(edition -> byId.put(edition.id, edition));
+        file.states(LAST_ID).values().forEach(stored -> lastId = stored.i32());
+        nameMirrors();
+    }
+
+    /** Follows a change of names or states. */
+    void nameMirrors() {
+        mirrors.clear();
+        all().filter(edition -> edition.isMirror() && edition.isInForce())
+                .forEach(edition -> mirrors.put(edition.name, edition));
+    }
+
+    Stream<Edition> all() {
+        return List.copyOf(byId.values()).stream();
+    }
+
+    @Nullable
+    Edition get(int id) {
+        return byId.get(id);
+    }
+
+    List<Edition> retired() {
+        return byId.values().stream()
+                .filter(edition -> edition.state == Edition.State.RETIRED)
+                .toList();
+    }
+
+    /** False for an index that is new. */
+    boolean hasHadAny() {
+        return lastId > 0;
+    }
+
+    /** The one in force. */
+    @Nullable
+    Edition mirror(String name) {
+        return mirrors.get(name);
+    }
+
+    Edition add(TrackedRule rule) {
+        Edition edition = new Edition(++lastId, rule);
+        byId.put(edition.id, edition);
+        file.putState(LAST_ID, "", new ByteWriter(Integer.BYTES).putInt(lastId));
+        return edition;
+    }
+
+    void save(Edition edition) {
+        file.putState(STATE, String.valueOf(edition.id), edition.toBytes());
+    }
+
+    /** Rows may go on naming it, which means nothing. */
+    void remove(Edition edition) {
+        byId.remove(edition.id);
+        file.removeState(STATE, String.valueOf(edition.id));
+    }
+}

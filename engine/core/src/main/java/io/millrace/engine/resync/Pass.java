@@ -1,0 +1,119 @@
+package io.millrace.engine.resync;
+
+import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.source.TableSnapshot;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A resync of one whole table: a sweep over the rows that the index has, and then a fill, which reads the table for the
+ * others. A further cause adds to it, and begins again what it must. Whoever holds the index's lock owns it.
+ */
+final class Pass {
+    static final long UNKNOWN = -1;
+
+    private static final byte[] START = {};
+
+    String cause = "";
+
+    /** Whether the sweep has yet to be finished and delivered. */
+    boolean sweeps;
+
+    /** Whether it reads every row, since any may be gone or changed. */
+    boolean verifies;
+
+    /** Whether the table was emptied. */
+    boolean empties;
+
+    /** The rules, by name, that get each of their rows in the sweep. */
+    final Set<String> rewritten = new TreeSet<>();
+
+    boolean fills;
+
+    /** The rules that get every row in the fill. */
+    final Set<String> filled = new TreeSet<>();
+
+    /** The mirrors that may have keys of rows that the index lacks. Unless they are filled, they only replace those. */
+    final Set<String> adopted = new TreeSet<>();
+
+    /** Whether a fill that has begun must begin again. */
+    boolean fillsAnew;
+
+    /** The key of the last row whose writes the lanes have. A restart goes on from here. */
+    byte[] deliveredKey = START;
+
+    // The rest is not stored.
+
+    /** The key of the last row that the sweep has dealt with. */
+    byte[] sweptKey = START;
+
+    /** Whether it has dealt with all. */
+    boolean swept;
+
+    /** How often the sweep has begun. */
+    int round;
+
+    long rows;
+    long rowsAtStart;
+    long startedNs;
+
+    /** Once all else is done, the last task that it may have made. */
+    long lastTask = UNKNOWN;
+
+    @Nullable
+    TableSnapshot fill;
+
+    /** How many entries the journal had when the fill had ended; 0 before. */
+    long filledEntries;
+
+    void sweepAgain() {
+        sweeps = true;
+        swept = false;
+        deliveredKey = START;
+        sweptKey = START;
+        rows = 0;
+        startedNs = 0;
+        round++;
+    }
+
+    void fillAgain() {
+        fills = true;
+        fillsAnew = true;
+        fill = null;
+        filledEntries = 0;
+    }
+
+    void endFill() {
+        fills = false;
+        fill = null;
+        filled.clear();
+        adopted.clear();
+        lastTask = UNKNOWN;
+    }
+
+    void write(ByteWriter out) {
+        out.putString(cause);
+        Stream.of(sweeps, verifies, empties, fills, fillsAnew).forEach(flag -> Packing.putFlag(out, flag));
+        Stream.of(rewritten, filled, adopted).forEach(names -> Packing.putNames(out, names));
+        Packing.putBytes(out, deliveredKey);
+    }
+
+    static Pass read(ByteReader in) {
+        Pass pass = new Pass();
+        pass.cause = in.string();
+        pass.sweeps = Packing.flag(in);
+        pass.verifies = Packing.flag(in);
+        pass.empties = Packing.flag(in);
+        pass.fills = Packing.flag(in);
+        pass.fillsAnew = Packing.flag(in);
+        pass.rewritten.addAll(Packing.names(in));
+        pass.filled.addAll(Packing.names(in));
+        pass.adopted.addAll(Packing.names(in));
+        pass.deliveredKey = Packing.bytes(in);
+        pass.sweptKey = pass.deliveredKey;
+        return pass;
+    }
+}

@@ -1,0 +1,42 @@
+package io.millrace.engine.resync;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Tells when the sinks have the resyncs that follow from what was journalled when it was made. One thread owns it. */
+final class ResyncBarrier {
+    /** A task makes others, two deep for each level of a cascade. Under a steady load the queues need never be empty. */
+    private static final int MAX_ROUNDS = 40;
+
+    private final Map<String, Long> entries = new HashMap<>();
+    private long lastTask = -1;
+    private int rounds;
+
+    ResyncBarrier(List<ResyncSource> sources) {
+        sources.forEach(source -> entries.put(source.name(), source.journal().committedSequence()));
+    }
+
+    boolean isPassed(RowIndex index) {
+        boolean due = !index.passes().isEmpty()
+                || !index.editions.retired().isEmpty()
+                || index.editions.all().anyMatch(edition -> edition.isInForce() && !edition.needs.isEmpty())
+                || entries.entrySet().stream()
+                        .anyMatch(end -> index.indexer(end.getKey()).entry() < end.getValue()
+                                || index.surveys.isDue(end.getKey())
+                                || !index.tasks.isEmpty(end.getKey(), TaskQueues.BLOCKED));
+        if (due) {
+            return false;
+        }
+        long first = entries.keySet().stream()
+                .mapToLong(source -> Math.min(
+                        index.tasks.first(source, TaskQueues.READY), index.tasks.first(source, TaskQueues.RECLAIMS)))
+                .min()
+                .orElse(Long.MAX_VALUE);
+        if (first > lastTask) {
+            lastTask = index.tasks.last();
+            rounds++;
+        }
+        return first == Long.MAX_VALUE || rounds > MAX_ROUNDS;
+    }
+}

@@ -1,0 +1,84 @@
+package io.millrace.engine.resync;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.engine.journal.RetentionHold;
+import java.time.Clock;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The open row index, and its parts. All of it is dropped after a failure. Whoever holds its lock owns it. */
+final class RowIndex implements AutoCloseable {
+    final IndexFile file;
+    final Layouts layouts;
+    final RowStore rows;
+    final TaskQueues tasks;
+    final Editions editions;
+    final TrackedTables tables;
+    final Holders holders;
+    final RowUpdates updates;
+    final Cascades cascades;
+    final Causes causes;
+    final Surveys surveys;
+    final RuleChanges ruleChanges;
+
+    private final Map<String, Indexer> indexers = new LinkedHashMap<>();
+
+    /** It closes the file. No edition has its rule before {@link RuleChanges#apply}. */
+    RowIndex(IndexFile file, Map<ResyncSource, RetentionHold> sources, Clock clock) {
+        this.file = file;
+        layouts = new Layouts(file);
+        rows = new RowStore(file, layouts);
+        tasks = new TaskQueues(file, layouts, clock);
+        editions = new Editions(file);
+        tables = new TrackedTables(file, editions);
+        holders = new Holders(rows, editions, tables);
+        updates = new RowUpdates(this);
+        cascades = new Cascades(this);
+        causes = new Causes(this);
+        surveys = new Surveys(this);
+        ruleChanges = new RuleChanges(this);
+        sources.forEach((source, hold) -> indexers.put(source.name(), new Indexer(this, source, hold)));
+    }
+
+    Indexer indexer(String source) {
+        return requireNonNull(indexers.get(source));
+    }
+
+    Collection<Indexer> indexers() {
+        return indexers.values();
+    }
+
+    /** False for one that has left the configuration, whose rows are left as they are. */
+    boolean hasSource(String source) {
+        return indexers.containsKey(source);
+    }
+
+    boolean hasSeveralSources() {
+        return indexers.size() > 1;
+    }
+
+    /** The tables of the present sources that have a pass. */
+    List<TrackedTable> passes() {
+        return tables.withPass().stream()
+                .filter(table -> hasSource(table.source))
+                .toList();
+    }
+
+    /** Makes all of it durable, each journal's place with the rest. */
+    void commit() {
+        tables.saveChanged();
+        indexers.values().forEach(Indexer::savePlace);
+        file.commit();
+        indexers.values().forEach(Indexer::committed);
+    }
+
+    /** Drops what was not committed. */
+    @Override
+    public void close() {
+        indexers.values().forEach(Indexer::close);
+        file.close();
+    }
+}

@@ -1,0 +1,232 @@
+package io.millrace.engine.resync;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.TrackedRule;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Compares the rules with the editions that the index knows, and starts what each difference needs. Whoever holds the index's lock owns it. */
+final class RuleChanges {
+    private static final String ADDED = "a new rule";
+    private static final String EDITED = "an edit of the rule";
+    private static final String NEW_INDEX = "a new row index";
+
+    private final RowIndex index;
+    private final Editions editions;
+
+    private record Slot(String name, int entry) {}
+
+    RuleChanges(RowIndex index) {
+        this.index = index;
+        editions = index.editions;
+    }
+
+    /**
+     * Puts each sink's rules in force.
+     *
+     * @param unknownPast whether they may have run before the index was made
+     * @return whether a lane may give a change that the index has read to a rule that is new to it
+     */
+    boolean apply(Map<String, Rules> bySink, boolean unknownPast) {
+        editions.all().filter(edition -> !bySink.containsKey(edition.sink)).forEach(this::forget);
+        Map<Slot, Edition> unmatched = new HashMap<>();
+        editions.all()
+                .filter(Edition::isInForce)
+                .forEach(edition -> unmatched.put(new Slot(edition.name, edition.entry), edition));
+        List<Edition> rewritten = new ArrayList<>();
+        Map<TrackedRule, Rules.Locator> fresh = new LinkedHashMap<>();
+        for (Rules rules : bySink.values()) {
+            Rules.Locator locator = rules.newLocator();
+            for (TrackedRule rule : rules.tracked()) {
+                Slot slot = new Slot(rule.name(), rule.entry());
+                Edition known = unmatched.get(slot);
+                if (known != null && isEditionOf(known, rule)) {
+                    unmatched.remove(slot);
+                    keep(known, rule, locator, rewritten);
+                } else {
+                    fresh.put(rule, locator);
+                }
+            }
+        }
+        List<Edition> added = new ArrayList<>();
+        fresh.forEach((rule, locator) -> {
+            Edition renamed = unmatched.values().stream()
+                    .filter(known -> known.isMirror() && isEditionOf(known, rule))
+                    .findFirst()
+                    .orElse(null);
+            if (renamed != null) {
+                unmatched.remove(new Slot(renamed.name, renamed.entry));
+                rename(renamed, rule.name());
+                keep(renamed, rule, locator, rewritten);
+            } else {
+                Edition edition = editions.add(rule);
+                edition.bind(rule, locator);
+                added.add(edition);
+            }
+        });
+        unmatched.values().forEach(this::takeOutOfForce);
+        editions.nameMirrors();
+        editions.all()
+                .filter(edition -> !edition.isInForce())
+                .forEach(edition -> bindFormer(edition, requireNonNull(bySink.get(edition.sink))));
+        index.tables.revise();
+        added.forEach(edition -> begin(edition, unknownPast));
+        rewritten.forEach(edition -> index.causes.rewrite(edition, EDITED));
+        if (!added.isEmpty() || !unmatched.isEmpty()) {
+            reviseTables(added);
+        }
+        return !added.isEmpty() || !unmatched.isEmpty();
+    }
+
+    private static boolean isEditionOf(Edition known, TrackedRule rule) {
+        return known.sink.equals(rule.sink())
+                && known.kind == rule.kind()
+                && known.definition.equals(rule.definition());
+    }
+
+    private void keep(Edition edition, TrackedRule rule, Rules.Locator locator, List<Edition> rewritten) {
+        edition.bind(rule, locator);
+        edition.needs.keySet().removeIf(source -> !index.hasSource(source));
+        if (!edition.content.equals(rule.content())) {
+            edition.content = rule.content();
+            editions.save(edition);
+            if (edition.isMirror()) {
+                rewritten.add(edition);
+            }
+        }
+    }
+
+    private void rename(Edition edition, String name) {
+        for (TrackedTable table : index.tables.withPass()) {
+            Pass pass = requireNonNull(table.pass);
+            for (Set<String> names : List.of(pass.rewritten, pass.filled, pass.adopted)) {
+                if (names.remove(edition.name)) {
+                    names.add(name);
+                    table.changed = true;
+                    if (pass.fills) {
+                        pass.fillAgain();
+                    }
+                }
+            }
+        }
+        edition.name = name;
+        editions.save(edition);
+    }
+
+    private void takeOutOfForce(Edition edition) {
+        if (!edition.isMirror()) {
+            forget(edition);
+            return;
+        }
+        edition.state = Edition.State.REMOVED;
+        index.indexers()
+                .forEach(indexer -> edition.lastEntries.put(
+                        indexer.source.name(), indexer.source.journal().committedSequence()));
+        editions.save(edition);
+    }
+
+    private static void bindFormer(Edition edition, Rules ofSink) {
+        Rules former = ofSink.former(edition.name, edition.definition);
+        edition.bind(former.tracked().get(0), former.newLocator());
+    }
+
+    private void begin(Edition edition, boolean unknownPast) {
+        List<Edition> earlier = edition.isMirror()
+                ? editions.all()
+                        .filter(other -> !other.isInForce() && other.name.equals(edition.name))
+                        .toList()
+                : List.of();
+        String cause = unknownPast ? NEW_INDEX : earlier.isEmpty() ? ADDED : EDITED;
+        for (Edition former : earlier) {
+            // Keys that the earlier edition was still to adopt can no longer be found.
+            boolean adopting = former.needs.containsValue(Edition.Need.ADOPTION)
+                    || index.tables.withPass().stream()
+                            .anyMatch(
+                                    table -> requireNonNull(table.pass).adopted.contains(former.name));
+            edition.auditCause = adopting ? "an edit before the row index had read its tables" : former.auditCause;
+            former.needs.forEach((source, need) -> index.causes.need(edition, source, need, cause));
+            retire(former, cause);
+        }
+        for (Indexer indexer : index.indexers()) {
+            String source = indexer.source.name();
+            if (unknownPast) {
+                index.causes.need(edition, source, Edition.Need.UNDECIDED, cause);
+            } else if (earlier.isEmpty() || !edition.expires()) {
+                index.causes.need(edition, source, Edition.Need.FILL, cause);
+            }
+        }
+        if (!edition.isMirror()) {
+            // The index's rows may lack the columns that it reads.
+            index.tables
+                    .of(edition)
+                    .filter(table -> index.hasSource(table.source))
+                    .forEach(table -> {
+                        table.complete = false;
+                        table.changed = true;
+                        index.causes.verify(table, cause);
+                    });
+        } else if (!earlier.isEmpty()) {
+            index.causes.rewrite(edition, cause);
+        }
+        editions.save(edition);
+    }
+
+    /** Has the mirror's keys removed. */
+    void retire(Edition former, String cause) {
+        former.state = Edition.State.RETIRED;
+        former.cause = cause;
+        former.needs.clear();
+        editions.save(former);
+        index.tables
+                .of(former)
+                .filter(table -> index.hasSource(table.source))
+                .forEach(table -> index.causes.sweep(table, cause));
+    }
+
+    /** Follows the removal of a retired mirror's last key. */
+    void finish(Edition former) {
+        forget(former);
+        index.tables.revise();
+        reviseTables(List.of());
+        Edition successor = editions.mirror(former.name);
+        // A key of the former shape may have stood in its way.
+        if (successor != null && !successor.failure.isEmpty()) {
+            index.causes.rewrite(successor, former.cause);
+        }
+    }
+
+    private void forget(Edition edition) {
+        editions.remove(edition);
+        index.tasks.removeAll(edition.id);
+    }
+
+    /** Links the rows of mirrors that have come to share keys, and drops the rows that nothing needs. */
+    void reviseTables(List<Edition> added) {
+        for (TrackedTable table : index.tables.all()) {
+            TableUse use = index.tables.use(table);
+            if (table.layoutId == 0 || !index.hasSource(table.source)) {
+                continue;
+            }
+            Set<Integer> linked = use.projection(index.layouts.of(table.layoutId)).linked().stream()
+                    .map(mirror -> mirror.id)
+                    .collect(Collectors.toSet());
+            boolean unlinked = use.mirrors.stream()
+                    .anyMatch(mirror ->
+                            linked.contains(mirror.id) && !table.linked.contains(mirror.id) && !added.contains(mirror));
+            if (unlinked || !use.isIndexed()) {
+                index.causes.sweep(table, table.pass == null ? EDITED : table.pass.cause);
+            }
+            table.linked.clear();
+            table.linked.addAll(linked);
+            table.complete &= use.needsEveryRow;
+            table.changed = true;
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package io.millrace.engine.resync;
+
+import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.write.Holding;
+import io.millrace.engine.write.MirrorKeeper;
+import io.millrace.engine.write.Write;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** The row index, as the lanes of one sink use it. Any thread may call it. */
+final class SinkMirrors implements MirrorKeeper {
+    private final String sink;
+    private final PipelineResyncs resyncs;
+
+    SinkMirrors(String sink, PipelineResyncs resyncs) {
+        this.sink = sink;
+        this.resyncs = resyncs;
+    }
+
+    @Override
+    public boolean readsTables() {
+        return true;
+    }
+
+    @Override
+    public void rewriteAll(String cause) {
+        changeMirrors(mirror -> true, (index, mirror) -> {
+            index.causes.rewrite(mirror, cause);
+            resyncs.noteRewriting(sink);
+        });
+    }
+
+    @Override
+    public boolean isRewriting() {
+        return resyncs.isRewriting(sink);
+    }
+
+    @Override
+    public void rewrite(String rule, String cause) {
+        changeMirrors(mirror -> mirror.name.equals(rule), (index, mirror) -> index.causes.rewrite(mirror, cause));
+    }
+
+    @Override
+    public void requireAudit(String cause) {
+        changeMirrors(mirror -> true, (index, mirror) -> {
+            mirror.auditCause = cause;
+            index.editions.save(mirror);
+        });
+    }
+
+    /** The index must first have every row that the lane has passed, or it would not know which the mirrors hold. */
+    private void changeMirrors(Predicate<Edition> which, BiConsumer<RowIndex, Edition> change) {
+        SharedIndex shared = resyncs.started();
+        if (shared != null) {
+            shared.catchUp();
+            shared.run(index -> {
+                index.editions
+                        .all()
+                        .filter(edition -> edition.isMirror() && edition.isInForce() && edition.sink.equals(sink))
+                        .filter(which)
+                        .forEach(mirror -> change.accept(index, mirror));
+                index.commit();
+            });
+            resyncs.hurry();
+        }
+    }
+
+    @Override
+    public void failed(String rule, String reason) {
+        resyncs.noteFailure(rule, reason);
+    }
+
+    @Override
+    public boolean isHeld(Write removal) {
+        SharedIndex shared = resyncs.started();
+        ChangeView change = removal.change();
+        if (shared == null
+                || !change.hasRows()
+                || !resyncs.mayShare(removal.rule(), change.rows().layout())) {
+            return false;
+        }
+        Holding member = Holding.of(sink, removal);
+        shared.catchUp();
+        return shared.get(index -> index.holders.of(member, null) != null);
+    }
+
+    @Override
+    public void forEachMember(Write member, Consumer<Write> adds) {
+        SharedIndex shared = resyncs.started();
+        if (shared != null) {
+            shared.catchUp();
+            shared.run(index -> index.holders.forEachMember(Holding.of(sink, member), adds));
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package io.millrace.engine.resync;
+
+import java.time.Clock;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses one source's next step, and follows its steps until the lanes have them. Whoever holds the index's lock owns it. */
+final class SourceSteps {
+    private record Undelivered(PageTurns.Written page, Runnable onDelivered) {}
+
+    final RowIndex index;
+
+    private final String source;
+    private final ResyncLanes lanes;
+    private final TaskSteps tasks;
+    private final PassSteps passes;
+    private final Deque<Undelivered> undelivered = new ArrayDeque<>();
+    private int tasksInARow;
+
+    SourceSteps(RowIndex index, ResyncSource source, ResyncLanes lanes, Clock clock) {
+        this.index = index;
+        this.source = source.name();
+        this.lanes = lanes;
+        tasks = new TaskSteps(index, this.source, lanes);
+        passes = new PassSteps(index, source, clock);
+    }
+
+    /** Does what needs no page, and tells whether there was any. */
+    boolean tidy(long nowNs) {
+        while (!undelivered.isEmpty()) {
+            PageTurns.Written page = undelivered.getFirst().page;
+            if (lanes.deliveredVersion(source, page.sinks()::contains) < page.lastVersion()) {
+                break;
+            }
+            undelivered.removeFirst().onDelivered.run();
+        }
+        tasks.unblock(nowNs);
+        boolean reclaimed = tasks.reclaim();
+        return passes.advance(nowNs) || reclaimed;
+    }
+
+    /** Whether anything is under way or waits. */
+    boolean isBusy() {
+        return !undelivered.isEmpty()
+                || !index.editions.retired().isEmpty()
+                || !index.tables.withPass().isEmpty()
+                || !index.tasks.isEmpty(source, TaskQueues.READY);
+    }
+
+    /** Tasks come first, since a cascade must not wait for a large table. The index must be at the journal's end. */
+    @Nullable
+    Step next(int limit, long nowNs) {
+        Step step = tasksInARow > 0 && tasks.hasFewReady(limit) ? ofTable(limit, nowNs) : null;
+        if (step == null) {
+            step = tasks.ofReady(limit, nowNs);
+            if (step != null) {
+                tasksInARow++;
+                return step;
+            }
+            step = ofTable(limit, nowNs);
+        }
+        tasksInARow = 0;
+        return step;
+    }
+
+    private @Nullable Step ofTable(int limit, long nowNs) {
+        Step step = tasks.ofRetired(limit, nowNs);
+        return step != null ? step : passes.ofSweep(limit, nowNs);
+    }
+
+    void settled(Step step, PageTurns.Written page) {
+        undelivered.add(new Undelivered(page, step.onDelivered()));
+    }
+}
