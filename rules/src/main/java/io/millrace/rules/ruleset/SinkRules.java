@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 import io.millrace.engine.api.Op;
 import io.millrace.engine.change.Aim;
 import io.millrace.engine.output.Output;
+import io.millrace.engine.output.Shape;
+import io.millrace.engine.position.SourceKind;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.write.Effect;
@@ -126,6 +128,16 @@ final class SinkRules implements Rules {
     public boolean takesSnapshot(String source, String db, String table) {
         return naming(source, db + "." + table).stream()
                 .anyMatch(rule -> rule.spec.ops().contains(Op.SNAPSHOT));
+    }
+
+    @Override
+    public boolean dependsOnHistory(String source) {
+        return written.stream()
+                .map(rule -> rule.spec)
+                .filter(spec -> spec.source() == null
+                        ? SourceKind.of(source) != SourceKind.DERIVED
+                        : source.equals(spec.source()))
+                .anyMatch(spec -> !spec.output().mirror() && spec.output().as() != Shape.INVALIDATE);
     }
 
     @Override

@@ -1,7 +1,5 @@
 package io.millrace.sinks.redis;
 
-import static java.util.Objects.requireNonNull;
-
 import io.lettuce.core.cluster.SlotHash;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.Outcome;
@@ -14,14 +12,16 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Commits to a Redis Cluster, where only one hash slot can change atomically. Each slot has its own progress key and
  * takes its part of a batch in one script. One thread at a time owns it.
  */
-final class ClusterCommitter implements Committer {
+final class ClusterCommitter implements ProgressStore {
     private static final int SLOTS = SlotHash.SLOT_COUNT;
 
     private final ClusterServers servers;
@@ -30,6 +30,7 @@ final class ClusterCommitter implements Committer {
     private final StoredProgress[] slots = new StoredProgress[SLOTS];
     private final SlotRotation rotation = new SlotRotation();
     private final DataLossCheck dataLoss;
+    private final EvictionWatch watch;
 
     /** The end of the last batch that every slot has its part of. */
     private Progress committed = Progress.NONE;
@@ -37,7 +38,8 @@ final class ClusterCommitter implements Committer {
     private volatile Progress earliest = Progress.NONE;
     private boolean slotsMissing;
 
-    ClusterCommitter(ClusterServers servers, OwnKeys keys, String instance) {
+    ClusterCommitter(ClusterServers servers, OwnKeys keys, String instance, EvictionWatch watch) {
+        this.watch = watch;
         this.servers = servers;
         dataLoss = new DataLossCheck(servers, rotation);
         progressKey = keys.progress();
@@ -45,27 +47,50 @@ final class ClusterCommitter implements Committer {
     }
 
     @Override
-    public Progress open() {
+    public Progress open(EvictedProgress evicted) {
         servers.takeReplaced();
-        fence.acquire();
+        fence.acquire(watch.hasEvicted());
+        StoredProgress[] found = readAll();
+        IntFunction<Progress> remembered = slot -> evicted.isFirstOpen() ? evicted.stored() : slots[slot].progress();
+        Map<Integer, Progress> standIns = evicted.ofSlots(
+                slot -> !found[slot].exists(),
+                slot -> unlessNone(found[slot].progress()),
+                slot -> unlessNone(remembered.apply(slot)),
+                ProgressOrder::earlier);
+        System.arraycopy(found, 0, slots, 0, SLOTS);
+        assumeEvicted(standIns);
+        slotsMissing = Arrays.stream(slots).anyMatch(slot -> !slot.exists() && !slot.isEvicted());
+        findEarliest();
+        committed = earliest;
+        dataLoss.restart();
+        return earliest;
+    }
+
+    /** In steps, so that only distinct values are held. */
+    private StoredProgress[] readAll() {
+        StoredProgress[] found = new StoredProgress[SLOTS];
         Map<String, StoredProgress> parsed = new HashMap<>();
-        // In steps, so that only distinct values are held.
         for (int from = 0; from < SLOTS; from += 1024) {
             List<Object> replies =
                     get(IntStream.range(from, from + 1024).boxed().toList());
             for (int i = 0; i < replies.size(); i++) {
                 Object reply = replies.get(i);
                 String key = key(from + i);
-                slots[from + i] = reply instanceof byte[]
+                found[from + i] = reply instanceof byte[]
                         ? parsed.computeIfAbsent(Replies.text(reply), text -> StoredProgress.parse(text, key))
                         : StoredProgress.parse(servers, key, reply);
             }
         }
-        slotsMissing = Arrays.stream(slots).anyMatch(slot -> !slot.exists());
-        findEarliest();
-        committed = earliest;
-        dataLoss.restart();
-        return earliest;
+        return found;
+    }
+
+    private static @Nullable Progress unlessNone(Progress progress) {
+        return progress.equals(Progress.NONE) ? null : progress;
+    }
+
+    private void assumeEvicted(Map<Integer, Progress> bySlot) {
+        IdentityHashMap<Progress, StoredProgress> values = new IdentityHashMap<>();
+        bySlot.forEach((slot, progress) -> slots[slot] = values.computeIfAbsent(progress, StoredProgress::evicted));
     }
 
     @Override
@@ -121,14 +146,24 @@ final class ClusterCommitter implements Committer {
         return true;
     }
 
+    /** Whether those slots hold what was stored, or have had it evicted. */
     private boolean areStored(List<Integer> samples) {
         List<Object> replies = get(samples);
-        return IntStream.range(0, samples.size()).allMatch(i -> {
+        Map<Integer, Progress> missing = new HashMap<>();
+        for (int i = 0; i < samples.size(); i++) {
             int slot = samples.get(i);
-            return StoredProgress.parse(servers, key(slot), replies.get(i))
-                    .text()
-                    .equals(slots[slot].text());
-        });
+            StoredProgress found = StoredProgress.parse(servers, key(slot), replies.get(i));
+            if (!found.exists() && slots[slot].hasProgress()) {
+                missing.put(slot, slots[slot].progress());
+            } else if (!found.text().equals(slots[slot].text())) {
+                return false;
+            }
+        }
+        if (!watch.confirms(List.copyOf(missing.keySet()))) {
+            return false;
+        }
+        assumeEvicted(missing);
+        return true;
     }
 
     private Outcome store(Map<Integer, SlotBatch> parts, Progress progress, boolean idle) {
@@ -137,25 +172,36 @@ final class ClusterCommitter implements Committer {
         Map<Progress, StoredProgress> values = new HashMap<>();
         IdentityHashMap<StoredProgress, StoredProgress> successors = new IdentityHashMap<>();
         List<SlotBatch> sent = new ArrayList<>();
-        List<Request> requests = new ArrayList<>();
+        List<StoredProgress> nexts = new ArrayList<>();
         for (SlotBatch part : parts.values()) {
             StoredProgress own = slots[part.slot()];
             StoredProgress next = successors.computeIfAbsent(
                     own, old -> values.computeIfAbsent(ProgressOrder.advanced(old.progress(), progress), fence::next));
             if (!part.writes().isEmpty() || !own.exists() || !next.progress().equals(own.progress())) {
-                String key = key(part.slot());
                 sent.add(part);
-                requests.add(CommitScript.request(
-                        part.slot(),
-                        part.writes(),
-                        List.of(new CommitScript.Swap(key, own, next).guard()),
-                        part.unusedKey(this::key)));
+                nexts.add(next);
             }
         }
-        return SlotBatch.outcome(servers, sent, servers.run(requests), idle, stored -> {
-            int slot = sent.get(stored).slot();
-            slots[slot] = requireNonNull(successors.get(slots[slot]));
-        });
+        List<Object> replies = SlotBatch.run(
+                servers,
+                sent,
+                i -> request(sent.get(i), nexts.get(i)),
+                diverged -> watch.evictsAnyKey() && areStored(diverged));
+        return SlotBatch.outcome(
+                servers, sent, replies, idle, i -> slots[sent.get(i).slot()] = nexts.get(i));
+    }
+
+    private Request request(SlotBatch part, StoredProgress next) {
+        CommitScript.Swap swap = new CommitScript.Swap(key(part.slot()), slots[part.slot()], next);
+        return CommitScript.request(part.slot(), part.writes(), List.of(swap.guard()), part.unusedKey(this::key));
+    }
+
+    @Override
+    public Progress earliestKept() {
+        return distinctProgress()
+                .filter(progress -> !progress.equals(Progress.NONE))
+                .reduce(ProgressOrder::earlier)
+                .orElse(Progress.NONE);
     }
 
     @Override

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Commits a worker's batches to a Redis Cluster. Each hash slot has a {@link SlotMark} for each partition, and takes its
  * part of a batch in one script, if those that the part advances are as expected. One thread at a time owns it.
  */
-final class ClusterPartitionCommitter implements Committer {
+final class ClusterPartitionCommitter implements ProgressStore {
 
     /** The marks that one slot gets with its part, by field. */
     private record Step(SlotBatch part, Map<Integer, SlotMark> marks) {}
@@ -34,6 +34,7 @@ final class ClusterPartitionCommitter implements Committer {
     private final SlotMarks slots;
     private final SlotRotation rotation = new SlotRotation();
     private final DataLossCheck dataLoss;
+    private final EvictionWatch watch;
     private long stamp = UUID.randomUUID().getLeastSignificantBits();
 
     /** The end of the last batch that every slot has its part of. */
@@ -41,7 +42,9 @@ final class ClusterPartitionCommitter implements Committer {
 
     private volatile Progress earliest = Progress.NONE;
 
-    ClusterPartitionCommitter(ClusterServers servers, OwnKeys keys, String instance, Set<String> owned) {
+    ClusterPartitionCommitter(
+            ClusterServers servers, OwnKeys keys, String instance, Set<String> owned, EvictionWatch watch) {
+        this.watch = watch;
         this.servers = servers;
         dataLoss = new DataLossCheck(servers, rotation);
         partitions = owned.stream().sorted().toList();
@@ -52,15 +55,20 @@ final class ClusterPartitionCommitter implements Committer {
                 servers,
                 keys.partitions(),
                 Stream.concat(partitions.stream(), Stream.of("worker:" + StoredProgress.encoded(instance)))
-                        .toList());
+                        .toList(),
+                watch);
     }
 
     @Override
-    public Progress open() {
+    public Progress open(EvictedProgress evicted) {
         servers.takeReplaced();
-        slots.read();
+        slots.read(evicted);
         // Second, since another worker stores a checkpoint before any slot reaches it.
         checkpoints.forEach(each -> each.read(servers));
+        if (watch.evictsAnyKey() || watch.hasEvicted()) {
+            checkpoints.forEach(
+                    each -> List.of(evicted.known(), evicted.stored()).forEach(each::assume));
+        }
         earliest = find(PartitionCheckpoints::reachedBy);
         committed = earliest;
         dataLoss.restart();
@@ -182,8 +190,13 @@ final class ClusterPartitionCommitter implements Committer {
     }
 
     private Outcome store(List<Step> steps, boolean idle) {
-        List<Object> replies = servers.run(steps.stream().map(this::request).toList());
-        return SlotBatch.outcome(servers, steps.stream().map(Step::part).toList(), replies, idle, stored -> {
+        List<SlotBatch> parts = steps.stream().map(Step::part).toList();
+        List<Object> replies = SlotBatch.run(
+                servers,
+                parts,
+                i -> request(steps.get(i)),
+                diverged -> watch.evictsAnyKey() && slots.areStored(diverged));
+        return SlotBatch.outcome(servers, parts, replies, idle, stored -> {
             Step step = steps.get(stored);
             step.marks().forEach((field, mark) -> slots.set(field, step.part().slot(), mark));
         });

@@ -103,8 +103,8 @@ final class ClusterServers implements Servers {
         }
     }
 
-    /** One slot of each primary. */
-    Collection<Integer> slotOfEachPrimary() {
+    @Override
+    public Collection<Integer> slotOfEachPrimary() {
         return firstSlots.values();
     }
 

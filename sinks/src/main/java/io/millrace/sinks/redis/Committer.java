@@ -6,9 +6,7 @@ import io.millrace.engine.write.Write;
 import java.util.List;
 
 /** A way to commit batches with their progress: the blocking side of a {@link LaneSink}. */
-sealed interface Committer permits SingleCommitter, ClusterCommitter, PartitionCommitter, ClusterPartitionCommitter {
-    Progress open();
-
+sealed interface Committer permits ProgressStore, EvictionAwareCommitter {
     Outcome commit(List<Write> writes, Progress progress);
 
     /** Stores writes if the progress is the expected one, whatever it has taken, and takes it past no new change. */

@@ -57,11 +57,23 @@ final class PartitionCheckpoints {
         });
     }
 
+    /** Adds a place that the hash may have held before it was evicted. Like any, it counts only if the slots have reached it. */
+    void assume(Progress progress) {
+        SourceProgress place = progress.of(partition);
+        if (place != null) {
+            byField.putIfAbsent(fieldOf(place), place);
+        }
+    }
+
+    private static String fieldOf(SourceProgress place) {
+        return place.journalId() + ":" + place.version();
+    }
+
     /** The requests that store where the next batch ends, and drop what is no longer needed. */
     List<Request> add(SourceProgress next, @Nullable SourceProgress committed) {
         List<Request> requests = new ArrayList<>();
         String[] needless = needless(next, committed).toArray(String[]::new);
-        String field = next.journalId() + ":" + next.version();
+        String field = fieldOf(next);
         long nowNs = System.nanoTime();
         if (byField.put(field, next) == null && nowNs - keptNs < KEEP_NS) {
             passing.add(field);

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * Commits a worker's batches to one primary, with a progress key for each partition. Nobody holds a partition: whoever
  * expects its stored value may replace it. One thread at a time owns it.
  */
-final class PartitionCommitter implements Committer {
+final class PartitionCommitter implements ProgressStore {
     private final SingleServer server;
     private final List<String> partitions;
 
@@ -28,10 +28,12 @@ final class PartitionCommitter implements Committer {
     private final String instance;
     private final String token = Long.toHexString(UUID.randomUUID().getLeastSignificantBits());
     private final Transactions transactions;
+    private final EvictionWatch watch;
     private long count;
     private volatile List<StoredProgress> expected;
 
-    PartitionCommitter(SingleServer server, OwnKeys names, String instance, Set<String> owned) {
+    PartitionCommitter(SingleServer server, OwnKeys names, String instance, Set<String> owned, EvictionWatch watch) {
+        this.watch = watch;
         this.server = server;
         this.instance = instance;
         partitions = owned.stream().sorted().toList();
@@ -46,13 +48,26 @@ final class PartitionCommitter implements Committer {
     }
 
     @Override
-    public Progress open() {
+    public Progress open(EvictedProgress evicted) {
         transactions.reverseFailed();
         List<Object> replies = server.link(0).call(resp -> keys.forEach(key -> resp.command("GET", key)));
         expected = IntStream.range(0, keys.size())
-                .mapToObj(i -> StoredProgress.parse(server, keys.get(i), replies.get(i)))
+                .mapToObj(i -> orEvicted(StoredProgress.parse(server, keys.get(i), replies.get(i)), i, evicted))
                 .toList();
         return resumePoint();
+    }
+
+    private StoredProgress orEvicted(StoredProgress found, int index, EvictedProgress evicted) {
+        if (found.exists() || index == partitions.size()) {
+            return found;
+        }
+        StoredProgress last = StoredProgress.evicted(evicted.stored().only(Set.of(partitions.get(index))));
+        return last.hasProgress() && evicted.claim(0) ? last : found;
+    }
+
+    /** A key that is expected to be missing would not show one. */
+    private boolean hidesFlush() {
+        return expected.stream().anyMatch(StoredProgress::isEvicted) && !watch.confirms(List.of(0));
     }
 
     @Override
@@ -80,6 +95,10 @@ final class PartitionCommitter implements Committer {
     }
 
     private Outcome store(List<Write> writes, List<StoredProgress> next) {
+        if (hidesFlush()) {
+            return Outcome.DIVERGED;
+        }
+        next.replaceAll(stored -> stored.isEvicted() ? fresh(stored.progress()) : stored);
         Outcome outcome = transactions.commit(writes, swaps(next));
         if (outcome instanceof Outcome.Done) {
             expected = next;
@@ -96,7 +115,9 @@ final class PartitionCommitter implements Committer {
     /** It writes nothing, so that a worker which has lost its partitions unawares does not disturb their new owner. */
     @Override
     public Outcome probe() {
-        return CommitScript.outcome(server, 0, List.of(), transactions.script(List.of(), swaps(expected)));
+        return hidesFlush()
+                ? Outcome.DIVERGED
+                : CommitScript.outcome(server, 0, List.of(), transactions.script(List.of(), swaps(expected)));
     }
 
     @Override

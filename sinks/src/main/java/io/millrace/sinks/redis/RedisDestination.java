@@ -17,6 +17,7 @@ import io.millrace.sinks.destination.SinkContext;
 import io.millrace.sinks.destination.SinkDefinition;
 import io.millrace.sinks.destination.SinkUse;
 import io.millrace.sinks.destination.StoredKeys;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -117,8 +118,12 @@ public final class RedisDestination extends Destination implements LeaseServer {
     @Override
     public LaneSink create(SinkContext context) {
         SinkUse use = context.use();
+        Path progressFile = context.progressFile();
         RedisLaneSink sink = new RedisLaneSink(
-                settings, new OwnKeys(use.pipeline(), use.sink(), context.lane()), context.instance());
+                settings,
+                new OwnKeys(use.pipeline(), use.sink(), context.lane()),
+                context.instance(),
+                progressFile.resolveSibling(progressFile.getFileName() + ".eviction"));
         SinkDictionary trained = context.dictionary();
         return trained == null ? sink : sink.keeping(trained, new DictionaryFile(context.dictionaryFile()));
     }

@@ -6,18 +6,21 @@ import io.millrace.engine.dictionary.DictionaryFile;
 import io.millrace.engine.dictionary.SinkDictionary;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.position.Progress;
+import io.millrace.engine.write.EvictingSink;
 import io.millrace.engine.write.FencedSink;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.ListingSink;
 import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.PartitionedSink;
+import io.millrace.engine.write.RecoverableSink;
 import io.millrace.engine.write.RouteStore;
 import io.millrace.engine.write.ShardedSink;
 import io.millrace.engine.write.TrackingSink;
 import io.millrace.engine.write.WholeSetSink;
 import io.millrace.engine.write.Write;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -40,20 +43,27 @@ final class RedisLaneSink
                 FencedSink,
                 ListingSink,
                 RouteStore,
-                WholeSetSink {
+                WholeSetSink,
+                EvictingSink,
+                RecoverableSink {
     private final OwnKeys keys;
     private final Servers servers;
     private final String instance;
+    private final EvictionWatch watch;
+    private final @Nullable Path noteFile;
     private ProgressScheme scheme;
     private @Nullable DictionaryKeeper dictionaries;
     private @Nullable WholeSets wholeSets;
     private boolean listed;
 
-    RedisLaneSink(RedisSettings settings, OwnKeys keys, String instance) {
+    /** The file takes its {@link EvictionNote}. */
+    RedisLaneSink(RedisSettings settings, OwnKeys keys, String instance, @Nullable Path noteFile) {
+        this.noteFile = noteFile;
         this.keys = keys;
         this.instance = instance;
         servers = Servers.of(settings);
-        scheme = ProgressScheme.wholeLane(servers, keys, instance);
+        watch = new EvictionWatch(servers);
+        scheme = ProgressScheme.wholeLane(servers, keys, instance, watch, noteFile);
     }
 
     /** It must come before any other call. */
@@ -64,7 +74,7 @@ final class RedisLaneSink
 
     @Override
     public void own(Set<String> partitions) {
-        scheme = ProgressScheme.perPartition(servers, keys, instance, partitions);
+        scheme = ProgressScheme.perPartition(servers, keys, instance, partitions, watch, noteFile);
         if (dictionaries != null) {
             dictionaries.shareWithOtherWorkers();
         }
@@ -72,7 +82,24 @@ final class RedisLaneSink
 
     @Override
     public void takeMembersFrom(MirrorKeeper keeper) {
-        wholeSets = keeper.readsTables() ? new WholeSets(servers, keys, keeper, () -> false, System::nanoTime) : null;
+        wholeSets = keeper.readsTables()
+                ? new WholeSets(servers, keys, keeper, watch::evictsAnyKey, System::nanoTime)
+                : null;
+    }
+
+    @Override
+    public boolean evictsAnyKey() {
+        return watch.evictsAnyKey();
+    }
+
+    @Override
+    public void expectAtLeast(Progress known) {
+        scheme.committer().expectAtLeast(known);
+    }
+
+    @Override
+    public Remains remains() {
+        return scheme.committer().remains();
     }
 
     @Override
@@ -184,7 +211,7 @@ final class RedisLaneSink
 
     @Override
     public void fenceAll() {
-        if (scheme.committer() instanceof ClusterPartitionCommitter cluster) {
+        if (scheme.committer().store() instanceof ClusterPartitionCommitter cluster) {
             requireFenced(cluster.fenceAll());
         } else {
             fence(scheme.marks().keyOfEachSlot());

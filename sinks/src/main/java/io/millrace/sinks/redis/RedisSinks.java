@@ -14,7 +14,7 @@ public final class RedisSinks {
      * @param instance the id of this pipeline's {@code dataDir}, which only one process can hold
      */
     public static LaneSink create(RedisSettings settings, String pipeline, String sink, String lane, String instance) {
-        return new RedisLaneSink(settings, new OwnKeys(pipeline, sink, lane), instance);
+        return new RedisLaneSink(settings, new OwnKeys(pipeline, sink, lane), instance, null);
     }
 
     /** The bytes of a key, or null if it is missing or no string. */

@@ -2,6 +2,7 @@ package io.millrace.sinks.redis;
 
 import io.lettuce.core.RedisURI;
 import io.millrace.engine.error.MillraceException;
+import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,11 @@ sealed interface Servers extends AutoCloseable permits SingleServer, ClusterServ
 
     /** The link to the primary that serves the slot, with no transaction open. */
     RedisLink link(int slot);
+
+    /** One slot of each primary. */
+    default Collection<Integer> slotOfEachPrimary() {
+        return List.of(0);
+    }
 
     /** Runs requests that do not depend on each other, and returns their replies, which may be refusals. */
     List<Object> run(List<Request> requests);

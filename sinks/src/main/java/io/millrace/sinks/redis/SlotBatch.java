@@ -49,6 +49,32 @@ record SlotBatch(int slot, List<Write> writes, List<Integer> indexes) {
     }
 
     /**
+     * Runs each part's script, and gives the replies. Those that find their progress evicted run again: on an evicting cluster
+     * most batches have one, and reading every slot again would leave no time to write.
+     *
+     * @param request makes the call for the part at that index, from what its slot is now expected to hold
+     * @param areEvicted tells that of those slots, which are then expected to hold nothing
+     */
+    static List<Object> run(
+            Servers servers, List<SlotBatch> parts, IntFunction<Request> request, Predicate<List<Integer>> areEvicted) {
+        List<Object> replies = new ArrayList<>(
+                servers.run(IntStream.range(0, parts.size()).mapToObj(request).toList()));
+        List<Integer> diverged = IntStream.range(0, parts.size())
+                .filter(i -> replies.get(i).equals(0L))
+                .boxed()
+                .toList();
+        if (!diverged.isEmpty()
+                && areEvicted.test(diverged.stream().map(i -> parts.get(i).slot).toList())) {
+            List<Object> again =
+                    servers.run(diverged.stream().map(request::apply).toList());
+            for (int i = 0; i < again.size(); i++) {
+                replies.set(diverged.get(i), again.get(i));
+            }
+        }
+        return replies;
+    }
+
+    /**
      * What the replies to the parts' scripts mean for their batch.
      *
      * @param idle whether they only advance progress, which can wait while a node is full
@@ -57,6 +83,7 @@ record SlotBatch(int slot, List<Write> writes, List<Integer> indexes) {
     static Outcome outcome(
             Servers servers, List<SlotBatch> parts, List<Object> replies, boolean idle, IntConsumer onStored) {
         List<Outcome.Rejection> rejections = new ArrayList<>();
+        boolean diverged = false;
         for (int i = 0; i < parts.size(); i++) {
             SlotBatch part = parts.get(i);
             if (idle && CommitScript.isFull(replies.get(i))) {
@@ -64,7 +91,7 @@ record SlotBatch(int slot, List<Write> writes, List<Integer> indexes) {
             }
             Outcome outcome = CommitScript.outcome(servers, part.slot, part.writes, replies.get(i));
             if (outcome instanceof Outcome.Diverged) {
-                return outcome;
+                diverged = true;
             } else if (outcome instanceof Outcome.Rejected rejected) {
                 // This slot stays behind, and the others drop their writes when the batch comes again.
                 rejections.addAll(part.inBatch(rejected.rejections()));
@@ -73,7 +100,7 @@ record SlotBatch(int slot, List<Write> writes, List<Integer> indexes) {
             }
         }
         rejections.sort(Comparator.comparingInt(Outcome.Rejection::index));
-        return rejections.isEmpty() ? Outcome.DONE : new Outcome.Rejected(rejections);
+        return diverged ? Outcome.DIVERGED : rejections.isEmpty() ? Outcome.DONE : new Outcome.Rejected(rejections);
     }
 
     /** The script needs one only if a write may follow a delete, as it does within a hash. */

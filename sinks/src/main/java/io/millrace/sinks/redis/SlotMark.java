@@ -6,6 +6,7 @@ import java.math.BigInteger;
 import java.util.HexFormat;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How far one hash slot has come in one partition. It is a few bytes, because a cluster holds 16,384 for each partition;
@@ -37,6 +38,21 @@ record SlotMark(String text, int journal, long version) {
             throw StoredProgress.foreign(key);
         }
         return new SlotMark(text, HexFormat.fromHexDigits(fields.group(2)), Long.parseLong(fields.group(1)));
+    }
+
+    /** No value, in a field that had this one until it was evicted. */
+    SlotMark evicted() {
+        return new SlotMark("", journal, version);
+    }
+
+    boolean exists() {
+        return !text.isEmpty();
+    }
+
+    /** Null if it has taken nothing. */
+    @Nullable
+    SlotMark unlessEmpty() {
+        return version < 0 ? null : this;
     }
 
     static int journalOf(String id) {

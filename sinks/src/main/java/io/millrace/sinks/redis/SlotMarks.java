@@ -1,11 +1,14 @@
 package io.millrace.sinks.redis;
 
 import io.lettuce.core.cluster.SlotHash;
+import io.millrace.engine.position.SourceProgress;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BinaryOperator;
 import java.util.stream.IntStream;
 
 /** What each hash slot of a cluster is expected to hold under some fields of its hash. One thread at a time owns it. */
@@ -14,13 +17,15 @@ final class SlotMarks {
     private static final int READ_STEP = 1024;
 
     private final ClusterServers servers;
+    private final EvictionWatch watch;
     private final String key;
     private final String[] fields;
 
     /** By field, and then by slot. */
     private final SlotMark[][] marks;
 
-    SlotMarks(ClusterServers servers, String key, List<String> fields) {
+    SlotMarks(ClusterServers servers, String key, List<String> fields, EvictionWatch watch) {
+        this.watch = watch;
         this.servers = servers;
         this.key = key;
         this.fields = fields.toArray(String[]::new);
@@ -54,8 +59,29 @@ final class SlotMarks {
                 .toList();
     }
 
-    /** Reads every slot, in steps, so that only distinct values are held. */
-    void read() {
+    /** Reads every slot. */
+    void read(EvictedProgress evicted) {
+        SlotMark[][] found = readAll();
+        for (int field = 0; field < fields.length; field++) {
+            SlotMark[] now = found[field];
+            SlotMark[] before = marks[field];
+            SourceProgress stored = evicted.stored().of(fields[field]);
+            SlotMark noted = stored == null
+                    ? SlotMark.NONE
+                    : new SlotMark("", SlotMark.journalOf(stored.journalId()), stored.version());
+            evicted.ofSlots(
+                            slot -> !now[slot].exists(),
+                            slot -> now[slot].unlessEmpty(),
+                            slot -> (evicted.isFirstOpen() ? noted : before[slot]).unlessEmpty(),
+                            BinaryOperator.minBy(Comparator.comparingLong(SlotMark::version)))
+                    .forEach((slot, mark) -> now[slot] = mark.evicted());
+        }
+        System.arraycopy(found, 0, marks, 0, fields.length);
+    }
+
+    /** In steps, so that only distinct values are held. */
+    private SlotMark[][] readAll() {
+        SlotMark[][] found = new SlotMark[fields.length][SLOTS];
         Map<String, SlotMark> parsed = new HashMap<>();
         for (int from = 0; from < SLOTS; from += READ_STEP) {
             List<List<?>> replies =
@@ -64,21 +90,41 @@ final class SlotMarks {
                 int slot = from + i;
                 for (int field = 0; field < fields.length; field++) {
                     Object value = replies.get(i).get(field);
-                    marks[field][slot] = value == Replies.Plain.NIL
+                    found[field][slot] = value == Replies.Plain.NIL
                             ? SlotMark.NONE
                             : parsed.computeIfAbsent(Replies.text(value), text -> SlotMark.parse(text, key(slot)));
                 }
             }
         }
+        return found;
     }
 
-    /** Whether those slots hold what is expected. */
+    /** Whether those slots hold what is expected, or have had it evicted. */
     boolean areStored(List<Integer> slots) {
         List<List<?>> replies = fetch(slots);
-        return IntStream.range(0, slots.size())
-                .allMatch(i -> IntStream.range(0, fields.length)
-                        .allMatch(field -> Replies.text(replies.get(i).get(field))
-                                .equals(get(field, slots.get(i)).text())));
+        List<Integer> lacking = new ArrayList<>();
+        for (int i = 0; i < slots.size(); i++) {
+            for (int field = 0; field < fields.length; field++) {
+                String text = Replies.text(replies.get(i).get(field));
+                SlotMark expected = get(field, slots.get(i));
+                if (text.isEmpty() && !expected.equals(SlotMark.NONE)) {
+                    lacking.add(slots.get(i));
+                } else if (!text.equals(expected.text())) {
+                    return false;
+                }
+            }
+        }
+        if (!watch.confirms(lacking)) {
+            return false;
+        }
+        for (int i = 0; i < slots.size(); i++) {
+            for (int field = 0; field < fields.length; field++) {
+                if (replies.get(i).get(field) == Replies.Plain.NIL) {
+                    set(field, slots.get(i), get(field, slots.get(i)).evicted());
+                }
+            }
+        }
+        return true;
     }
 
     private List<List<?>> fetch(List<Integer> slots) {

@@ -34,6 +34,11 @@ record StoredProgress(String text, String stamp, String token, String instance, 
         return new StoredProgress(text, stamp, token, name, epoch, progress);
     }
 
+    /** No value, in a key that had that progress until it was evicted. */
+    static StoredProgress evicted(Progress progress) {
+        return new StoredProgress("", "", "", "", 0, progress);
+    }
+
     static String encoded(String instance) {
         return URLEncoder.encode(instance, UTF_8);
     }
@@ -70,6 +75,14 @@ record StoredProgress(String text, String stamp, String token, String instance, 
 
     boolean exists() {
         return !text.isEmpty();
+    }
+
+    boolean hasProgress() {
+        return !progress.equals(Progress.NONE);
+    }
+
+    boolean isEvicted() {
+        return !exists() && hasProgress();
     }
 
     /** Whether that reply to a GET is this value. */

@@ -32,6 +32,7 @@ final class WriterFence {
 
     private long count;
     private boolean held;
+    private long storedNs;
     private String silentStamp = "";
 
     /** What the key should hold. Any thread may read it. */
@@ -75,6 +76,7 @@ final class WriterFence {
     private Outcome settle(CommitScript.Swap swap, Outcome outcome) {
         if (outcome instanceof Outcome.Done) {
             expected = swap.next();
+            storedNs = System.nanoTime();
             held = true;
         }
         return outcome;
@@ -85,9 +87,14 @@ final class WriterFence {
         return StoredProgress.read(servers, key).exists() ? Outcome.DIVERGED : Outcome.DONE;
     }
 
+    /** Takes the missing key to have held that progress. */
+    void assumeEvicted(Progress progress) {
+        expected = StoredProgress.evicted(progress);
+    }
+
     /** Reads the key, and from then on expects that value, unless this writer is fenced. */
-    void acquire() {
-        StoredProgress stored = StoredProgress.read(servers, key);
+    void acquire(boolean mayBeEvicted) {
+        StoredProgress stored = mayBeEvicted ? readOnceRestored() : StoredProgress.read(servers, key);
         long changedNs = System.nanoTime();
         int changes = 0;
         while (mustWatch(stored) && System.nanoTime() - changedNs < SILENCE.toNanos()) {
@@ -109,6 +116,18 @@ final class WriterFence {
             epoch = Math.max(epoch, stored.epoch() + 1);
         }
         expected = stored;
+    }
+
+    /** A live writer puts an evicted key back. None can have taken over unless this one has been silent. */
+    private StoredProgress readOnceRestored() {
+        long startNs = System.nanoTime();
+        boolean mayBeAnothers = !held || startNs - storedNs >= SILENCE.toNanos();
+        StoredProgress stored = StoredProgress.read(servers, key);
+        while (mayBeAnothers && !stored.exists() && System.nanoTime() - startNs < SILENCE.toNanos()) {
+            LockSupport.parkNanos(POLL_NS);
+            stored = StoredProgress.read(servers, key);
+        }
+        return stored;
     }
 
     private boolean mustWatch(StoredProgress stored) {

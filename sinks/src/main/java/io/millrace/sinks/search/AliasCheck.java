@@ -7,6 +7,7 @@ import java.util.Collection;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,11 +18,14 @@ final class AliasCheck {
     private static final int MAX_KNOWN = 10_000;
 
     private final SearchClient client;
+    private final BiConsumer<String, IndexState> observer;
 
     /** The names that are no alias, the longest known first. An alias is asked about each time. */
     private final Set<String> indexes = new LinkedHashSet<>();
 
-    AliasCheck(SearchClient client) {
+    /** The observer gets each answer about a name that a mirror may write to. */
+    AliasCheck(SearchClient client, BiConsumer<String, IndexState> observer) {
+        this.observer = observer;
         this.client = client;
     }
 
@@ -55,6 +59,7 @@ final class AliasCheck {
             if (objection != null) {
                 throw new UnavailableException(objection);
             }
+            observer.accept(name, state);
             if (!state.alias() && !state.missing()) {
                 if (indexes.size() == MAX_KNOWN) {
                     forgetOne();

@@ -1,10 +1,14 @@
 package io.millrace.sinks.search;
 
+import io.millrace.engine.api.Op;
+import io.millrace.engine.change.Aim;
+import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.error.StoredFormat;
 import io.millrace.engine.file.SmallFiles;
 import io.millrace.engine.write.Write;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -15,26 +19,43 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Notices that an index is no longer the one that a lane wrote to. One that is missing counts only once it is there again:
- * a starting server hides its indexes, and whoever deleted it may be about to create it. Its sink's caller owns it.
+ * a starting server hides its indexes, and whoever deleted it may be about to create it. An alias that moves to an index
+ * which the sink has filled loses nothing. Its sink's caller owns it.
  */
 final class IndexMonitor {
     private static final Logger LOG = LoggerFactory.getLogger(IndexMonitor.class);
     private static final int FORMAT = 1;
 
+    /** Is told of each index that has been replaced. */
+    interface Loss {
+        /** The new index may have documents that the sink did not write. */
+        void occurred(boolean hasUnknownDocuments);
+    }
+
     private final SearchClient client;
     private final String sink;
     private final List<String> names;
     private final Path file;
+    private final IndexLedger ledger;
+    private final Loss onLoss;
 
     /** By name. An index that has been seen, but tells none, has an empty one. */
     private final Map<String, String> identities = new TreeMap<>();
+
+    /** By name, the ledger's count of writes when the name last stood for the known index, or for none. */
+    private final Map<String, Long> sentBefore = new HashMap<>();
+
+    /** The names that stand for an index of another name. */
+    private final Set<String> aliases = new HashSet<>();
 
     private final Set<String> gone = new HashSet<>();
     private boolean loaded;
     private boolean unsaved;
     private int turn;
 
-    IndexMonitor(SearchClient client, String sink, Set<String> names, Path file) {
+    IndexMonitor(SearchClient client, String sink, Set<String> names, Path file, IndexLedger ledger, Loss onLoss) {
+        this.ledger = ledger;
+        this.onLoss = onLoss;
         this.client = client;
         this.sink = sink;
         this.names = new ArrayList<>(names);
@@ -50,56 +71,120 @@ final class IndexMonitor {
     void add(String name) {
         load();
         if (!names.contains(name)) {
-            look(name, () -> {});
+            look(name);
             names.add(name);
         }
     }
 
-    /** Looks at every index, and runs that for each that has been replaced. */
-    void lookAtAll(Runnable onReplaced) {
-        names.forEach(name -> look(name, onReplaced));
+    void lookAtAll() {
+        names.forEach(this::look);
     }
 
-    /** The same for one index, and the next time for another. */
-    void lookAtNext(Runnable onReplaced) {
+    /** Looks at one index, and the next time for another. */
+    void lookAtNext() {
         if (!names.isEmpty()) {
             turn = (turn + 1) % names.size();
-            look(names.get(turn), onReplaced);
+            look(names.get(turn));
         }
     }
 
-    /** Learns the indexes that those writes have just created. */
-    void meet(List<Write> writes) {
-        for (String name : names) {
-            String prefix = name + "/";
-            if (!identities.containsKey(name)
-                    && writes.stream().anyMatch(write -> write.keyText().startsWith(prefix))) {
-                look(name, () -> {});
+    /** Notes writes that are about to be sent. */
+    void sending(List<Write> writes) {
+        tally(writes).forEach((name, tally) -> ledger.sending(name, tally.writes));
+    }
+
+    /** Notes writes that are stored, and learns the indexes that they have created. */
+    void stored(List<Write> writes) {
+        tally(writes).forEach((name, tally) -> {
+            if (!identities.containsKey(name)) {
+                look(name);
             }
+            String identity = identities.getOrDefault(name, "");
+            if (!identity.isEmpty()) {
+                ledger.wrote(identity, tally.version, tally.fills && !aliases.contains(name));
+            }
+        });
+    }
+
+    /** What a batch has for one index. */
+    private static final class Tally {
+        long writes;
+        long version;
+        boolean fills;
+    }
+
+    private Map<String, Tally> tally(List<Write> writes) {
+        Map<String, Tally> byName = new HashMap<>();
+        BulkAction last = null;
+        for (Write write : writes) {
+            last = BulkAction.of(0, write, last);
+            Tally tally = byName.computeIfAbsent(last.index(), name -> new Tally());
+            tally.writes++;
+            tally.version = Math.max(tally.version, write.change().shownVersion());
+            tally.fills |= isOfWholeTable(write);
+        }
+        byName.keySet().retainAll(names);
+        return byName;
+    }
+
+    private static boolean isOfWholeTable(Write write) {
+        ChangeView change = write.change();
+        Aim aim = change.aim();
+        return change.op() == Op.SNAPSHOT
+                && change.transaction().isSnapshot()
+                && !write.isIfPresent()
+                && (aim == null || aim.purpose() != Aim.Purpose.CORRECTION);
+    }
+
+    private void look(String name) {
+        judge(name, IndexState.of(client, name));
+    }
+
+    /** Takes in what somebody else has just been told of that name. */
+    void see(String name, IndexState state) {
+        if (watches(name)) {
+            judge(name, state);
         }
     }
 
-    private void look(String name, Runnable onReplaced) {
+    private void judge(String name, IndexState state) {
         load();
-        IndexState state = IndexState.of(client, name);
         String known = identities.getOrDefault(name, "");
         if (state.missing()) {
             if (!known.isEmpty() && gone.add(name)) {
                 LOG.warn("sink {} misses the index {}. Once that exists again, onReset applies.", sink, name);
             }
-            return;
-        }
-        gone.remove(name);
-        if (state.identity().isEmpty()) {
-            identities.putIfAbsent(name, "");
-        } else if (!state.identity().equals(known)) {
-            identities.put(name, state.identity());
-            unsaved = true;
-            if (!known.isEmpty()) {
-                LOG.warn("sink {} finds that the index {} was created anew, restored or replaced.", sink, name);
-                onReplaced.run();
+        } else {
+            gone.remove(name);
+            if (state.alias()) {
+                aliases.add(name);
+            } else {
+                aliases.remove(name);
+            }
+            if (state.identity().isEmpty()) {
+                identities.putIfAbsent(name, "");
+            } else if (!state.identity().equals(known)) {
+                if (!known.isEmpty()) {
+                    replaced(name, state, known);
+                }
+                identities.put(name, state.identity());
+                unsaved = true;
             }
         }
+        sentBefore.put(name, ledger.sent(name));
+    }
+
+    private void replaced(String name, IndexState state, String known) {
+        if (state.alias() && ledger.canReplace(state.identity(), known)) {
+            LOG.info("sink {} follows the alias {} to an index that it has filled", sink, name);
+            return;
+        }
+        // The sink's own writes may have created the index, or reached it before this was noticed.
+        boolean hasUnknown =
+                IndexState.countDocuments(client, name) > ledger.sent(name) - sentBefore.getOrDefault(name, 0L);
+        ledger.distrust(state.identity());
+        LOG.warn("sink {} finds that the index {} was created anew, restored or replaced.", sink, name);
+        onLoss.occurred(hasUnknown);
     }
 
     private void load() {

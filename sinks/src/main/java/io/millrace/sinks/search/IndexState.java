@@ -55,6 +55,19 @@ record IndexState(boolean missing, String identity, boolean shut, int indexes, b
                 hasPipeline);
     }
 
+    /** With those that no search finds yet. If the server does not tell, as many as can be. */
+    static long countDocuments(SearchClient client, String name) {
+        String path = "/" + URLEncoder.encode(name, UTF_8);
+        client.get(path + "/_refresh");
+        SearchResponse answer = client.get(path + "/_count");
+        // The shards of an index that has just been created may not have started.
+        if (answer.status() >= 500 || answer.status() == 429) {
+            throw new UnavailableException(BulkOutcome.ofRequest(answer.whole()).reason());
+        }
+        String count = answer.fields().getOrDefault("/count", "");
+        return count.matches("\\d{1,18}") ? Long.parseLong(count) : Long.MAX_VALUE;
+    }
+
     private static List<String> values(Map<String, String> fields, String setting) {
         return fields.entrySet().stream()
                 .filter(field -> field.getKey().endsWith("/settings/" + setting))

@@ -16,13 +16,16 @@ import io.millrace.sinks.destination.SinkContext;
 import io.millrace.sinks.destination.SinkUse;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -45,6 +48,9 @@ public final class SearchDestination extends Destination {
 
     private final String type;
     private final SearchSettings settings;
+
+    /** By file, for all the lanes that it makes. */
+    private final Map<Path, IndexLedger> ledgers = new ConcurrentHashMap<>();
 
     public SearchDestination(String type, Settings sink) {
         this.type = type;
@@ -154,8 +160,14 @@ public final class SearchDestination extends Destination {
 
     @Override
     public LaneSink create(SinkContext context) {
+        // Under a name that a standby gets.
+        Path ledgerFile = context.progressFile().resolveSibling("default.progress.filled");
         return new SearchSink(
-                context.use().sink(), settings, namedIndexes(context.use(), false), context.progressFile());
+                context.use().sink(),
+                settings,
+                namedIndexes(context.use(), false),
+                context.progressFile(),
+                ledgers.computeIfAbsent(ledgerFile, IndexLedger::new));
     }
 
     @Override

@@ -6,6 +6,7 @@ import io.millrace.engine.position.ProgressFile;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.PipelinedSink;
+import io.millrace.engine.write.RecoverableSink;
 import io.millrace.engine.write.Write;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -19,7 +20,7 @@ import java.util.concurrent.CompletableFuture;
  * One lane's documents in a search server. Each has its change's version, so a repeat does no harm, and the progress can
  * follow in a file. The sink stage's thread owns it, and waits in each call.
  */
-public final class SearchSink implements LaneSink, PipelinedSink {
+public final class SearchSink implements LaneSink, PipelinedSink, RecoverableSink {
     /** After that the lane shows the outage, and goes on trying. */
     private static final Duration LANE_PATIENCE = Duration.ofSeconds(1);
 
@@ -44,6 +45,9 @@ public final class SearchSink implements LaneSink, PipelinedSink {
     /** Whether an index has been replaced since the last commit, so that the file's progress is void. */
     private boolean lost;
 
+    /** Whether such an index came with documents. */
+    private boolean hasUnknownDocuments;
+
     /** Whether the lane has yet to hear of that. */
     private boolean diverged;
 
@@ -51,13 +55,20 @@ public final class SearchSink implements LaneSink, PipelinedSink {
      * Touches neither the network nor the disk.
      *
      * @param indexes those that the configuration names outright
+     * @param ledger the same for all the sink's lanes
      */
-    public SearchSink(String name, SearchSettings settings, Set<String> indexes, Path progressFile) {
+    public SearchSink(
+            String name, SearchSettings settings, Set<String> indexes, Path progressFile, IndexLedger ledger) {
         client = new SearchClient(settings);
         watch = new IndexMonitor(
-                client, name, indexes, progressFile.resolveSibling(progressFile.getFileName() + ".indexes"));
+                client,
+                name,
+                indexes,
+                progressFile.resolveSibling(progressFile.getFileName() + ".indexes"),
+                ledger,
+                this::noteLoss);
         loader = new BulkLoader(client, watch::watches);
-        aliases = new AliasCheck(client);
+        aliases = new AliasCheck(client, watch::see);
         presence = new PresenceCheck(client, name);
         this.progressFile = new ProgressFile(progressFile);
     }
@@ -66,12 +77,19 @@ public final class SearchSink implements LaneSink, PipelinedSink {
     public Progress open() {
         loader.giveUpAhead();
         aliases.forgetAll();
-        watch.lookAtAll(this::noteLoss);
+        watch.lookAtAll();
         diverged = false;
         return resumePoint();
     }
 
-    private void noteLoss() {
+    @Override
+    public Remains remains() {
+        // An index that was not replaced has lost nothing.
+        return lost ? new Remains(true, Progress.NONE, hasUnknownDocuments) : Remains.of(progressFile.get());
+    }
+
+    private void noteLoss(boolean withUnknownDocuments) {
+        hasUnknownDocuments |= withUnknownDocuments;
         lost = true;
         diverged = true;
         taken.clear();
@@ -99,19 +117,22 @@ public final class SearchSink implements LaneSink, PipelinedSink {
         try {
             List<Write> ahead = repeating && !loader.hasBegun(next) ? List.of() : next;
             List<Outcome.Rejection> rejections = load(writes, stored, ahead, LANE_PATIENCE);
-            if (!rejections.isEmpty()) {
+            if (diverged) {
+                return CompletableFuture.completedFuture(Outcome.DIVERGED);
+            } else if (!rejections.isEmpty()) {
                 return CompletableFuture.completedFuture(new Outcome.Rejected(rejections));
             }
-            watch.meet(writes);
+            watch.stored(writes);
             // In this order, a crash between the two finds a replaced index once more.
             progressFile.save(progress);
             watch.save();
             lost = false;
+            hasUnknownDocuments = false;
             done = true;
             return CompletableFuture.completedFuture(Outcome.DONE);
         } finally {
             repeating = !done;
-            if (!done) {
+            if (!done && !diverged) {
                 stored.stream().forEach(position -> taken.add(writes.get(position)));
             }
         }
@@ -121,6 +142,8 @@ public final class SearchSink implements LaneSink, PipelinedSink {
         Set<String> mirrored = admit(writes, stored);
         admit(next, stored);
         presence.skipAbsent(writes, stored);
+        watch.sending(writes);
+        watch.sending(next);
         List<Outcome.Rejection> rejections =
                 loader.load(writes, stored, PresenceCheck.isNeeded(next) ? List.of() : next, patience);
         // An alias may have rolled over meanwhile.
@@ -156,7 +179,7 @@ public final class SearchSink implements LaneSink, PipelinedSink {
     @Override
     public CompletableFuture<Outcome> probe() {
         aliases.forgetOne();
-        watch.lookAtNext(this::noteLoss);
+        watch.lookAtNext();
         if (!lost) {
             watch.save();
         }

@@ -63,7 +63,7 @@ class RedisDictionaryIT {
     private LaneSink start(String dataDir) {
         shared = new SinkDictionary("cache");
         shared.allow(Set.of(VIEW));
-        LaneSink sink = new RedisLaneSink(settings, new OwnKeys("shop", "cache", "default"), "a")
+        LaneSink sink = new RedisLaneSink(settings, new OwnKeys("shop", "cache", "default"), "a", null)
                 .keeping(shared, new DictionaryFile(folder.resolve(dataDir)));
         made.add(sink);
         if (dataDir.startsWith("worker")) {

@@ -169,6 +169,7 @@ public record Verdict(String level, String headline, List<String> reasons) {
         return Stream.of(
                         ifAny("The lease cannot be reached: ", leaseProblem),
                         few(pipeline.sources().stream().flatMap(Verdict::warning), "source").stream(),
+                        few(pipeline.lanes().stream().flatMap(Verdict::eviction).distinct(), "sink").stream(),
                         few(reconciliations.stream().flatMap(Verdict::trouble), "reconciliation").stream(),
                         ifAny(
                                 rules.stream().filter(RuleStatus::suspended).count(),
@@ -188,6 +189,14 @@ public record Verdict(String level, String headline, List<String> reasons) {
 
     private static Stream<String> warning(SourceStatus source) {
         return isStopped(source) ? Stream.empty() : ifAny("Source " + source.name() + ": ", source.problem());
+    }
+
+    private static Stream<String> eviction(LaneStatus lane) {
+        return lane.mayEvictAppends()
+                ? Stream.of(
+                        "Sink " + lane.sink() + " can evict a list or stream, with entries that nobody has read."
+                                + " Set its maxmemory-policy to noeviction or a volatile-* one, or send those to another Redis.")
+                : Stream.empty();
     }
 
     private static Stream<String> trouble(ReconcileStatus each) {

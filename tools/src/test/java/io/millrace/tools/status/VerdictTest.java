@@ -183,6 +183,7 @@ class VerdictTest {
                 "",
                 bottleneck,
                 catchUpSeconds,
+                false,
                 new LatencyHistory(List.of(), List.of()));
     }
 }

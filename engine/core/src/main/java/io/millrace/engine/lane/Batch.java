@@ -94,7 +94,10 @@ final class Batch {
         heapBytes += entry.heapBytes;
         for (int i = 0; i < entry.writeCount; i++) {
             if (isLeftToCrossLaneOrder(entry) || takeovers.admits(entry.writes().get(i))) {
-                writes.add(entry.writes().get(i));
+                Write write = ring.history().screen(entry.writes().get(i), entry);
+                if (write != null) {
+                    writes.add(write);
+                }
             }
         }
         for (int i = 0; i < entry.failureCount; i++) {
@@ -122,7 +125,9 @@ final class Batch {
 
     @SuppressWarnings("ReferenceEquality") // Each ring entry has a view of its own.
     private void addLetter(ChangeView change, String rule, String reason) {
-        if (change.isOfResync()) {
+        if (ring.history().excuses(change, rule, reason)) {
+            return;
+        } else if (change.isOfResync()) {
             // The table still has the row, and the next resync reads it again.
             mirrors.failed(rule, reason);
             return;

@@ -1,6 +1,5 @@
 package io.millrace.engine.lane;
 
-import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.Write;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,11 +23,11 @@ final class BatchWindow {
     private Batch batch;
     private @Nullable Batch next;
 
-    BatchWindow(LaneContext lane, LaneStart start, Progress from, WriteRateLimit rateLimit) {
+    BatchWindow(LaneContext lane, LaneStart start, HistoryFilter history, WriteRateLimit rateLimit) {
         paced = lane.settings().maxRate() > 0;
-        ring = new Ring(lane, start);
+        ring = new Ring(lane, start, history);
         batcher = new Batcher(ring, lane, rateLimit);
-        batch = new Batch(ring, lane, from);
+        batch = new Batch(ring, lane, start.of(lane.input()));
     }
 
     Ring ring() {

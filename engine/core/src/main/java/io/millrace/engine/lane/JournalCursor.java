@@ -27,6 +27,7 @@ final class JournalCursor implements AutoCloseable, ChangeCursor.Filter {
     private final LaneContext context;
     private final String lane;
     private final LaneSource source;
+    private final History history;
     private final ChangeCursor cursor;
     private final JournalFollower follower;
     private final Set<String> passedTables = new HashSet<>();
@@ -38,7 +39,9 @@ final class JournalCursor implements AutoCloseable, ChangeCursor.Filter {
     private volatile long publishedSequence;
 
     /** If it is healing, the sink has lost data, and what the journal no longer has cannot be helped. */
-    JournalCursor(LaneContext context, LaneSource source, @Nullable SourceProgress start, boolean healing) {
+    JournalCursor(
+            LaneContext context, LaneSource source, @Nullable SourceProgress start, boolean healing, History history) {
+        this.history = history;
         this.context = context;
         lane = context.label();
         this.source = source;
@@ -61,10 +64,10 @@ final class JournalCursor implements AutoCloseable, ChangeCursor.Filter {
         return rules().takesAimed(aim, tableWanted);
     }
 
-    /** Rows that were pulled while no rule named their table are older than the reload that names it. */
+    /** Rows that were pulled while no rule named their table are older than the reload that names it, or than a loss of data. */
     @Override
     public boolean passesUnknownColumns(TableSchema schema) {
-        boolean passes = context.ruleSets().wasReplaced();
+        boolean passes = context.ruleSets().wasReplaced() || history.has(cursor.transaction(), cursor.version() + 1);
         if (passes && passedTables.add(schema.qualifiedName())) {
             LOG.warn(
                     "{} passes over the rows of {} that were pulled before a rule named it",

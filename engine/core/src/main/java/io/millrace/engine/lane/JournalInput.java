@@ -2,8 +2,10 @@ package io.millrace.engine.lane;
 
 import com.lmax.disruptor.RingBuffer;
 import com.lmax.disruptor.Sequence;
+import io.millrace.engine.journal.Journal;
 import io.millrace.engine.journal.JournalView;
 import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.thread.Signal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +22,15 @@ record JournalInput(List<LaneSource> sources) implements LaneInput {
     @Override
     public List<String> names() {
         return sources.stream().map(LaneSource::name).toList();
+    }
+
+    @Override
+    public @Nullable SourceProgress beginningAfter(String name, @Nullable SourceProgress progress) {
+        JournalView view = sources.get(names().indexOf(name)).view();
+        Journal journal = view.journal();
+        SourceProgress from = view.from(progress);
+        // An empty journal is pulled from wherever the lanes stand.
+        return journal.isEmpty() || (from != null && journal.reaches(from)) ? null : journal.beginning();
     }
 
     @Override

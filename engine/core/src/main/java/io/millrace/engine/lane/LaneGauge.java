@@ -23,6 +23,7 @@ public final class LaneGauge {
     private volatile Progress delivered;
     private volatile boolean calling;
     private volatile long calledNs;
+    private volatile boolean mayEvictAppends;
 
     /** It outlasts the state: some sinks open without a word to their server, and then the lane seems to run. */
     private volatile String lastFailure = "";
@@ -103,6 +104,15 @@ public final class LaneGauge {
 
     Progress delivered() {
         return delivered;
+    }
+
+    void mayEvictAppends(boolean may) {
+        mayEvictAppends = may;
+    }
+
+    /** Whether rules append to lists or streams that the sink's server may evict. */
+    public boolean mayEvictAppends() {
+        return mayEvictAppends;
     }
 
     public State state() {

@@ -3,6 +3,7 @@ package io.millrace.engine.lane;
 import com.lmax.disruptor.RingBuffer;
 import com.lmax.disruptor.Sequence;
 import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.SourceProgress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,11 @@ interface LaneInput {
     /** What messages to the user call the place that keeps its changes. */
     default String medium() {
         return "journal";
+    }
+
+    /** Where the source's changes begin now, if some that follow that progress are known to be gone; else null. */
+    default @Nullable SourceProgress beginningAfter(String source, @Nullable SourceProgress progress) {
+        return null;
     }
 
     /** Notes that the lane will not go back beyond that progress, unless its sink loses data. */

@@ -41,6 +41,6 @@ record LaneSource(JournalView view, RetentionHold hold) {
                     own.position());
         }
         // Nothing was delivered at a sink's start, so it is no reason to pull a journal again.
-        return new JournalCursor(lane, this, from, start.healing() || atSinksStart);
+        return new JournalCursor(lane, this, from, start.healing() || atSinksStart, start.history());
     }
 }

@@ -5,6 +5,7 @@ import io.millrace.engine.error.SettingsException;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.position.SourceKind;
 import io.millrace.engine.position.SourceProgress;
+import io.millrace.engine.write.RecoverableSink.Remains;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -16,17 +17,22 @@ import org.slf4j.LoggerFactory;
  * Where a lane starts reading, given what its sink holds.
  *
  * @param healing whether the sink has lost data, which is now written again
+ * @param history what the lane had passed before that loss
  */
-record LaneStart(Progress from, boolean healing) {
+record LaneStart(Progress from, boolean healing, History history) {
     private static final Logger LOG = LoggerFactory.getLogger(LaneStart.class);
 
     /**
-     * Compares what the sink holds with what it was known to hold.
+     * Compares what the sink holds with what it was known to hold. If that shows a loss which the tables must mend, they are
+     * asked for before it returns.
      *
      * @param reached how far the lane had come, which may be later than what the sink was sure to hold
      */
-    static LaneStart decide(LaneContext lane, Progress stored, Progress known, Progress reached) {
+    static LaneStart decide(
+            LaneContext lane, Progress stored, Remains remains, LocalCheckpoint checkpoint, Progress reached) {
         refuseRenamedSource(lane, stored);
+        Progress known = checkpoint.progress();
+        History unfinished = checkpoint.history();
         List<String> losses = new ArrayList<>();
         Progress furthest = stored;
         for (String source : lane.input().names()) {
@@ -39,25 +45,35 @@ record LaneStart(Progress from, boolean healing) {
             }
         }
         if (losses.isEmpty()) {
-            return new LaneStart(stored, false);
+            return new LaneStart(stored, isHealing(lane.input(), stored, unfinished), unfinished);
         }
         String loss = lane.label() + " has lost data: " + String.join("; ", losses) + ".";
         return switch (lane.settings().onReset()) {
             case REWRITE -> {
                 LOG.warn(
-                        "{} It is rewritten from the {} (onReset: rewrite).",
+                        "{} It is rewritten from the {}{} (onReset: rewrite).",
                         loss,
-                        lane.input().medium());
-                yield new LaneStart(stored, true);
+                        lane.input().medium(),
+                        lane.mirrors().readsTables() ? " and the tables" : "");
+                yield new Recovery(lane, stored, remains, reached, unfinished).begin();
             }
             case RESUME -> {
                 LOG.warn("{} What it lost stays missing (onReset: resume).", loss);
-                yield new LaneStart(furthest, false);
+                yield new LaneStart(furthest, false, unfinished);
             }
             case STOP ->
                 throw new MillraceException(loss + " The pipeline stops (onReset: stop). Restore the sink's data,"
                         + " or set onReset to rewrite or resume.");
         };
+    }
+
+    /** Only history may be missing from a journal. One that lacks later changes must be pulled again. */
+    private static boolean isHealing(LaneInput input, Progress stored, History history) {
+        return !history.isPassedBy(stored, input.names())
+                && input.names().stream()
+                        .allMatch(source -> input.beginningAfter(
+                                        source, stored.union(history.end()).of(source))
+                                == null);
     }
 
     private static String place(String source, SourceProgress progress) {

@@ -32,13 +32,15 @@ final class Ring implements AutoCloseable {
     private final Sequence released = new Sequence();
     private final SequenceBarrier afterRuleThreads;
     private final WriteBudget budget;
+    private final HistoryFilter history;
     private final List<RuleThread> ruleThreads;
     private final RingFeeder feeder;
     private final Signal feederSignal;
     private final Scheduler.Running readerThread;
     private final RuleThreadPool pool;
 
-    Ring(LaneContext lane, LaneStart start) {
+    Ring(LaneContext lane, LaneStart start, HistoryFilter history) {
+        this.history = history;
         int size = lane.memory().ringSize(lane.settings());
         buffer = RingBuffer.createSingleProducer(RingEvent::new, size, new LiteBlockingWaitStrategy());
         feederSignal = lane.feederSignal();
@@ -54,6 +56,7 @@ final class Ring implements AutoCloseable {
                         claimed,
                         finished[i],
                         budget,
+                        history,
                         lane.sinkSignal(),
                         lane.clock()))
                 .toList();
@@ -72,6 +75,10 @@ final class Ring implements AutoCloseable {
 
     PayloadDeferral deferral() {
         return deferral;
+    }
+
+    HistoryFilter history() {
+        return history;
     }
 
     RingEntry get(long sequence) {

@@ -8,6 +8,7 @@ import io.millrace.engine.error.HeapUse;
 import io.millrace.engine.message.ChangeOrigin;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Writes;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import org.jspecify.annotations.Nullable;
@@ -125,10 +126,13 @@ final class RingEntry {
         return secondSlot == NO_SLOT ? NO_SUCCESSOR : SECOND_SUCCESSOR.getAndSet(this, FINISHED);
     }
 
-    /** Runs the rules on its change. Their writes are put together in the rule thread's scratch space. */
-    void evaluate(Rules.Evaluator evaluator, ByteWriter scratch, Writes.Allowance allowance) {
+    /** Runs the rules on its change, but for those left out. Their writes are put together in the rule thread's scratch space. */
+    void evaluate(Rules.Evaluator evaluator, ByteWriter scratch, Writes.Allowance allowance, Set<String> leftOut) {
         writes = new Writes(change, scratch);
         writes.keepTo(allowance);
+        if (!leftOut.isEmpty()) {
+            writes.leaveOut(leftOut);
+        }
         if (expectsOverwrite) {
             writes.deferValues();
         }

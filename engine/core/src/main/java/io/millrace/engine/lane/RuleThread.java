@@ -49,6 +49,7 @@ final class RuleThread implements Agent {
     private final Sequence finished;
 
     private final WriteBudget budget;
+    private final HistoryFilter history;
     private final Writes.Allowance allowance;
     private final Signal freed = new Signal();
 
@@ -75,11 +76,13 @@ final class RuleThread implements Agent {
             Sequence claimed,
             Sequence finished,
             WriteBudget budget,
+            HistoryFilter history,
             Signal sinkStage,
             NanoClock clock) {
         this.clock = clock;
         this.finished = finished;
         this.budget = budget;
+        this.history = history;
         allowance = new Writes.Allowance(budget.changeBytes(), () -> await(budget::isFirst));
         this.name = name;
         this.ring = ring;
@@ -212,7 +215,7 @@ final class RuleThread implements Agent {
             evaluator = rules.newEvaluator(watch);
         }
         entry.startedNs = clock.nanoTime();
-        entry.evaluate(requireNonNull(evaluator), scratch, allowance);
+        entry.evaluate(requireNonNull(evaluator), scratch, allowance, history.rulesLeftOut(entry.change));
         leave(entry);
     }
 

@@ -10,11 +10,15 @@ import io.millrace.engine.error.Outage;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.latency.LaneLatency;
 import io.millrace.engine.position.Progress;
+import io.millrace.engine.priority.OrderedLaneSink;
 import io.millrace.engine.thread.Futures;
+import io.millrace.engine.write.EvictingSink;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.LookupTimer;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.PipelinedSink;
+import io.millrace.engine.write.RecoverableSink;
+import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Write;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -68,6 +72,7 @@ final class SinkStage implements Agent {
     private final LaneContext lane;
     private final NanoClock clock;
     private final LaneSink sink;
+    private final EvictingSink evicting;
     private final LocalCheckpoint checkpoint;
     private final DeadLetters deadLetters;
     private final LaneLatency latency;
@@ -108,6 +113,7 @@ final class SinkStage implements Agent {
         retryAtNs = clock.nanoTime();
         probeAtNs = retryAtNs;
         sink = parts.sink();
+        evicting = EvictingSink.of(sink);
         deadLetters = parts.deadLetters();
         onNoProgress = parts.onNoProgress();
         latency = parts.meters().latency();
@@ -268,8 +274,10 @@ final class SinkStage implements Agent {
 
     private int connect() {
         gauge.calling(true);
+        evicting.expectAtLeast(checkpoint.progress());
         Progress found = sink.open();
         gauge.calling(false);
+        noteEviction();
         firstFound.complete(found);
         if (window == null
                 && found.equals(Progress.NONE)
@@ -294,13 +302,18 @@ final class SinkStage implements Agent {
     }
 
     private void rewind(Progress found) {
-        LaneStart start =
-                LaneStart.decide(lane, found, checkpoint.progress(), window == null ? checkpoint.progress() : stored);
+        LaneStart start = LaneStart.decide(
+                lane, found, RecoverableSink.remainsOf(sink, found), checkpoint, stored.union(checkpoint.progress()));
         closeWindow();
         Progress from = start.of(lane.input());
+        OrderedLaneSink ordered = lane.orderedSink();
+        if (ordered != null && !found.includes(from)) {
+            ordered.goOnFrom(from);
+        }
+        checkpoint.remember(start.history());
         checkpoint.moveTo(from);
         deadLetters.expectRepeats();
-        window = new BatchWindow(lane, start, from, rateLimit);
+        window = new BatchWindow(lane, start, new HistoryFilter(lane, checkpoint.history(), deadLetters), rateLimit);
         stored = found;
         gauge.follow(window.ring(), from);
         upToDateNs = clock.nanoTime();
@@ -350,6 +363,7 @@ final class SinkStage implements Agent {
             }
             return 0;
         }
+        current.ring().history().requestRewrites();
         if (current.phase() == BatchWindow.Phase.SEALED && deadLetters.giveWayTo(batch.writes(), sink)) {
             current.markCleared();
         }
@@ -392,6 +406,9 @@ final class SinkStage implements Agent {
         gauge.calling(false);
         gauge.committing(false);
         Outcome outcome = Futures.join(call);
+        if (!wasCommit) {
+            noteEviction();
+        }
         if (outcome instanceof Outcome.Diverged) {
             state = State.DISCONNECTED;
         } else if (outcome instanceof Outcome.Rejected rejected) {
@@ -414,6 +431,7 @@ final class SinkStage implements Agent {
         upToDateNs = repliedNs;
         noteResumePoint();
         gauge.delivered(stored);
+        current.ring().history().committed(stored);
         batch.finish(latency, counters, sentNs, repliedNs);
         current.moveOn();
     }
@@ -424,6 +442,17 @@ final class SinkStage implements Agent {
         if (point.includes(checkpoint.progress())) {
             checkpoint.moveTo(point);
         }
+    }
+
+    private void noteEviction() {
+        boolean endangered = evicting.evictsAnyKey()
+                && !lane.ruleSets().newest(lane.id()).appending().equals(Rules.NONE);
+        if (endangered && !gauge.mayEvictAppends()) {
+            LOG.warn(
+                    "{} may evict a list or stream, with entries that nobody has read. Send those to a server that does not evict.",
+                    lane.label());
+        }
+        gauge.mayEvictAppends(endangered);
     }
 
     private void stopDraining() {

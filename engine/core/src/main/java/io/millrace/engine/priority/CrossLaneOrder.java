@@ -162,7 +162,8 @@ public final class CrossLaneOrder implements AutoCloseable {
             }
         }
         own.relied = from;
-        own.sent = from.union(frontier);
+        // What it had written before a loss may not be written again, and must still hold off the slower lanes.
+        own.sent = from.union(frontier).union(relied);
         return from;
     }
 

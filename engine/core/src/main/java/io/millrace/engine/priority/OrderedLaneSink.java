@@ -108,11 +108,16 @@ public final class OrderedLaneSink extends ForwardingSink implements ShardedSink
         if (!born.equals(found) && !(Futures.join(sink.commit(List.of(), born)) instanceof Outcome.Done)) {
             throw new UnavailableException("The lane's progress changed unexpectedly.");
         }
-        Progress from = report(born);
+        goOnFrom(born);
+        return born;
+    }
+
+    /** Notes where the lane goes on from. After {@link #open}, that may be later than the progress of a sink that has lost data. */
+    public void goOnFrom(Progress start) {
+        Progress from = report(start);
         pending = new PendingWrites(order, lane, share().newRouter(), this::ruleSets);
         CloseHelper.close(rebuilder);
         rebuilder = order.uncovered(lane).isEmpty() ? null : newRebuilder(from);
-        return born;
     }
 
     private LastWriteIndexRebuilder newRebuilder(Progress from) {

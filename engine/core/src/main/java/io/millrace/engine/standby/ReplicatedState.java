@@ -46,7 +46,7 @@ public record ReplicatedState(long epoch, Map<String, String> files) {
      * under that file's name and a further suffix.
      */
     private static final Pattern REPLICATED = Pattern.compile(START + "|" + DataFiles.SINK_STARTS
-            + "|standby/N\\.schemas|snapshots/N\\.queue|reconcile/N/(stalled|windows/rebuild)|lanes/N/(routes|removed|N\\.(json|progress(\\.(?!new$)[a-z]+)?))"
+            + "|standby/N\\.schemas|snapshots/N\\.queue|reconcile/N/(stalled|windows/rebuild)|lanes/N/(routes|removed|N\\.(json(\\.history)?|progress(\\.(?!new$)[a-z]+)?))"
                     .replace("N", "(?!\\.\\.?/)[^/\\x00]+"));
 
     /** A file that vouches for another is read before it, so that the copy could have been left by a crash. */

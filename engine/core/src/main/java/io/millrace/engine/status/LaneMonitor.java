@@ -80,6 +80,7 @@ final class LaneMonitor {
                 Uris.withoutSecrets(gauge.problem()),
                 bottleneck == null ? "" : bottleneck.label(),
                 stop != null ? null : catchUp(hasBacklog ? lag.changes() : 0, window, sources),
+                gauge.mayEvictAppends(),
                 parts.meters().latency().history());
     }
 

@@ -61,6 +61,7 @@ public record PipelineStatus(
      * @param problem why it does not deliver; empty if it does
      * @param bottleneck the label of a {@link io.millrace.engine.lane.Bottleneck}; empty unless it is behind or has stopped
      * @param catchUpSeconds 0 if it is not behind, and null if it is not catching up
+     * @param mayEvictAppends whether rules append to lists or streams that its server may evict
      */
     public record LaneStatus(
             String sink,
@@ -76,5 +77,6 @@ public record PipelineStatus(
             String problem,
             String bottleneck,
             @Nullable Long catchUpSeconds,
+            boolean mayEvictAppends,
             LatencyHistory latency) {}
 }

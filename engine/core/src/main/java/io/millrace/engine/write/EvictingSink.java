@@ -1,21 +1,28 @@
 package io.millrace.engine.write;
 
-/** A {@link LaneSink} whose server may remove keys to make room. It answers from what it last read, and asks nothing. */
+import io.millrace.engine.position.Progress;
+
+/** A {@link LaneSink} whose server may remove keys to make room. An evicted progress is no loss, so it gives what that held. */
 public interface EvictingSink {
-    /** Which keys the server may remove. */
-    enum Eviction {
-        NONE,
-        /** Those with a {@code ttl}, before it has passed. */
-        EXPIRING_KEYS,
-        /** Any, and so the progress too. */
-        ALL_KEYS
-    }
+    /** Evicts nothing. */
+    EvictingSink NONE = new EvictingSink() {
+        @Override
+        public boolean evictsAnyKey() {
+            return false;
+        }
 
-    /** As of the last {@link LaneSink#open} or {@link LaneSink#probe}. */
-    Eviction eviction();
+        @Override
+        public void expectAtLeast(Progress known) {}
+    };
 
-    /** A sink without this ability evicts nothing. */
+    /** Whether keys without a {@code ttl} may go, as of the last {@link LaneSink#open} or {@link LaneSink#probe}. It asks nothing. */
+    boolean evictsAnyKey();
+
+    /** Comes before each {@link LaneSink#open}, with the lane's own record of what the sink had. */
+    void expectAtLeast(Progress known);
+
+    /** {@link #NONE} for a sink without this ability. */
     static EvictingSink of(LaneSink sink) {
-        return ForwardingSink.find(sink, EvictingSink.class).orElse(() -> Eviction.NONE);
+        return ForwardingSink.find(sink, EvictingSink.class).orElse(NONE);
     }
 }

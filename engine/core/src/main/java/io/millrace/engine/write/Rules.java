@@ -66,6 +66,11 @@ public interface Rules {
         return this;
     }
 
+    /** Whether one that is neither a mirror nor an invalidation takes that source's changes, so that no table can stand in for them. */
+    default boolean dependsOnHistory(String source) {
+        return true;
+    }
+
     /** Those of them that the row index keeps track of. */
     default List<TrackedRule> tracked() {
         return List.of();

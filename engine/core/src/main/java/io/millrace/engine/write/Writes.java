@@ -8,6 +8,7 @@ import io.millrace.engine.row.RowChange;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the rules made of one change. A rule thread fills it, and the sink stage then reads it. */
@@ -46,6 +47,7 @@ public final class Writes {
     private boolean deferring;
     private long maxBytes = Long.MAX_VALUE / 4;
     private @Nullable String onlyRule;
+    private @Nullable Set<String> leftOut;
     private boolean keysOnly;
     private @Nullable List<Failure> failures;
 
@@ -70,8 +72,13 @@ public final class Writes {
         onlyRule = rule;
     }
 
+    /** Leaves those rules out. */
+    public void leaveOut(Set<String> rules) {
+        leftOut = rules;
+    }
+
     public boolean takes(String rule) {
-        return onlyRule == null || onlyRule.equals(rule);
+        return (onlyRule == null || onlyRule.equals(rule)) && (leftOut == null || !leftOut.contains(rule));
     }
 
     /** Lets go of each rule's own value, unless it is a member, for a caller that only asks what is written to. */

@@ -10,6 +10,7 @@ import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.PipelinedSink;
+import io.millrace.sinks.search.IndexLedger;
 import io.millrace.sinks.search.SearchSettings;
 import io.millrace.sinks.search.SearchSink;
 import io.millrace.tools.harness.SharedSearch;
@@ -40,7 +41,8 @@ class SearchSinkIT {
                 "search",
                 new SearchSettings(URI.create(uri), null, Duration.ofSeconds(30), null, null, null),
                 Set.of(indexes),
-                folder.resolve("default.progress"));
+                folder.resolve("default.progress"),
+                new IndexLedger(folder.resolve("filled")));
     }
 
     private LaneSink opened(String uri) {

@@ -1,0 +1,105 @@
+package io.millrace.engine.lane;
+
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.SourceKind;
+import io.millrace.engine.position.SourceProgress;
+import io.millrace.engine.write.RecoverableSink.Remains;
+import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.TrackedRule;
+import org.jspecify.annotations.Nullable;
+
+/** Works out, for one loss, what is written again from the tables and what from the journals. The sink stage's thread owns it. */
+final class Recovery {
+    static final String CAUSE = "a loss of data";
+
+    private final LaneContext lane;
+    private final Rules rules;
+    private final Remains remains;
+    private final Progress end;
+    private Progress from;
+    private Progress withoutMirrors = Progress.NONE;
+    private boolean onlyRemovals;
+    private boolean rewritesAll;
+    private @Nullable String auditCause;
+
+    /**
+     * Plans nothing yet.
+     *
+     * @param reached how far the lane had come
+     * @param unfinished what is left of an earlier loss
+     */
+    Recovery(LaneContext lane, Progress found, Remains remains, Progress reached, History unfinished) {
+        this.lane = lane;
+        this.remains = remains;
+        rules = lane.ruleSets().newest(lane.id());
+        from = found;
+        end = reached.union(unfinished.end());
+        // The values that the earlier recovery left out must not appear now.
+        onlyRemovals = unfinished.reliesOnTables();
+        rewritesAll = onlyRemovals;
+    }
+
+    /** Durably asks for what the tables must give, and tells how the lane goes on. */
+    LaneStart begin() {
+        if (!lane.mirrors().readsTables()) {
+            return new LaneStart(from, true, new History(end, Progress.NONE, false));
+        }
+        for (String source : lane.input().names()) {
+            SourceProgress last = end.of(source);
+            if (last != null && SourceKind.of(source).isCommitted()) {
+                plan(source, last);
+            } else if (last != null && !rules.dependsOnHistory(source)) {
+                from = from.with(source, last);
+            }
+        }
+        if (auditCause != null && tracks(TrackedRule.Kind.MIRROR)) {
+            lane.mirrors().requireAudit(auditCause);
+        }
+        if (rewritesAll) {
+            lane.mirrors().rewriteAll(CAUSE);
+        }
+        return new LaneStart(from, true, new History(end, withoutMirrors, onlyRemovals));
+    }
+
+    private void plan(String source, SourceProgress last) {
+        // After this, the sink may have missed the removal of a key that it still holds.
+        SourceProgress kept = (remains.hasEmptyPart() ? remains.ofOtherParts() : from).of(source);
+        boolean needsHistory = rules.dependsOnHistory(source);
+        if (remains.hasUnknownKeys()) {
+            auditCause = "a replaced index that was not empty";
+            rewritesAll = true;
+            onlyRemovals = true;
+        } else if (kept == null) {
+            leaveOut(source, last, needsHistory);
+            return;
+        } else if (remains.hasEmptyPart()) {
+            leaveOut(source, kept, needsHistory);
+            onlyRemovals = true;
+        }
+        SourceProgress beginning = lane.input().beginningAfter(source, kept);
+        if (beginning != null) {
+            rewritesAll = true;
+            auditCause = auditCause == null ? "a loss of data that reaches further back than the journal" : auditCause;
+            if (!needsHistory && !tracks(TrackedRule.Kind.INVALIDATION)) {
+                from = from.with(source, beginning);
+            }
+        }
+    }
+
+    /** Has mirrors write nothing up to there. */
+    private void leaveOut(String source, SourceProgress upTo, boolean needsHistory) {
+        rewritesAll = true;
+        if (!needsHistory) {
+            from = from.with(source, upTo);
+        } else if (lane.orderedSink() == null) {
+            withoutMirrors = withoutMirrors.with(source, upTo);
+        } else {
+            // A slower lane may yet write a key that this one had removed.
+            onlyRemovals = true;
+        }
+    }
+
+    private boolean tracks(TrackedRule.Kind kind) {
+        return rules.tracked().stream().anyMatch(rule -> rule.kind() == kind);
+    }
+}

@@ -1,0 +1,134 @@
+package io.millrace.sinks.redis;
+
+import io.lettuce.core.cluster.SlotHash;
+import io.millrace.engine.position.Progress;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BinaryOperator;
+import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells a committer, during one {@link Committer#open}, what the progress keys that Redis has evicted held. One server counts as
+ * slot 0. One thread at a time owns it.
+ */
+final class EvictedProgress {
+    private final EvictionWatch watch;
+    private final Progress stored;
+    private final Progress known;
+    private final boolean isFirstOpen;
+    private final boolean hasRecord;
+    private final BitSet slots = new BitSet();
+    private boolean asked;
+    private boolean estimated;
+
+    /**
+     * Makes one that has found nothing evicted yet.
+     *
+     * @param stored Redis had every write up to here
+     * @param known the lane's own record
+     * @param hasRecord false if nothing says whether Redis had anything
+     */
+    EvictedProgress(EvictionWatch watch, Progress stored, Progress known, boolean isFirstOpen, boolean hasRecord) {
+        this.watch = watch;
+        this.stored = stored;
+        this.known = known;
+        this.isFirstOpen = isFirstOpen;
+        this.hasRecord = hasRecord;
+    }
+
+    Progress stored() {
+        return stored;
+    }
+
+    Progress known() {
+        return known;
+    }
+
+    /** Whether the committer remembers nothing itself, so that {@link #stored} stands for every key. */
+    boolean isFirstOpen() {
+        return isFirstOpen;
+    }
+
+    /** Whether a key that had progress, and is missing, was evicted. All keys must have been read before the first call. */
+    boolean claim(int slot) {
+        ask();
+        boolean evicted = watch.explains(slot);
+        if (evicted) {
+            slots.set(slot);
+            estimated |= isFirstOpen;
+        }
+        return evicted;
+    }
+
+    private void ask() {
+        if (!asked) {
+            watch.read();
+            asked = true;
+        }
+    }
+
+    /**
+     * For each slot of a cluster whose key was evicted, a progress that it has reached at least.
+     *
+     * @param found a slot's progress, or null if it has none
+     * @param remembered what it had before, or null if that was none
+     */
+    <T> Map<Integer, T> ofSlots(
+            IntPredicate isMissing,
+            IntFunction<@Nullable T> found,
+            IntFunction<@Nullable T> remembered,
+            BinaryOperator<T> earlier) {
+        Map<Integer, T> standIns = new HashMap<>();
+        List<Integer> unexplained = new ArrayList<>();
+        for (int slot = 0; slot < SlotHash.SLOT_COUNT; slot++) {
+            T last = isMissing.test(slot) ? remembered.apply(slot) : null;
+            if (last != null && claim(slot)) {
+                standIns.put(slot, last);
+            } else if (last != null || (isMissing.test(slot) && !hasRecord)) {
+                unexplained.add(slot);
+            }
+        }
+        Map<NodeStats, T> survivors = unexplained.isEmpty() ? Map.of() : earliestByNode(found, earlier);
+        for (int slot : unexplained) {
+            NodeStats node = watch.evictingNodeOf(slot);
+            T ofOthers = node == null ? null : survivors.get(node);
+            if (node != null && ofOthers != null) {
+                // After a failover, the node may have less than was stored.
+                T last = remembered.apply(slot);
+                standIns.put(slot, last == null ? ofOthers : earlier.apply(last, ofOthers));
+                watch.inherit(node);
+                slots.set(slot);
+                estimated = true;
+            }
+        }
+        return standIns;
+    }
+
+    private <T> Map<NodeStats, T> earliestByNode(IntFunction<@Nullable T> found, BinaryOperator<T> earlier) {
+        ask();
+        Map<NodeStats, T> earliest = new HashMap<>();
+        for (int slot = 0; slot < SlotHash.SLOT_COUNT; slot++) {
+            T progress = found.apply(slot);
+            NodeStats node = progress == null ? null : watch.evictingNodeOf(slot);
+            if (node != null && progress != null) {
+                earliest.merge(node, progress, (one, other) -> one.equals(other) ? one : earlier.apply(one, other));
+            }
+        }
+        return earliest;
+    }
+
+    /** Those that were found evicted. */
+    BitSet slots() {
+        return slots;
+    }
+
+    /** Whether one of them may have had more than the batch that was last sent beyond what it was given. */
+    boolean isEstimated() {
+        return estimated;
+    }
+}
