@@ -24,7 +24,7 @@ record EvictionNote(Progress stored, Progress sent, Map<String, Long> baseline) 
 
     static EvictionNote read(Path file) {
         List<String> lines = SmallFiles.read(file).lines().toList();
-        if (lines.isEmpty() || SmallFiles.isCutShort(file) && lines.size() < 4) {
+        if (lines.isEmpty() || SmallFiles.isCutShort(file)) {
             return NONE;
         }
         StoredFormat.requireLine(file, lines.get(0), FORMAT);

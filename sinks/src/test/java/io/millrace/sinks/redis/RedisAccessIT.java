@@ -35,7 +35,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class RedisAccessIT {
     /** As in docs/reference/sinks.md. */
     private static final String COMMANDS =
-            "+ping +select +get +getbit +set +mset +psetex +del +rpush +pexpire +type +lrange"
+            "+ping +info +select +get +getbit +set +mset +psetex +del +rpush +pexpire +type +lrange"
                     + " +ltrim +xadd +xdel +hset +srem +zadd +zrem +xrange +hgetall +zrange"
                     + " +sadd +smembers +watch +multi +exec +discard +evalsha +script|load";
 

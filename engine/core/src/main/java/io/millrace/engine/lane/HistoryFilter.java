@@ -8,8 +8,6 @@ import io.millrace.engine.write.Effect;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.TrackedRule;
 import io.millrace.engine.write.Write;
-import io.millrace.engine.write.WriteKind;
-import io.millrace.engine.write.Writes;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -99,7 +97,7 @@ final class HistoryFilter {
         if (!history.reliesOnTables() || (write.holder() == 0 && !mirrorNames().contains(write.rule()))) {
             return false;
         }
-        boolean removes = write.vacates() || write.kind() == WriteKind.DELETE;
+        boolean removes = write.vacates() || write.removesKey();
         return (history.onlyRemovals() && !removes) || write.change().isTakenBy(history.withoutMirrors());
     }
 
@@ -114,19 +112,7 @@ final class HistoryFilter {
             return write.ttlMs(leftMs);
         }
         // An earlier value, with a longer life, may be there.
-        return write.effect() == Effect.REPLACE ? removalFor(write) : null;
-    }
-
-    private static Write removalFor(Write write) {
-        Writes writes = new Writes(write.change());
-        writes.bytes().put(write.bytes(), write.keyOffset(), write.keyLength());
-        Write removal = writes.add(WriteKind.DELETE, write.rule(), 0, write.keyLength());
-        if (write.vacates()) {
-            removal.vacatedBy(write.holder());
-        } else if (write.holder() != 0) {
-            removal.takenBy(write.holder());
-        }
-        return removal;
+        return write.effect() == Effect.REPLACE ? write.asExpired() : null;
     }
 
     /** Whether the rule's failure on that change is to make no dead letter. */

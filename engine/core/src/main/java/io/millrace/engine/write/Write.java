@@ -244,6 +244,14 @@ public final class Write {
         return copy;
     }
 
+    /** For a write that replaces its key, the one that leaves the key as it is once its {@code ttl} has passed. */
+    public Write asExpired() {
+        Write removal = new Writes(change(), new ByteWriter(keyLength).put(bytes(), keyOffset, keyLength))
+                .add(WriteKind.DELETE, rule, 0, keyLength);
+        removal.holder = holder;
+        return removal;
+    }
+
     /** For the sink. The engine goes by {@link #effect}. */
     public WriteKind kind() {
         return kind;
@@ -254,7 +262,7 @@ public final class Write {
     }
 
     /** Whether it replaces its key with nothing. */
-    boolean removesKey() {
+    public boolean removesKey() {
         return kind == WriteKind.DELETE;
     }
 
