@@ -15,6 +15,9 @@ public final class QueryErrors {
     /** No such database or table, or a name that none can have. */
     private static final Set<Integer> ABSENT = Set.of(1049, 1059, 1102, 1103, 1146, 1300);
 
+    /** A database, column, table, index, function or tablespace is not there, also behind a view. */
+    private static final Set<Integer> MISSING = Set.of(1049, 1054, 1146, 1176, 1191, 1305, 1356, 1814);
+
     private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143);
 
     /** The last words of a server that has ended an idle session, or was told to. */
@@ -33,6 +36,11 @@ public final class QueryErrors {
 
     public static boolean isAbsent(ServerError error) {
         return ABSENT.contains(error.code());
+    }
+
+    /** Whether the query names something that one DDL statement may have taken away, and the next may bring back. */
+    public static boolean mayBeBetweenDdl(ServerError error) {
+        return MISSING.contains(error.code());
     }
 
     /** A server denies a table that it does not have in the same words. */

@@ -18,8 +18,10 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +49,9 @@ public final class QuerySession implements AutoCloseable {
             + " group_concat_max_len = " + 2 * Prepared.MAX_ROW_BYTES
             + ", sql_mode = REPLACE(@@global.sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', '')";
 
+    /** How long a table or column may be missing, as between the two renames of a swap, before a question fails. */
+    private static final Duration DDL_GAP = Duration.ofSeconds(2);
+
     private static final String BEGIN = "START TRANSACTION";
     private static final Duration IDLE_LIMIT = Duration.ofSeconds(30);
 
@@ -54,6 +59,10 @@ public final class QuerySession implements AutoCloseable {
     private final CommitVisibility visibility;
     private final Map<Query, PreparedQuery> statements = new HashMap<>();
     private final Map<Query, List<List<@Nullable String>>> definitions = new HashMap<>();
+
+    /** The questions that have waited out the {@link #DDL_GAP} in vain, and fail at once until they work again. */
+    private final Set<Query> broken = new HashSet<>();
+
     private Duration limit = Duration.ZERO;
     private ZoneOffset offset = ZoneOffset.UTC;
     private int prepared;
@@ -237,22 +246,60 @@ public final class QuerySession implements AutoCloseable {
             AtomicLong roomBytes,
             QueryClient.@Nullable RowHandler handler)
             throws IOException {
+        long startNs = System.nanoTime();
+        while (executeRest(question, calls, answers, roomBytes, handler)) {
+            long waitedNs = System.nanoTime() - startNs;
+            if (broken.contains(question) || waitedNs > DDL_GAP.toNanos()) {
+                broken.add(question);
+                return;
+            }
+            int answered = (int) answers.stream()
+                    .takeWhile(answer -> !(answer instanceof QueryResult.Failed))
+                    .count();
+            answers.subList(answered, answers.size()).clear();
+            CommitVisibility.pause(waitedNs);
+        }
+        broken.remove(question);
+    }
+
+    /** Answers the calls that have no answer yet, and tells whether one failed for something that DDL may bring back. */
+    private boolean executeRest(
+            Query question,
+            List<byte[]> calls,
+            List<QueryResult> answers,
+            AtomicLong roomBytes,
+            QueryClient.@Nullable RowHandler handler)
+            throws IOException {
+        int first = answers.size();
         boolean together = question instanceof Query.RowByKey || calls.size() >= CALLS_FOR_A_TRANSACTION;
         if (together) {
             connection.begin(BEGIN, IDLE_LIMIT);
         }
         PreparedQuery statement = null;
+        boolean missed = false;
         try {
             statement = statement(question);
         } catch (MillraceException refusal) {
+            missed = refusal.getCause() instanceof ServerError error && QueryErrors.mayBeBetweenDdl(error);
             failRest(calls, answers, refusal);
         }
         if (statement != null) {
-            statement.execute(calls, new ResultCollector(statement, answers, roomBytes, handler));
+            ResultCollector collector = new ResultCollector(
+                    statement,
+                    answers,
+                    roomBytes,
+                    handler == null ? null : (call, row) -> handler.accept(first + call, row));
+            statement.execute(calls.subList(first, calls.size()), collector);
+            missed = collector.hasMissed();
         }
         if (together) {
             connection.commit();
         }
+        if (missed) {
+            // It is prepared anew, so that it is merged again too.
+            statements.remove(question);
+        }
+        return missed;
     }
 
     private void limit(Duration wanted) throws IOException {

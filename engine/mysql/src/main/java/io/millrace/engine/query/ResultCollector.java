@@ -43,6 +43,7 @@ final class ResultCollector implements Prepared.Results {
     private @Nullable String failure;
     private int rows;
     private int timeouts;
+    private boolean missed;
 
     /** It adds an answer for each execution. With a handler, that gets the rows, and the answers hold none. */
     ResultCollector(
@@ -59,6 +60,11 @@ final class ResultCollector implements Prepared.Results {
     /** How much more its answers may hold. */
     long roomBytes() {
         return roomBytes.get();
+    }
+
+    /** Whether an execution failed in a way that {@link QueryErrors#mayBeBetweenDdl}. */
+    boolean hasMissed() {
+        return missed;
     }
 
     /** Whether results of any size go to a handler. */
@@ -106,6 +112,7 @@ final class ResultCollector implements Prepared.Results {
         } else if (error != null && QueryErrors.isOutOfTime(error) && ++timeouts == MAX_TIMEOUTS) {
             throw new GivenUp(QueryErrors.reason(error));
         }
+        missed |= error != null && QueryErrors.mayBeBetweenDdl(error);
         String reason = error != null ? QueryErrors.reason(error) : failure;
         if (reason != null || images == null) {
             answers.add(
