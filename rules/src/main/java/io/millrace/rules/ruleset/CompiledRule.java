@@ -168,18 +168,9 @@ final class CompiledRule {
         return rivals == KeySharing.Rivals.NONE && KeySharing.namesRow(this, layout);
     }
 
-    /** Null if the row index does not keep track of it. A relay that leaves deletes out only reports events. */
+    /** Null if the row index does not keep track of it. */
     TrackedRule.@Nullable Kind trackedAs() {
-        if (spec.isForAlerts()) {
-            return null;
-        } else if (trigger != null) {
-            return TrackedRule.Kind.REFRESH;
-        } else if (isMirror()) {
-            return TrackedRule.Kind.MIRROR;
-        } else if (spec.output().as() == Shape.INVALIDATE) {
-            return TrackedRule.Kind.INVALIDATION;
-        }
-        return spec.output().relay() != null && ops.contains(Op.DELETE) ? TrackedRule.Kind.RELAY : null;
+        return trigger != null && !spec.isForAlerts() ? TrackedRule.Kind.REFRESH : spec.trackedAs();
     }
 
     /** Those that a resync's row is held to. Nothing is known of how it changed, so only a relay's may ask about that. */

@@ -6,11 +6,13 @@ import io.millrace.engine.output.Output;
 import io.millrace.engine.output.Shape;
 import io.millrace.engine.position.SourceKind;
 import io.millrace.engine.sql.TableName;
+import io.millrace.engine.write.TrackedRule;
 import io.millrace.rules.lookup.LookupSpec;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,6 +82,24 @@ public record RuleSpec(
                         String.join(",", entry.args()),
                         Output.of(Shape.VALUE, Duration.ZERO, Compression.NONE)))
                 .toList();
+    }
+
+    /** Of itself and its {@link #refreshers}, those for which the row index follows cascades and reads tables. */
+    public List<RuleSpec> tracked() {
+        return Stream.concat(Stream.of(this).filter(rule -> rule.trackedAs() != null), refreshers().stream())
+                .toList();
+    }
+
+    /** Null if the row index does not keep track of it. A relay that leaves deletes out only reports events. */
+    TrackedRule.@Nullable Kind trackedAs() {
+        if (isForAlerts()) {
+            return null;
+        } else if (output.mirror()) {
+            return TrackedRule.Kind.MIRROR;
+        } else if (output.as() == Shape.INVALIDATE) {
+            return TrackedRule.Kind.INVALIDATION;
+        }
+        return output.relay() != null && ops.contains(Op.DELETE) ? TrackedRule.Kind.RELAY : null;
     }
 
     /** The table of a rule that has {@code refreshOn}, which names just one. */

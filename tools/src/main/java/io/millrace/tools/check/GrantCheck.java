@@ -61,10 +61,14 @@ final class GrantCheck {
             if (names.size() > MAX_TABLES_PER_DATABASE) {
                 lacks("SELECT", "read " + names.size() + " watched tables of " + db, quoted + ".*");
             } else {
-                names.forEach(
-                        name -> lacks("SELECT", "read " + name, quoted + "." + Quoting.quoteIdentifier(name.table())));
+                names.forEach(name -> lacksSelect(name, ""));
             }
         });
+    }
+
+    /** The reason follows the table's name. */
+    void lacksSelect(TableName table, String reason) {
+        lacks("SELECT", "read " + table + reason, Quoting.quoteTable(table));
     }
 
     /** Returns whether the binlog can be read. */

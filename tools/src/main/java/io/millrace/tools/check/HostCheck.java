@@ -91,6 +91,7 @@ final class HostCheck {
         LaneCheck.statements(config, watched, read, findings);
         GrantCheck grants = new GrantCheck(connection, findings);
         grants.checkSelect(watched);
+        CascadeCheck.run(connection, watched, config.trackedReaders(), grants, findings);
         boolean mayRead = grants.checkReplication(host, probeId(), read.isOn("log_bin"));
         if (mayRead
                 && config.reconciliations().stream()

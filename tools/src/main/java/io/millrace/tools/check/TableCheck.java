@@ -5,7 +5,7 @@ import io.millrace.engine.row.OrderingKey;
 import io.millrace.engine.row.PackedSchema;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.settings.Spelling;
-import io.millrace.engine.sql.Quoting;
+import io.millrace.engine.source.ForeignKey;
 import io.millrace.engine.sql.TableName;
 import io.millrace.rules.expr.Expression;
 import io.millrace.rules.ruleset.RuleProblem;
@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -40,10 +41,22 @@ final class TableCheck {
                     config.readers().stream()
                             .filter(watches)
                             .forEach(rule -> findings.add(forbidden(config, rule, table, source, sources)));
+                } else {
+                    config.trackedReaders().stream()
+                            .filter(watches.and(rule -> !running.contains(rule)))
+                            .forEach(rule -> findings.add(cannotResync(config, rule, table, source)));
                 }
             }
         }
         return findings;
+    }
+
+    private static Finding cannotResync(Config config, RuleSpec rule, TableName table, WatchedTables source) {
+        return new Finding(
+                Finding.Level.WARNING,
+                config.places().ofRule(rule.name(), "table"),
+                "%s, table: the account of source %s may not read %s, so the rule cannot be resynced. GRANT SELECT on it."
+                        .formatted(config.places().titleOfRule(rule.name()), source.source(), table));
     }
 
     /** A server denies a table that it does not have in the same words, so one that may be elsewhere is a warning. */
@@ -82,7 +95,7 @@ final class TableCheck {
                         layout.schema().qualifiedName(),
                         problems.stream().collect(Collectors.groupingBy(RuleProblem::rule))));
             }
-            source.cascades().forEach(cascade -> findings.add(cascade(config, source.source(), cascade)));
+            source.cascades().forEach(key -> cascade(config, source.source(), key).ifPresent(findings::add));
         }
         for (RuleSpec rule : config.readers()) {
             for (String pattern : rule.tables()) {
@@ -187,24 +200,18 @@ final class TableCheck {
                                 known.isEmpty() ? "" : " " + Spelling.remedy(pattern, known)));
     }
 
-    private static Finding cascade(Config config, String source, WatchedTables.Cascade cascade) {
-        TableName table = cascade.table();
-        RuleSpec rule = config.readers().stream()
-                .filter(candidate -> candidate.watches(source, table.toString()))
+    /** Only a rule that reports events misses what a cascade does. */
+    private static Optional<Finding> cascade(Config config, String source, ForeignKey key) {
+        List<RuleSpec> tracked = config.trackedReaders();
+        return config.readers().stream()
+                .filter(rule -> rule.watches(source, key.child().toString()) && !tracked.contains(rule))
                 .findFirst()
-                .orElseThrow();
-        return new Finding(
-                Finding.Level.WARNING,
-                config.places().ofRule(rule.name(), "table"),
-                ("%s can lose or change rows unseen: its foreign key %s is %s, and the binlog leaves out what a"
-                                + " cascade does. Have the application change those rows itself first, or run:"
-                                + " ALTER TABLE %s.%s DROP FOREIGN KEY %s; and add the key again without the cascade.")
-                        .formatted(
-                                table,
-                                cascade.constraint(),
-                                cascade.actions(),
-                                Quoting.quoteIdentifier(table.db()),
-                                Quoting.quoteIdentifier(table.table()),
-                                cascade.constraint()));
+                .map(rule -> new Finding(
+                        Finding.Level.WARNING,
+                        config.places().ofRule(rule.name(), "table"),
+                        ("%s can lose or change rows unseen by any rule that is no mirror: its foreign key (%s) cascades"
+                                        + " from %s, and the binlog leaves out what a cascade does. Have the application"
+                                        + " change those rows itself first, or add the key again without the cascade.")
+                                .formatted(key.child(), String.join(", ", key.childColumns()), key.parent())));
     }
 }

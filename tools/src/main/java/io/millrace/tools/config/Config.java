@@ -108,4 +108,9 @@ public record Config(
                         reconciliations.stream().flatMap(each -> each.sidesAsRules().stream()))
                 .toList();
     }
+
+    /** Those of the {@link #readers} that a resync keeps right. */
+    public List<RuleSpec> trackedReaders() {
+        return rules.stream().flatMap(rule -> rule.tracked().stream()).toList();
+    }
 }

@@ -215,6 +215,7 @@ final class JournalRuntime implements PipelineRuntime {
         SourceRun run = source.open(new SourceContext(
                 journal,
                 watched,
+                table -> ruleSets.watches(name, table.db(), table.table()) || reconciliations.watch(name, table),
                 requiredStart,
                 new SnapshotLanes(name, settings.lanes(), lanes.all(), ruleSets),
                 DataFiles.snapshots(settings.dataDir(), name),

@@ -13,7 +13,9 @@ import org.jspecify.annotations.Nullable;
  * What a pipeline gives a source.
  *
  * @param journal the source is its only writer, and goes on after its last commit
- * @param watched the tables whose changes must not be missed; a reload may change its answers
+ * @param watched the tables whose changes are wanted; a reload may change its answers
+ * @param required those of them that rules name. The source stops rather than miss a change of one. For the others, such
+ *     as the parents of cascades, it journals a table event in place of what it cannot read.
  * @param requiredStart where an empty journal must begin; if nowhere, the source's own settings decide
  * @param snapshotsFile keeps the snapshots that are not finished
  * @param checkpointFile for what a standby needs to read on from {@link SourceRun#acknowledge}; null if no lease is shared
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record SourceContext(
         Journal journal,
         Predicate<TableName> watched,
+        Predicate<TableName> required,
         CompletableFuture<Optional<RequiredStart>> requiredStart,
         SnapshotTargets snapshotTargets,
         Path snapshotsFile,

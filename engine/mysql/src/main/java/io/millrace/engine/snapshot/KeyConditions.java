@@ -6,7 +6,8 @@ import io.millrace.engine.schema.ColumnType;
 import io.millrace.engine.source.TableAccess.Key;
 import io.millrace.engine.sql.Quoting;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -15,13 +16,18 @@ import org.jspecify.annotations.Nullable;
 /** The conditions that find the rows whose columns equal some keys. Immutable. */
 final class KeyConditions {
     /** From 1,000 values on, MariaDB makes a subquery of a list, which may go without the index. */
-    private static final int MAX_LISTED = 512;
+    private static final int MAX_LISTED = 960;
+
+    /** From 200 on, a server goes by its statistics in place of the index, and may then scan the table. */
+    private static final int MAX_LISTED_ROWS = 192;
 
     /** Alternatives are tried one by one on each row, and too many make the optimizer give up the index. */
     private static final int MAX_ALTERNATIVES = 64;
 
     /** Well below any server's {@code max_allowed_packet}. */
     private static final int MAX_CHARS = 256 << 10;
+
+    private static final String NULL = "NULL";
 
     private final List<Column> columns;
     private final List<String> operands;
@@ -67,48 +73,68 @@ final class KeyConditions {
 
     /** One for each statement; none if no row can have any of the keys. */
     List<String> of(List<Key> keys) {
-        boolean listable = columns.size() == 1 && columns.get(0).type() != ColumnType.JSON;
-        Set<String> seen = new HashSet<>();
-        List<String> listed = new ArrayList<>();
-        List<String> alternatives = new ArrayList<>();
+        boolean listable = !columns.isEmpty() && columns.stream().allMatch(this::isListable);
+        Set<String> listed = new LinkedHashSet<>();
+        Set<String> alternatives = new LinkedHashSet<>();
         for (Key key : keys) {
-            boolean list = listable && !key.image().isNull(key.columns()[0]);
-            String term = list ? KeyLiterals.of(columns.get(0), key.image(), key.columns()[0]) : equalTo(key);
-            if (term != null && seen.add(term)) {
-                (list ? listed : alternatives).add(term);
+            List<String> literals = literals(key);
+            if (literals != null && listable && !literals.contains(NULL)) {
+                listed.add(row(literals));
+            } else if (literals != null) {
+                alternatives.add(equalTo(literals));
             }
         }
         List<String> conditions = new ArrayList<>();
-        if (listable) {
-            join(listed, MAX_LISTED, operands.get(0) + " IN (", ",", conditions);
-        }
+        int maxListed = columns.size() < 2 ? MAX_LISTED : Math.min(MAX_LISTED_ROWS, MAX_LISTED / columns.size());
+        join(listed, maxListed, row(operands) + " IN (", ",", conditions);
         join(alternatives, MAX_ALTERNATIVES, "(", " OR ", conditions);
         return conditions;
     }
 
-    private @Nullable String equalTo(Key key) {
-        StringJoiner all = new StringJoiner(" AND ").setEmptyValue("TRUE");
+    /** A list compares no documents. In a list of rows, MySQL takes an ENUM's number for a label, and a SET gets no index. */
+    private boolean isListable(Column column) {
+        return switch (column.type()) {
+            case JSON -> false;
+            case ENUM, SET -> columns.size() == 1;
+            default -> true;
+        };
+    }
+
+    /** Null if no row can have the key. */
+    private @Nullable List<String> literals(Key key) {
+        List<String> literals = new ArrayList<>(columns.size());
         for (int i = 0; i < columns.size(); i++) {
             int column = key.columns()[i];
-            if (key.image().isNull(column)) {
-                // IS NULL would find zero dates too.
-                all.add(Quoting.quoteIdentifier(columns.get(i).name()) + " <=> NULL");
-                continue;
-            }
-            String literal = KeyLiterals.of(columns.get(i), key.image(), column);
+            String literal = key.image().isNull(column) ? NULL : KeyLiterals.of(columns.get(i), key.image(), column);
             if (literal == null) {
                 return null;
             }
-            all.add(operands.get(i) + " = " + literal);
+            literals.add(literal);
+        }
+        return literals;
+    }
+
+    private static String row(List<String> values) {
+        return values.size() == 1 ? values.get(0) : "(" + String.join(",", values) + ")";
+    }
+
+    private String equalTo(List<String> literals) {
+        StringJoiner all = new StringJoiner(" AND ").setEmptyValue("TRUE");
+        for (int i = 0; i < columns.size(); i++) {
+            // IS NULL would find zero dates too.
+            all.add(
+                    literals.get(i).equals(NULL)
+                            ? Quoting.quoteIdentifier(columns.get(i).name()) + " <=> NULL"
+                            : operands.get(i) + " = " + literals.get(i));
         }
         return all.toString();
     }
 
-    private static void join(List<String> terms, int maxTerms, String start, String separator, List<String> into) {
-        for (int next = 0; next < terms.size(); ) {
+    private static void join(Set<String> terms, int maxTerms, String start, String separator, List<String> into) {
+        for (Iterator<String> left = terms.iterator(); left.hasNext(); ) {
             StringJoiner condition = new StringJoiner(separator, start, ")");
-            for (int count = 0; count < maxTerms && next < terms.size() && condition.length() < MAX_CHARS; count++) {
-                condition.add(terms.get(next++));
+            for (int count = 0; count < maxTerms && left.hasNext() && condition.length() < MAX_CHARS; count++) {
+                condition.add(left.next());
             }
             into.add(condition.toString());
         }

@@ -48,17 +48,21 @@ class CheckIT {
                         "--binlog-expire-logs-seconds=600");
                 Rig rig = new Rig(database, redis, folder)) {
             rig.sql(
-                    "CREATE TABLE DB.invoice (id INT PRIMARY KEY, balance INT)",
+                    "CREATE TABLE DB.region (id INT PRIMARY KEY)",
+                    "CREATE TABLE DB.payer (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES DB.region (id) ON DELETE CASCADE)",
+                    "CREATE TABLE DB.invoice (id INT PRIMARY KEY, balance INT,"
+                            + " FOREIGN KEY (id) REFERENCES DB.payer (id) ON UPDATE CASCADE)",
                     "CREATE TABLE DB.hidden (id INT PRIMARY KEY)",
                     "CREATE USER weak IDENTIFIED BY 'millrace'",
                     "CREATE ROLE reader",
                     "GRANT SELECT ON DB.invoice TO reader",
+                    "GRANT SELECT ON DB.payer TO reader",
                     "GRANT reader TO weak",
                     "SET DEFAULT ROLE reader " + (flavor == Flavor.MARIADB ? "FOR" : "TO") + " weak");
             rig.source("user", "weak")
                     .otherSink("away", "{ type: redis, uri: 'redis://127.0.0.1:" + Ports.free() + "' }");
             rig.rules(
-                    "name: a, table: DB.invoice, when: 'row.balanse < 0', key: a",
+                    "name: a, table: DB.invoice, when: 'row.balanse < 0', mirror: true, key: 'a${row.id}'",
                     "name: b, table: DB.hidden, key: b",
                     "name: c, table: 'DB.invoise*', key: c");
 
@@ -73,7 +77,8 @@ class CheckIT {
                     .contains("GRANT REPLICATION SLAVE", "GRANT REPLICATION CLIENT", "`hidden` TO 'weak'@'%'")
                     .contains("invoise* matches no table", "unreachable: sink away")
                     .containsPattern("millrace.yaml:16: error: Rule 'a', when: .* no column balanse.*balance")
-                    .doesNotContain("`invoice` TO");
+                    .containsPattern("region, whose changes cascade to \\w+.payer. Run: GRANT SELECT ON `\\w+`.`region`")
+                    .doesNotContain("`invoice` TO", "`payer` TO", "unseen");
 
             database.execute(Pattern.compile("Run: ([^;]+);")
                     .matcher(result.stderr())

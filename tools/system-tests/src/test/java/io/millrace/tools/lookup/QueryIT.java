@@ -319,6 +319,32 @@ class QueryIT {
         }
     }
 
+    @ParameterizedTest(autoCloseArguments = false)
+    @MethodSource("servers")
+    void aQuestionThatFallsBetweenTwoDdlStatementsIsAskedAgain(DatabaseServer server) throws IOException {
+        server.execute("CREATE DATABASE gap", "CREATE TABLE gap.t (id INT PRIMARY KEY, a INT) SELECT 1 id, 2 a");
+        Query select = new Query.Select("SELECT id, a FROM gap.t WHERE id = ?");
+        List<byte[]> key = List.of(Parameters.of(new Object[] {1L}));
+        String prepares = "SHOW GLOBAL STATUS LIKE 'Com_stmt_prepare'";
+        try (QueryClient database = connect(server);
+                MysqlConnection ddl = server.connect()) {
+            for (List<String> steps : List.of(
+                    List.of("RENAME TABLE gap.t TO gap.old", "RENAME TABLE gap.old TO gap.t"),
+                    List.of("ALTER TABLE gap.t CHANGE a b INT", "ALTER TABLE gap.t CHANGE b a INT"))) {
+                assertThat(json(ask(database, select, key).get(0))).isEqualTo("{\"id\":1,\"a\":2}");
+                ddl.query(steps.get(0));
+                long before = Long.parseLong(ddl.query(prepares).get(0).get(1));
+                CompletableFuture<List<QueryResult>> asked =
+                        CompletableFuture.supplyAsync(() -> ask(database, select, key), task -> new Thread(task).start());
+                await().pollInSameThread()
+                        .pollInterval(Duration.ofMillis(5))
+                        .until(() -> Long.parseLong(ddl.query(prepares).get(0).get(1)) > before + 1);
+                ddl.query(steps.get(1));
+                assertThat(json(asked.join().get(0))).isEqualTo("{\"id\":1,\"a\":2}");
+            }
+        }
+    }
+
     private static void awaitLockWaiters(DatabaseServer server, int count) {
         String waiters = "SELECT id FROM information_schema.processlist WHERE state LIKE '%metadata lock'";
         await().atMost(Rig.PATIENCE).until(() -> server.query(waiters).size() == count);

@@ -7,8 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.TableEvent;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.frame.TableRef;
 import io.millrace.engine.frame.TransactionBuffer;
 import io.millrace.engine.journal.HistoryScan;
@@ -112,8 +114,8 @@ class TableAccessIT {
             List<String> names =
                     IntStream.range(0, types.size()).mapToObj(i -> "c" + i).toList();
             source.sql(IntStream.range(0, types.size())
-                    .mapToObj(i -> "c%d %s, KEY (c%1$d)".formatted(i, types.get(i).split("\\|", -1)[0]))
-                    .collect(Collectors.joining(", ", "CREATE TABLE DB.t (id INT PRIMARY KEY, ", ", doc JSON, p POINT)")));
+                    .mapToObj(i -> "c%d %s, KEY (c%1$d, one)".formatted(i, types.get(i).split("\\|", -1)[0]))
+                    .collect(Collectors.joining(", ", "CREATE TABLE DB.t (id INT PRIMARY KEY, ", ", doc JSON, p POINT, one INT DEFAULT 1)")));
             for (int row = 1; row <= 5; row++) {
                 int id = row;
                 source.sql(
@@ -124,7 +126,7 @@ class TableAccessIT {
                                 .collect(Collectors.joining(
                                         ", ",
                                         "INSERT INTO DB.t VALUES (" + id + ", ",
-                                        ", JSON_OBJECT('a', %d, 'b', CURDATE()), POINT(%1$d, 1))".formatted(id))));
+                                        ", JSON_OBJECT('a', %d, 'b', CURDATE()), POINT(%1$d, 1), 1)".formatted(id))));
             }
             List<RowImage> logged = source.logged("t");
             List<RowImage> selected = source.scanAll("t", 2);
@@ -145,6 +147,12 @@ class TableAccessIT {
                     assertThat(source.read("t", columns, images, column).bodies())
                             .as("%s", images.get(0).column(column))
                             .hasSize(5);
+                    for (int from = 0; from < 2; from++) {
+                        List<RowImage> two = images.subList(from, from + 2);
+                        assertThat(ids(source.read("t", List.of(all.get(i), "one"), two, column, all.size() + 1)))
+                                .as("%s in a composite key", images.get(0).column(column))
+                                .containsExactlyInAnyOrderElementsOf(ids(source.read("t", columns, two, column)));
+                    }
                 }
                 int[] everyColumn = IntStream.rangeClosed(1, all.size()).toArray();
                 assertThat(ids(source.read("t", all, images.subList(1, 4), everyColumn)))
@@ -155,6 +163,7 @@ class TableAccessIT {
             long scannedBefore = scanned(server);
             for (int i = 0; i < names.size(); i++) {
                 source.read("t", List.of(names.get(i)), logged.subList(0, 2), i + 1);
+                source.read("t", List.of(names.get(i), "one"), logged.subList(0, 2), i + 1, all.size() + 1);
                 assertThat(scanned(server) - scannedBefore).as(types.get(i)).isLessThan(1000);
                 scannedBefore = scanned(server);
             }
@@ -211,7 +220,7 @@ class TableAccessIT {
             source.sql(
                     "CREATE TABLE DB.t (id INT, name VARCHAR(9), parent INT, PRIMARY KEY (name, id), KEY (parent))",
                     "INSERT INTO DB.t SELECT n, IF(n < 5000, 'a', 'A'), n % 100 FROM (" + numbers(4) + ") n",
-                    "CREATE TABLE DB.keyless SELECT id % 7 AS id FROM DB.t WHERE id < 70",
+                    "CREATE TABLE DB.keyless (id INT)", "INSERT INTO DB.keyless SELECT id % 7 FROM DB.t WHERE id < 70",
                     "CREATE TABLE DB.wide (id INT PRIMARY KEY, v LONGBLOB)",
                     "INSERT INTO DB.wide SELECT id, REPEAT('x', 500000) FROM DB.t WHERE id < 5");
             List<RowImage> rows = source.scanAll("t", 4096);
@@ -376,6 +385,29 @@ class TableAccessIT {
         assertThatThrownBy(never::join).hasCauseInstanceOf(UnavailableException.class);
     }
 
+    @ParameterizedTest(autoCloseArguments = false)
+    @MethodSource("servers")
+    void aParentThatCannotBeReadMakesEventsAndStopsNothing(DatabaseServer server) {
+        try (Source source = new Source(server)) {
+            source.sql(
+                    "SET sql_log_bin = 0",
+                    "CREATE TABLE DB.parent (id INT PRIMARY KEY)",
+                    "SET GLOBAL binlog_row_metadata = 'MINIMAL'");
+            source.sql("SET binlog_format = 'STATEMENT'", "INSERT INTO DB.parent VALUES (1)");
+            // The server can no longer tell how the table was when it logged the row.
+            CompletableFuture<Void> altered = source.run.turns().after(source.tables.end(), writer -> {
+                source.sql("DELETE FROM DB.parent", "ALTER TABLE DB.parent ADD v INT");
+                return true;
+            });
+            assertThat(altered).succeedsWithin(Duration.ofSeconds(30));
+            source.sql("SET GLOBAL binlog_row_metadata = 'FULL'");
+            assertThat(source.events("parent"))
+                    .filteredOn(event -> event.kind() == TableEvent.Kind.REPLACED)
+                    .extracting(TableEvent::cause)
+                    .contains("a write in statement format", "rows that cannot be read");
+        }
+    }
+
     /** A query for the numbers that have up to that many digits. */
     private static String numbers(int digits) {
         String ten = IntStream.range(0, 10).mapToObj(i -> "SELECT " + i + " AS d").collect(Collectors.joining(" UNION "));
@@ -437,7 +469,8 @@ class TableAccessIT {
                             "s", List.of(account), new Start.Latest(), 0, Set.of(), null, SnapshotSettings.DEFAULT, null, ZONE))
                     .open(new SourceContext(
                             journal,
-                            table -> table.db().equals(db),
+                            table -> table.db().equals(db) || table.db().equals("quiet"),
+ table -> table.db().equals(db) && !table.table().equals("parent"),
                             CompletableFuture.completedFuture(Optional.empty()),
                             this,
                             folder.resolve("queue"),
@@ -480,6 +513,26 @@ class TableAccessIT {
                 });
             }
             return rows;
+        }
+
+        List<TableEvent> events(String table) {
+            catchUp();
+            List<TableEvent> events = new ArrayList<>();
+            ChangeCursor.Filter filter = new ChangeCursor.Filter() {
+                @Override
+                public boolean wants(String source, String of, String name) {
+                    return false;
+                }
+
+                @Override
+                public void tableEvent(TableEvent event) {
+                    events.add(event);
+                }
+            };
+            try (HistoryScan scan = journal.scan(null, filter)) {
+                scan.advance(journal.end(), () -> false, change -> {});
+            }
+            return events.stream().filter(event -> event.table().equals(table)).toList();
         }
 
         TableRows read(String table, List<String> names, List<RowImage> images, int... columns) {

@@ -46,6 +46,7 @@ final class TimedSource implements AutoCloseable, SnapshotTargets {
                 .open(new SourceContext(
                         journal,
                         table -> true,
+                        table -> true,
                         CompletableFuture.completedFuture(Optional.empty()),
                         this,
                         folder.resolve("queue"),

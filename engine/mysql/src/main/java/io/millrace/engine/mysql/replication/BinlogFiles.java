@@ -47,7 +47,7 @@ public final class BinlogFiles {
             throws IOException {
         StreamCheckpoint start =
                 new StreamCheckpoint(source, "", 0, 0, new BinlogPosition(0, "", 0, GtidSet.EMPTY), false);
-        ReadPolicy policy = new ReadPolicy(watched, Set.of(), strict);
+        ReadPolicy policy = new ReadPolicy(watched, watched, Set.of(), strict);
         Path spoolDirectory = Path.of(System.getProperty("java.io.tmpdir"));
         try (FrameWriter writer = new FrameWriter(start, new Direct(new WholeFrames(reader)));
                 TransactionAssembler assembler = new TransactionAssembler(

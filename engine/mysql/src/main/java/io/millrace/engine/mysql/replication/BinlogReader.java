@@ -18,7 +18,6 @@ import io.millrace.engine.snapshot.FollowedTables;
 import io.millrace.engine.snapshot.PageHandoff;
 import io.millrace.engine.source.RequiredStart;
 import io.millrace.engine.source.SourceGauge;
-import io.millrace.engine.sql.TableName;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -27,7 +26,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
 import org.agrona.CloseHelper;
 import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.AgentTerminationException;
@@ -78,7 +76,7 @@ final class BinlogReader implements Agent {
     BinlogReader(
             SourceSettings settings,
             Journal journal,
-            Predicate<TableName> watched,
+            ReadPolicy policy,
             CompletableFuture<Optional<RequiredStart>> origin,
             PageHandoff snapshots,
             @Nullable SchemaCheckpoint checkpoint) {
@@ -87,11 +85,11 @@ final class BinlogReader implements Agent {
         tables = new FollowedTables(settings.name(), snapshots, BinlogFilter::covers);
         this.settings = settings;
         this.journal = journal;
-        schemaFetcher = new SchemaFetcher(watched);
+        schemaFetcher = new SchemaFetcher(policy.required());
         journalStart = new JournalStart(settings, journal, schemaFetcher, origin, checkpoint);
-        policy = new ReadPolicy(watched, settings.skip(), true);
+        this.policy = policy;
         outage = new Outage(LOG, "source " + settings.name());
-        primaryFinder = new PrimaryFinder(settings, watched);
+        primaryFinder = new PrimaryFinder(settings, policy.required());
         dumpErrors = new DumpErrors(settings);
     }
 
@@ -264,8 +262,8 @@ final class BinlogReader implements Agent {
         try {
             server = ServerInfo.inspect(endpoint, opened);
             boolean hidesChanges = server.replicating() && !server.logsWhatItApplies();
-            server.requireUsable(several || (hidesChanges && ReplicationFilter.mayApply(opened, policy.watched())));
-            BinlogFilter.requireLogged(endpoint, opened, policy.watched());
+            server.requireUsable(several || (hidesChanges && ReplicationFilter.mayApply(opened, policy.required())));
+            BinlogFilter.requireLogged(endpoint, opened, policy.required());
         } catch (MillraceException e) {
             throw several ? new UnavailableException(String.valueOf(e.getMessage()), e) : e;
         }

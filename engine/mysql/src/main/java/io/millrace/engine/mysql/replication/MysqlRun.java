@@ -35,7 +35,7 @@ final class MysqlRun implements SourceRun {
         reader = new BinlogReader(
                 settings,
                 context.journal(),
-                context.watched(),
+                new ReadPolicy(context.watched(), context.required(), settings.skip(), true),
                 context.requiredStart(),
                 snapshots.handoff(),
                 checkpoint);

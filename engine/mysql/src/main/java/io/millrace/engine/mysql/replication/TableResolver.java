@@ -31,8 +31,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +56,7 @@ final class TableResolver {
     /** What the rows events of a table hold. */
     enum RowsContent {
         ROWS,
-        /** The table was not watched, and its rows are journalled as unreadable. */
+        /** The table was not required, and its rows are journalled as unreadable. */
         UNKNOWN,
         /** The state of a sequence, which is no change. */
         SEQUENCE
@@ -72,6 +74,10 @@ final class TableResolver {
     private final Long2ObjectHashMap<Mapped> byId = new Long2ObjectHashMap<>();
     private final Map<PackedSchema, TableRef> bySchema = new HashMap<>();
     private final Map<TableName, TableRef> lastMapped = new HashMap<>();
+
+    /** The watched tables that could not be read. Only DDL or a new table id has the server asked again. */
+    private final Set<TableName> triedInVain = new HashSet<>();
+
     private long mapBytes;
 
     /** Files have no schema fetcher. */
@@ -113,7 +119,7 @@ final class TableResolver {
                 write,
                 query,
                 this::asMapped,
-                name -> policy.watched().test(name)
+                name -> policy.required().test(name)
                         && !(query.usesTemporaryTable() && catalog(mariaDb).lacks(name)),
                 (table, column) -> catalog(mariaDb).lacksColumn(asMapped(table), column));
     }
@@ -252,10 +258,14 @@ final class TableResolver {
         Mapped last = byId.get(id);
         if (last == null
                 || !Arrays.equals(last.map(), 0, last.map().length, in.array(), in.position(), in.limit())
-                || (last.content() == RowsContent.UNKNOWN && policy.watched().test(last.name()))) {
+                || (last.content() == RowsContent.UNKNOWN && isWorthAnotherTry(last.name()))) {
             mapBytes += in.remaining();
             byId.put(id, resolve(in.bytes(in.remaining()), event.isMariaDb()));
         }
+    }
+
+    private boolean isWorthAnotherTry(TableName name) {
+        return policy.watched().test(name) && (!triedInVain.contains(name) || policy.required().test(name));
     }
 
     /** The event for a table map whose rows are left out. The map may be the very thing that cannot be read. */
@@ -285,6 +295,7 @@ final class TableResolver {
                 resolved = undefined(name, parsed, watched, mariaDb);
             }
             if (resolved == null) {
+                noteTried(name, watched);
                 return unknown(map, name, parsed.schema().columns());
             }
             RowsContent content = mariaDb && resolved.isSequence() ? RowsContent.SEQUENCE : RowsContent.ROWS;
@@ -292,10 +303,20 @@ final class TableResolver {
             lastMapped.put(folded(name), table);
             return new Mapped(map, name, table, content, resolved.rowEnd());
         } catch (MillraceException | IndexOutOfBoundsException e) {
-            if (watched) {
+            if (policy.required().test(name) || (watched && e instanceof UnavailableException)) {
                 throw e;
             }
+            noteTried(name, watched);
             return new Mapped(map, name, unreadable(name), RowsContent.UNKNOWN, ResolvedTable.NOT_VERSIONED);
+        }
+    }
+
+    private void noteTried(TableName name, boolean watched) {
+        if (watched && triedInVain.add(name)) {
+            LOG.warn(
+                    "The rows of {} cannot be read, so each change of it has the tables resynced that its foreign keys"
+                            + " cascade to. If that lasts, run millrace check.",
+                    name);
         }
     }
 
@@ -304,7 +325,7 @@ final class TableResolver {
         return schemaFetcher == null ? spellings.resolve(parsed, catalog, mariaDb) : catalog.resolve(parsed);
     }
 
-    /** For a table that the catalog lacks. Null only if it is not watched. */
+    /** For a table that the catalog lacks. Null only if it is not required. */
     private @Nullable ResolvedTable undefined(
             TableName name, TableMaps.Parsed parsed, boolean watched, boolean mariaDb) {
         ResolvedTable fallback = mariaDb ? TableMapCheck.withoutDefinition(parsed) : null;
@@ -323,7 +344,9 @@ final class TableResolver {
                 return resolved;
             }
         }
-        if (fallback == null) {
+        if (!policy.required().test(name)) {
+            return fallback;
+        } else if (fallback == null) {
             throw new UnreadableException(whyUndefined(name, laterDdl));
         }
         if (!parsed.fullMetadata() && !isReferred(fallback.schema())) {
@@ -372,10 +395,10 @@ final class TableResolver {
         return refer(new TableSchema(name.db(), name.table(), List.of(column), List.of()));
     }
 
-    /** False if a map has given that id to a table that is not watched. */
-    boolean mayBeWatched(long id) {
+    /** False if a map has given that id to a table that is not required. */
+    boolean mayBeRequired(long id) {
         Mapped mapped = byId.get(id);
-        return mapped == null || policy.watched().test(mapped.name());
+        return mapped == null || policy.required().test(mapped.name());
     }
 
     private TableRef refer(TableSchema schema) {

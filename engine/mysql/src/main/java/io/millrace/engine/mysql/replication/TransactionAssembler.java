@@ -82,7 +82,7 @@ final class TransactionAssembler implements AutoCloseable {
         this.policy = policy;
         this.schemaFetcher = schemaFetcher;
         tables = new TableResolver(writer, policy, schemaFetcher);
-        needsLargeRows = tables::mayBeWatched;
+        needsLargeRows = tables::mayBeRequired;
         transaction = new OpenTransaction(writer, policy, clock, watermarks, spoolDirectory);
     }
 
@@ -256,10 +256,13 @@ final class TransactionAssembler implements AutoCloseable {
         } else {
             try {
                 addRows(mapped, kind);
+                if (mapped.content() == TableResolver.RowsContent.UNKNOWN) {
+                    noteUnread(mapped);
+                }
             } catch (IndexOutOfBoundsException | CorruptEventException | MillraceException e) {
                 // The sizes of values may depend on a definition that is not known, or no longer right.
                 if (mapped.content() != TableResolver.RowsContent.UNKNOWN
-                        && policy.watched().test(mapped.name())) {
+                        && policy.required().test(mapped.name())) {
                     throw e;
                 }
                 addPlaceholder(mapped);
@@ -308,6 +311,13 @@ final class TransactionAssembler implements AutoCloseable {
         TableRef unknown = tables.unreadable(mapped.name());
         byte[] noColumns = new byte[unknown.layout().bitmapsLength(RowsKind.INSERT)];
         transaction.changes().addRows(unknown, RowsKind.INSERT, 1, noColumns, 0, noColumns.length);
+        noteUnread(mapped);
+    }
+
+    private void noteUnread(TableResolver.Mapped mapped) {
+        if (policy.watched().test(mapped.name())) {
+            transaction.miss(TableEvent.of(TableEvent.Kind.REPLACED, mapped.name(), "rows that cannot be read"));
+        }
     }
 
     private void statement(Event event, int prefixBytes) {
