@@ -2,7 +2,6 @@ package io.millrace.rules.ruleset;
 
 import io.millrace.engine.api.Op;
 import io.millrace.engine.change.ChangeView;
-import io.millrace.engine.output.Shape;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.write.TrackedRule;
 import io.millrace.rules.api.Check;

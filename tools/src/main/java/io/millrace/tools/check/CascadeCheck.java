@@ -29,7 +29,9 @@ final class CascadeCheck {
         BinlogFilter filter = BinlogFilter.read(connection);
         Set<TableName> seen = new HashSet<>(watched.forbidden());
         List<ForeignKey> keys = watched.cascades().stream()
-                .filter(key -> tracked.stream().anyMatch(rule -> rule.watches(watched.source(), key.child().toString())))
+                .filter(key -> tracked.stream()
+                        .anyMatch(rule ->
+                                rule.watches(watched.source(), key.child().toString())))
                 .toList();
         while (!keys.isEmpty()) {
             List<TableName> parents = new ArrayList<>();

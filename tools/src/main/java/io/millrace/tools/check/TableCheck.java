@@ -95,7 +95,8 @@ final class TableCheck {
                         layout.schema().qualifiedName(),
                         problems.stream().collect(Collectors.groupingBy(RuleProblem::rule))));
             }
-            source.cascades().forEach(key -> cascade(config, source.source(), key).ifPresent(findings::add));
+            source.cascades()
+                    .forEach(key -> cascade(config, source.source(), key).ifPresent(findings::add));
         }
         for (RuleSpec rule : config.readers()) {
             for (String pattern : rule.tables()) {

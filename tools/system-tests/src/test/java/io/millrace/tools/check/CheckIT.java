@@ -77,7 +77,8 @@ class CheckIT {
                     .contains("GRANT REPLICATION SLAVE", "GRANT REPLICATION CLIENT", "`hidden` TO 'weak'@'%'")
                     .contains("invoise* matches no table", "unreachable: sink away")
                     .containsPattern("millrace.yaml:16: error: Rule 'a', when: .* no column balanse.*balance")
-                    .containsPattern("region, whose changes cascade to \\w+.payer. Run: GRANT SELECT ON `\\w+`.`region`")
+                    .containsPattern(
+                            "region, whose changes cascade to \\w+.payer. Run: GRANT SELECT ON `\\w+`.`region`")
                     .doesNotContain("`invoice` TO", "`payer` TO", "unseen");
 
             database.execute(Pattern.compile("Run: ([^;]+);")

@@ -334,8 +334,8 @@ class QueryIT {
                 assertThat(json(ask(database, select, key).get(0))).isEqualTo("{\"id\":1,\"a\":2}");
                 ddl.query(steps.get(0));
                 long before = Long.parseLong(ddl.query(prepares).get(0).get(1));
-                CompletableFuture<List<QueryResult>> asked =
-                        CompletableFuture.supplyAsync(() -> ask(database, select, key), task -> new Thread(task).start());
+                CompletableFuture<List<QueryResult>> asked = CompletableFuture.supplyAsync(
+                        () -> ask(database, select, key), task -> new Thread(task).start());
                 await().pollInSameThread()
                         .pollInterval(Duration.ofMillis(5))
                         .until(() -> Long.parseLong(ddl.query(prepares).get(0).get(1)) > before + 1);

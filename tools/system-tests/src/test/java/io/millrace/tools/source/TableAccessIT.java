@@ -63,7 +63,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** A running source's tables and turns. MySQL has no GTIDs, so it cannot tell what is visible. */
 class TableAccessIT {
     @AutoClose
-    static final DatabaseServer MARIADB = DatabaseServer.start(DatabaseServer.Flavor.MARIADB, "--binlog-ignore-db=quiet");
+    static final DatabaseServer MARIADB =
+            DatabaseServer.start(DatabaseServer.Flavor.MARIADB, "--binlog-ignore-db=quiet");
 
     @AutoClose
     static final DatabaseServer MYSQL =
@@ -114,8 +115,12 @@ class TableAccessIT {
             List<String> names =
                     IntStream.range(0, types.size()).mapToObj(i -> "c" + i).toList();
             source.sql(IntStream.range(0, types.size())
-                    .mapToObj(i -> "c%d %s, KEY (c%1$d, one)".formatted(i, types.get(i).split("\\|", -1)[0]))
-                    .collect(Collectors.joining(", ", "CREATE TABLE DB.t (id INT PRIMARY KEY, ", ", doc JSON, p POINT, one INT DEFAULT 1)")));
+                    .mapToObj(i ->
+                            "c%d %s, KEY (c%1$d, one)".formatted(i, types.get(i).split("\\|", -1)[0]))
+                    .collect(Collectors.joining(
+                            ", ",
+                            "CREATE TABLE DB.t (id INT PRIMARY KEY, ",
+                            ", doc JSON, p POINT, one INT DEFAULT 1)")));
             for (int row = 1; row <= 5; row++) {
                 int id = row;
                 source.sql(
@@ -131,7 +136,8 @@ class TableAccessIT {
             List<RowImage> logged = source.logged("t");
             List<RowImage> selected = source.scanAll("t", 2);
             assertThat(json(selected)).hasSize(5).isEqualTo(json(logged));
-            List<String> all = Stream.concat(names.stream(), Stream.of("doc", "p")).toList();
+            List<String> all =
+                    Stream.concat(names.stream(), Stream.of("doc", "p")).toList();
             for (List<RowImage> images : List.of(logged, selected)) {
                 for (int i = 0; i < all.size(); i++) {
                     int column = i + 1;
@@ -140,7 +146,8 @@ class TableAccessIT {
                         assertThat(ids(source.read("t", columns, List.of(image), column)))
                                 .as("%s of row %s", image.column(column), image.get(0))
                                 .containsExactlyInAnyOrderElementsOf(images.stream()
-                                        .filter(other -> image.isNull(column) ? other.isNull(column) : other.equals(image))
+                                        .filter(other ->
+                                                image.isNull(column) ? other.isNull(column) : other.equals(image))
                                         .map(other -> other.getLong(0))
                                         .toList());
                     }
@@ -181,7 +188,8 @@ class TableAccessIT {
             List<RowImage> old = source.logged("t");
             RowLayout layout = requireNonNull(source.tables.layout(source.name("t")));
             assertThat(layout.schema().timeZone()).isEqualTo(ZONE);
-            source.sql("INSERT INTO DB.t (id) VALUES (9)", "DELETE FROM DB.t WHERE id > 1", "CREATE INDEX i ON DB.t (e)");
+            source.sql(
+                    "INSERT INTO DB.t (id) VALUES (9)", "DELETE FROM DB.t WHERE id > 1", "CREATE INDEX i ON DB.t (e)");
             source.tables.rest();
             assertThat(source.read("t", List.of("ID"), old, 0).layout()).isSameAs(layout);
 
@@ -189,7 +197,9 @@ class TableAccessIT {
                     + " MODIFY c ENUM('z', 'x'), MODIFY d DATETIME(2), MODIFY e VARCHAR(9)");
             for (int column = 1; column <= 5; column++) {
                 List<String> name = List.of(layout.names().get(column));
-                assertThat(ids(source.read("t", name, old, column))).as("%s", name).containsExactly(1L);
+                assertThat(ids(source.read("t", name, old, column)))
+                        .as("%s", name)
+                        .containsExactly(1L);
                 TableRows none = source.read("t", name, old.subList(1, 2), column);
                 assertThat(none.bodies()).as("%s", name).isEmpty();
                 assertThat(none.conclusive()).isTrue();
@@ -220,7 +230,8 @@ class TableAccessIT {
             source.sql(
                     "CREATE TABLE DB.t (id INT, name VARCHAR(9), parent INT, PRIMARY KEY (name, id), KEY (parent))",
                     "INSERT INTO DB.t SELECT n, IF(n < 5000, 'a', 'A'), n % 100 FROM (" + numbers(4) + ") n",
-                    "CREATE TABLE DB.keyless (id INT)", "INSERT INTO DB.keyless SELECT id % 7 FROM DB.t WHERE id < 70",
+                    "CREATE TABLE DB.keyless (id INT)",
+                    "INSERT INTO DB.keyless SELECT id % 7 FROM DB.t WHERE id < 70",
                     "CREATE TABLE DB.wide (id INT PRIMARY KEY, v LONGBLOB)",
                     "INSERT INTO DB.wide SELECT id, REPEAT('x', 500000) FROM DB.t WHERE id < 5");
             List<RowImage> rows = source.scanAll("t", 4096);
@@ -235,7 +246,8 @@ class TableAccessIT {
                     .hasSize(100)
                     .allMatch(row -> row.getLong(0) % 100 == 42);
 
-            assertThat(json(source.scanAll("keyless", 8))).containsExactlyInAnyOrderElementsOf(json(source.logged("keyless")));
+            assertThat(json(source.scanAll("keyless", 8)))
+                    .containsExactlyInAnyOrderElementsOf(json(source.logged("keyless")));
             assertThat(ids(source.read("keyless", List.of("id"), rows.subList(6, 8), 0)))
                     .hasSize(10)
                     .containsOnly(6L);
@@ -268,7 +280,8 @@ class TableAccessIT {
     void doubtsWhatMayBeLoggedButNotVisible() throws IOException {
         try (Source source = new Source(MYSQL);
                 MysqlConnection open = MYSQL.connect()) {
-            source.sql("CREATE TABLE DB.t (id INT PRIMARY KEY, v INT)", "INSERT INTO DB.t VALUES (1, 0), (2, 0), (3, 0)");
+            source.sql(
+                    "CREATE TABLE DB.t (id INT PRIMARY KEY, v INT)", "INSERT INTO DB.t VALUES (1, 0), (2, 0), (3, 0)");
             List<RowImage> keys = source.logged("t");
             source.sql("DELETE FROM DB.t WHERE id = 3");
             open.query("BEGIN");
@@ -296,8 +309,10 @@ class TableAccessIT {
                 "GRANT SELECT ON quiet.* TO narrow",
                 "GRANT SELECT ON `d%`.* TO narrow");
         Endpoint wide = server.endpoint();
-        try (Source source = new Source(server, new Endpoint(wide.host(), wide.port(), "narrow", "narrow", wide.tls()))) {
-            source.sql("CREATE TABLE DB.`P, q` (A INT, b INT, PRIMARY KEY (A, b))", """
+        try (Source source =
+                new Source(server, new Endpoint(wide.host(), wide.port(), "narrow", "narrow", wide.tls()))) {
+            source.sql(
+                    "CREATE TABLE DB.`P, q` (A INT, b INT, PRIMARY KEY (A, b))", """
                     CREATE TABLE DB.c (X INT, `y)` INT, s INT, r INT COMMENT 'FOREIGN KEY (r) REFERENCES x (y) ON DELETE CASCADE',
                       CONSTRAINT a FOREIGN KEY (X, `y)`) REFERENCES DB.`P, q` (A, b) ON DELETE CASCADE,
                       CONSTRAINT b FOREIGN KEY (s) REFERENCES secret.p (id) ON DELETE RESTRICT ON UPDATE SET NULL,
@@ -336,25 +351,29 @@ class TableAccessIT {
             byte[] body = first.bodies().get(0);
             source.run.snapshots().request(List.of(source.name("t")));
             AtomicInteger turns = new AtomicInteger();
-            await().pollInSameThread().pollInterval(Duration.ofMillis(1)).atMost(Duration.ofSeconds(30)).until(() -> {
-                AtomicInteger calls = new AtomicInteger();
-                source.run
-                        .turns()
-                        .after(first.after(), writer -> {
-                            if (calls.incrementAndGet() < 2) {
-                                return false;
-                            }
-                            TableRef table = writer.newTable(requireNonNull(first.layout()));
-                            TransactionBuffer rows = writer.newBuffer(folder);
-                            rows.addRows(table, RowsKind.DELETE, 1, body, 0, body.length);
-                            writer.snapshot(rows, 0, 0, writer.snapshotMark());
-                            return true;
-                        })
-                        .get(10, TimeUnit.SECONDS);
-                turns.incrementAndGet();
-                return source.run.snapshots().status().isEmpty();
-            });
-            List<Long> ids = source.logged("t").stream().map(row -> row.getLong(0)).toList();
+            await().pollInSameThread()
+                    .pollInterval(Duration.ofMillis(1))
+                    .atMost(Duration.ofSeconds(30))
+                    .until(() -> {
+                        AtomicInteger calls = new AtomicInteger();
+                        source.run
+                                .turns()
+                                .after(first.after(), writer -> {
+                                    if (calls.incrementAndGet() < 2) {
+                                        return false;
+                                    }
+                                    TableRef table = writer.newTable(requireNonNull(first.layout()));
+                                    TransactionBuffer rows = writer.newBuffer(folder);
+                                    rows.addRows(table, RowsKind.DELETE, 1, body, 0, body.length);
+                                    writer.snapshot(rows, 0, 0, writer.snapshotMark());
+                                    return true;
+                                })
+                                .get(10, TimeUnit.SECONDS);
+                        turns.incrementAndGet();
+                        return source.run.snapshots().status().isEmpty();
+                    });
+            List<Long> ids =
+                    source.logged("t").stream().map(row -> row.getLong(0)).toList();
             assertThat(ids).hasSize(10_000 + turns.get());
             assertThat(Set.copyOf(ids)).hasSize(10_000);
         }
@@ -368,7 +387,10 @@ class TableAccessIT {
             SourcePosition later = new BinlogPosition(end.serverId(), end.file(), end.offset() + 1, GtidSet.EMPTY);
             CompletableFuture<Void> waiting = source.run.turns().after(later, writer -> true);
             AtomicInteger withdrawn = new AtomicInteger();
-            source.run.turns().after(later, writer -> withdrawn.incrementAndGet() > 0).cancel(false);
+            source.run
+                    .turns()
+                    .after(later, writer -> withdrawn.incrementAndGet() > 0)
+                    .cancel(false);
             assertThatThrownBy(source.run.turns().after(end, writer -> 1 / withdrawn.get() > 0)::join)
                     .hasCauseInstanceOf(ArithmeticException.class);
             SourcePosition elsewhere = new BinlogPosition(end.serverId() + 1, end.file(), 4, GtidSet.EMPTY);
@@ -410,11 +432,14 @@ class TableAccessIT {
 
     /** A query for the numbers that have up to that many digits. */
     private static String numbers(int digits) {
-        String ten = IntStream.range(0, 10).mapToObj(i -> "SELECT " + i + " AS d").collect(Collectors.joining(" UNION "));
+        String ten =
+                IntStream.range(0, 10).mapToObj(i -> "SELECT " + i + " AS d").collect(Collectors.joining(" UNION "));
         return IntStream.range(0, digits)
                         .mapToObj(i -> "t%d.d * %d".formatted(i, (int) Math.pow(10, i)))
                         .collect(Collectors.joining(" + ", "SELECT ", " AS n FROM "))
-                + IntStream.range(0, digits).mapToObj(i -> "(" + ten + ") t" + i).collect(Collectors.joining(", "));
+                + IntStream.range(0, digits)
+                        .mapToObj(i -> "(" + ten + ") t" + i)
+                        .collect(Collectors.joining(", "));
     }
 
     /** How many rows the server has stepped through. */
@@ -466,11 +491,19 @@ class TableAccessIT {
             this.server = server;
             journal = Journal.open("s", folder.resolve("journal"), JournalSettings.DEFAULT, Clock.systemUTC());
             run = new MysqlSource(new SourceSettings(
-                            "s", List.of(account), new Start.Latest(), 0, Set.of(), null, SnapshotSettings.DEFAULT, null, ZONE))
+                            "s",
+                            List.of(account),
+                            new Start.Latest(),
+                            0,
+                            Set.of(),
+                            null,
+                            SnapshotSettings.DEFAULT,
+                            null,
+                            ZONE))
                     .open(new SourceContext(
                             journal,
                             table -> table.db().equals(db) || table.db().equals("quiet"),
- table -> table.db().equals(db) && !table.table().equals("parent"),
+                            table -> table.db().equals(db) && !table.table().equals("parent"),
                             CompletableFuture.completedFuture(Optional.empty()),
                             this,
                             folder.resolve("queue"),
@@ -485,7 +518,8 @@ class TableAccessIT {
         }
 
         void sql(String... statements) {
-            server.execute(Stream.of(statements).map(sql -> sql.replace("DB", db)).toArray(String[]::new));
+            server.execute(
+                    Stream.of(statements).map(sql -> sql.replace("DB", db)).toArray(String[]::new));
         }
 
         TableName name(String table) {
@@ -536,7 +570,8 @@ class TableAccessIT {
         }
 
         TableRows read(String table, List<String> names, List<RowImage> images, int... columns) {
-            List<Key> keys = images.stream().map(image -> new Key(image, columns)).toList();
+            List<Key> keys =
+                    images.stream().map(image -> new Key(image, columns)).toList();
             return tables.read(name(table), names, keys, catchUp());
         }
 

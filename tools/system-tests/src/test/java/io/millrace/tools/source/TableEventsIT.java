@@ -207,6 +207,7 @@ class TableEventsIT {
                     .open(new SourceContext(
                             journal,
                             table -> table.db().equals("d") && !table.table().equals("unwatched"),
+                            table -> table.db().equals("d") && !table.table().equals("unwatched"),
                             CompletableFuture.completedFuture(Optional.empty()),
                             this,
                             folder.resolve("queue"),

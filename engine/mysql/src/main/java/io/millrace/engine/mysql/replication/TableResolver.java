@@ -265,7 +265,8 @@ final class TableResolver {
     }
 
     private boolean isWorthAnotherTry(TableName name) {
-        return policy.watched().test(name) && (!triedInVain.contains(name) || policy.required().test(name));
+        return policy.watched().test(name)
+                && (!triedInVain.contains(name) || policy.required().test(name));
     }
 
     /** The event for a table map whose rows are left out. The map may be the very thing that cannot be read. */
