@@ -1,9 +1,10 @@
 package io.millrace.engine.snapshot;
 
 import io.millrace.engine.charset.CharacterSet;
+import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
-import io.millrace.engine.source.TableAccess.Key;
+import io.millrace.engine.source.TableAccess;
 import io.millrace.engine.sql.Quoting;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -32,13 +33,17 @@ final class KeyConditions {
     private final List<Column> columns;
     private final List<String> operands;
 
-    private KeyConditions(List<Column> columns) {
+    /** MySQL 5.7 takes three times as long for a list of rows as for alternatives. */
+    private final boolean listsRows;
+
+    private KeyConditions(List<Column> columns, boolean listsRows) {
+        this.listsRows = listsRows;
         this.columns = columns;
         operands = columns.stream().map(KeyConditions::operand).toList();
     }
 
     /** Null if the table lacks one of the columns. */
-    static @Nullable KeyConditions on(SelectedTable table, List<String> names) {
+    static @Nullable KeyConditions on(MysqlConnection connection, SelectedTable table, List<String> names) {
         List<Column> selectable = table.defined().columns().stream()
                 .filter(column -> !column.is(Column.Flag.HIDDEN))
                 .toList();
@@ -50,7 +55,7 @@ final class KeyConditions {
             }
             columns.add(selectable.get(column));
         }
-        return new KeyConditions(columns);
+        return new KeyConditions(columns, !connection.serverVersion().startsWith("5."));
     }
 
     private static String operand(Column column) {
@@ -72,11 +77,11 @@ final class KeyConditions {
     }
 
     /** One for each statement; none if no row can have any of the keys. */
-    List<String> of(List<Key> keys) {
+    List<String> of(List<TableAccess.Key> keys) {
         boolean listable = !columns.isEmpty() && columns.stream().allMatch(this::isListable);
         Set<String> listed = new LinkedHashSet<>();
         Set<String> alternatives = new LinkedHashSet<>();
-        for (Key key : keys) {
+        for (TableAccess.Key key : keys) {
             List<String> literals = literals(key);
             if (literals != null && listable && !literals.contains(NULL)) {
                 listed.add(row(literals));
@@ -96,12 +101,12 @@ final class KeyConditions {
         return switch (column.type()) {
             case JSON -> false;
             case ENUM, SET -> columns.size() == 1;
-            default -> true;
+            default -> columns.size() == 1 || listsRows;
         };
     }
 
     /** Null if no row can have the key. */
-    private @Nullable List<String> literals(Key key) {
+    private @Nullable List<String> literals(TableAccess.Key key) {
         List<String> literals = new ArrayList<>(columns.size());
         for (int i = 0; i < columns.size(); i++) {
             int column = key.columns()[i];

@@ -3,7 +3,7 @@ package io.millrace.engine.snapshot;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.mysql.MysqlConnection;
-import io.millrace.engine.source.TableAccess.Key;
+import io.millrace.engine.source.TableAccess;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
@@ -25,14 +25,14 @@ sealed interface Selection {
     Result run(MysqlConnection connection, KnownTables.Known known) throws IOException;
 
     /** The rows that have one of the keys. */
-    record ByKeys(List<String> columns, List<Key> keys) implements Selection {
+    record ByKeys(List<String> columns, List<TableAccess.Key> keys) implements Selection {
         /** A key may have millions of rows, which the server would go on sending to a page that is full. */
         private static final int MAX_ROWS = 1 << 16;
 
         @Override
         public Result run(MysqlConnection connection, KnownTables.Known known) throws IOException {
             SnapshotPage page = new SnapshotPage(known.table.encoder());
-            KeyConditions conditions = KeyConditions.on(known.table, columns);
+            KeyConditions conditions = KeyConditions.on(connection, known.table, columns);
             if (conditions == null) {
                 return new Result(page, true, null);
             }
@@ -55,14 +55,14 @@ sealed interface Selection {
      * is no key, it is how many rows have been read.
      */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    record InOrder(List<String> columns, @Nullable Key key, byte[] from, int limit) implements Selection {
+    record InOrder(List<String> columns, TableAccess.@Nullable Key key, byte[] from, int limit) implements Selection {
         @Override
         public Result run(MysqlConnection connection, KnownTables.Known known) throws IOException {
             SelectedTable table = known.table;
             SnapshotPage page = new SnapshotPage(table.encoder());
             String condition = null;
             if (key != null) {
-                KeyConditions conditions = KeyConditions.on(table, columns);
+                KeyConditions conditions = KeyConditions.on(connection, table, columns);
                 List<String> found = conditions == null ? List.of() : conditions.of(List.of(key));
                 if (found.isEmpty()) {
                     return new Result(page, true, null);

@@ -34,7 +34,6 @@ import io.millrace.engine.source.SnapshotTargets;
 import io.millrace.engine.source.SourceContext;
 import io.millrace.engine.source.SourceRun;
 import io.millrace.engine.source.TableAccess;
-import io.millrace.engine.source.TableAccess.Key;
 import io.millrace.engine.source.TableRows;
 import io.millrace.engine.sql.TableName;
 import io.millrace.tools.servers.DatabaseServer;
@@ -206,7 +205,7 @@ class TableAccessIT {
             }
 
             source.sql("ALTER TABLE DB.t DROP e");
-            Key key = new Key(old.get(0), new int[] {5});
+            TableAccess.Key key = new TableAccess.Key(old.get(0), new int[] {5});
             for (TableRows none : List.of(
                     source.read("t", List.of("e"), old, 5),
                     source.tables.scan(source.name("t"), List.of("e"), key, START, 9, source.tables.end()))) {
@@ -241,7 +240,7 @@ class TableAccessIT {
             assertThat(read.conclusive()).isTrue();
             assertThat(read.doubtful().isEmpty()).isTrue();
 
-            Key parent = new Key(rows.get(42), new int[] {2});
+            TableAccess.Key parent = new TableAccess.Key(rows.get(42), new int[] {2});
             assertThat(source.scanAll("t", List.of("parent"), parent, 30))
                     .hasSize(100)
                     .allMatch(row -> row.getLong(0) % 100 == 42);
@@ -570,8 +569,8 @@ class TableAccessIT {
         }
 
         TableRows read(String table, List<String> names, List<RowImage> images, int... columns) {
-            List<Key> keys =
-                    images.stream().map(image -> new Key(image, columns)).toList();
+            List<TableAccess.Key> keys =
+                    images.stream().map(image -> new TableAccess.Key(image, columns)).toList();
             return tables.read(name(table), names, keys, catchUp());
         }
 
@@ -583,7 +582,7 @@ class TableAccessIT {
             return scanAll(table, List.of(), null, limit);
         }
 
-        List<RowImage> scanAll(String table, List<String> columns, @Nullable Key key, int limit) {
+        List<RowImage> scanAll(String table, List<String> columns, TableAccess.@Nullable Key key, int limit) {
             List<RowImage> rows = new ArrayList<>();
             for (byte[] from = START; from != null; ) {
                 TableRows page = tables.scan(name(table), columns, key, from, limit, catchUp());
