@@ -569,8 +569,9 @@ class TableAccessIT {
         }
 
         TableRows read(String table, List<String> names, List<RowImage> images, int... columns) {
-            List<TableAccess.Key> keys =
-                    images.stream().map(image -> new TableAccess.Key(image, columns)).toList();
+            List<TableAccess.Key> keys = images.stream()
+                    .map(image -> new TableAccess.Key(image, columns))
+                    .toList();
             return tables.read(name(table), names, keys, catchUp());
         }
 
