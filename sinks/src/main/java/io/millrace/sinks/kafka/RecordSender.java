@@ -93,11 +93,10 @@ final class RecordSender implements AutoCloseable {
         if (callback == null) {
             return;
         }
-        List<Header> typed = isTyped(write)
-                ? List.of(new RecordHeader(
-                        Message.TYPED_HEADER,
-                        headers.write(write.change(), envelope(write).columns(), half, streamOf(write), inOrder)))
-                : List.of();
+        byte[] header = isTyped(write)
+                ? headers.write(write.change(), envelope(write).columns(), half, streamOf(write), inOrder)
+                : RelayWriter.mark(write.change(), inOrder);
+        List<Header> typed = header == null ? List.of() : List.of(new RecordHeader(Message.TYPED_HEADER, header));
         Future<?> unused = producer.send(
                 new ProducerRecord<>(settings.topic(), partitionOf(key), key, write.copyOfValue(), typed), callback);
     }

@@ -52,6 +52,11 @@ public final class DataFiles {
         return root.resolve("index");
     }
 
+    /** What a worker knows of its mirrors. */
+    public static Path workerMirrors(Path root) {
+        return root.resolve("mirrors");
+    }
+
     public static Path snapshots(Path root, String source) {
         return root.resolve("snapshots").resolve(source + ".queue");
     }

@@ -10,13 +10,25 @@ import org.jspecify.annotations.Nullable;
  * @param transactionRows what a rule sees as {@code txn.rows}
  * @param position {@code FILE:POS}; empty if unknown
  * @param relayed null unless a relay sent it
+ * @param resync whether a relay marked it as part of a resync: a row that no statement logged, or a TRUNCATE that a delete
+ *     for each row follows
  */
 public record Provenance(
         long commitMicros,
         long transactionRows,
         String position,
         @Nullable String gtid,
-        @Nullable Relayed relayed) {
+        @Nullable Relayed relayed,
+        boolean resync) {
+
+    public Provenance(
+            long commitMicros, long transactionRows, String position, @Nullable String gtid, @Nullable Relayed relayed) {
+        this(commitMicros, transactionRows, position, gtid, relayed, false);
+    }
+
+    public Provenance ofResync() {
+        return new Provenance(commitMicros, transactionRows, position, gtid, relayed, true);
+    }
 
     /**
      * What only a relay can say of a change.

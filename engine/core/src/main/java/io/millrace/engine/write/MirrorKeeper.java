@@ -37,6 +37,9 @@ public interface MirrorKeeper {
     /** Notes that the sink may have keys of rows that are gone, and that nothing can name. It holds until an audit. */
     default void requireAudit(String cause) {}
 
+    /** The same for one rule, on a worker. */
+    default void requireAudit(String rule, String cause) {}
+
     /** Whether a row holds the member that this write of a mirror removes, as of all that is journalled now. */
     default boolean isHeld(Write removal) {
         return false;

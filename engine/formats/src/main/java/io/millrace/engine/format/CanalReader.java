@@ -1,5 +1,6 @@
 package io.millrace.engine.format;
 
+import io.millrace.engine.format.millrace.RelayHeader;
 import io.millrace.engine.message.Message;
 import io.millrace.engine.message.MessageChange;
 import io.millrace.engine.message.MessageReader;
@@ -61,7 +62,7 @@ public final class CanalReader implements MessageReader {
             return List.of();
         }
         RowsKind kind = switch (type) {
-            case "INSERT" -> RowsKind.INSERT;
+            case "INSERT" -> RelayHeader.marksResync(message) ? RowsKind.SNAPSHOT : RowsKind.INSERT;
             case "UPDATE" -> RowsKind.UPDATE;
             case "DELETE" -> RowsKind.DELETE;
             case "INIT" -> RowsKind.SNAPSHOT;
@@ -104,7 +105,8 @@ public final class CanalReader implements MessageReader {
 
     private static Provenance origin(Message message, MessageFields flat, int rows) {
         // Its gtid is the set of all transactions so far, which does not say which one this is.
-        return Provenances.of(message, flat.number("es", -1), rows, null, null);
+        Provenance provenance = Provenances.of(message, flat.number("es", -1), rows, null, null);
+        return RelayHeader.marksResync(message) ? provenance.ofResync() : provenance;
     }
 
     private MessageTable typed(

@@ -41,7 +41,7 @@ public final class RelayReader implements MessageReader {
     @Override
     public List<MessageChange> read(Message message) {
         byte[] typed = message.typed();
-        if (typed == null) {
+        if (typed == null || RelayHeader.marksResync(message)) {
             throw new UnreadableMessageException(
                     "The message has no header named millrace, so no relay wrote it in the format millrace. Set the"
                             + " source's format to the one that the topic holds.");
@@ -69,13 +69,14 @@ public final class RelayReader implements MessageReader {
 
     private MessageChange readChange() {
         int flags = in.u8();
-        PartitionMove half = switch (flags & ~RelayHeader.OUT_OF_ORDER) {
+        PartitionMove half = switch (flags & ~(RelayHeader.OUT_OF_ORDER | RelayHeader.RESYNC)) {
             case 0 -> PartitionMove.WHOLE;
             case RelayHeader.LEAVING -> PartitionMove.LEAVING;
             case RelayHeader.ARRIVING -> PartitionMove.ARRIVING;
             default -> throw new IllegalArgumentException("unknown flags");
         };
-        Provenance provenance = readProvenance((flags & RelayHeader.OUT_OF_ORDER) == 0);
+        Provenance place = readProvenance((flags & RelayHeader.OUT_OF_ORDER) == 0);
+        Provenance provenance = (flags & RelayHeader.RESYNC) == 0 ? place : place.ofResync();
         String statement = readStatement();
         int code = in.u8();
         if (code == RelayHeader.TRUNCATE) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.github.luben.zstd.Zstd;
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.message.ChangeOrigin;
 import io.millrace.engine.message.PartitionMove;
@@ -54,7 +55,9 @@ public final class RelayWriter {
             case ARRIVING -> RelayHeader.ARRIVING;
         };
         out.clear().putByte(RelayHeader.MAGIC).putByte(RelayHeader.MAGIC >> 8);
-        out.putByte(RelayHeader.FORMAT).putByte(inOrder ? flags : flags | RelayHeader.OUT_OF_ORDER);
+        boolean resync = isResync(change, inOrder);
+        out.putByte(resync ? RelayHeader.FORMAT : RelayHeader.FIRST_FORMAT);
+        out.putByte(flags | (inOrder ? 0 : RelayHeader.OUT_OF_ORDER) | (resync ? RelayHeader.RESYNC : 0));
         ChangeOrigin changeOrigin = change.changeOrigin();
         Transaction transaction =
                 changeOrigin == null ? change.transaction() : shown(change.committedIn(), changeOrigin);
@@ -69,6 +72,21 @@ public final class RelayWriter {
         byte[] header = out.toArray();
         out.clear(KEEP_BYTES);
         return header;
+    }
+
+    /** The header of a record in another producer's format; null unless it is part of a resync. */
+    public static byte @Nullable [] mark(ChangeView change, boolean inOrder) {
+        return isResync(change, inOrder) ? RelayHeader.resyncMark() : null;
+    }
+
+    /** Deletes follow a TRUNCATE only in the journal's own order, and not when it is replayed. A worker passes the mark on. */
+    private static boolean isResync(ChangeView change, boolean inOrder) {
+        ChangeOrigin changeOrigin = change.changeOrigin();
+        if (changeOrigin != null) {
+            return changeOrigin.provenance().resync();
+        }
+        Aim aim = change.aim();
+        return change.hasRows() ? aim != null && aim.isResync() : inOrder;
     }
 
     /** A worker passes on where its change was committed, and not where it lay in the topic. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.engine.api.Op;
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.frame.ChangeCursor;
@@ -112,7 +113,8 @@ class RelayHeaderTest {
                             transaction.changes(),
                             span.file() + ":" + span.startOffset(),
                             Objects.toString(span.gtid(), null),
-                            new Provenance.Relayed("s", "shop", transaction.progressAt(change.version()), true)));
+                            new Provenance.Relayed("s", "shop", transaction.progressAt(change.version()), true),
+ change.op() == Op.TRUNCATE));
             if (carried instanceof MessageChange.Row row) {
                 assertThat(row.layout().schema())
                         .isEqualTo(change.rows().layout().schema());
@@ -172,6 +174,33 @@ class RelayHeaderTest {
     }
 
     @Test
+    void onlyTheRecordsOfAResyncHaveTheFormatThatOlderWorkersRefuse() {
+        ChangeView row = first(Op.DELETE).copy();
+        for (Aim.Purpose purpose : Aim.Purpose.values()) {
+            row.aim(new Aim(purpose, List.of()));
+            boolean resync = purpose != Aim.Purpose.SNAPSHOT;
+            byte[] typed = write(row, null);
+
+            assertThat(typed[2]).isEqualTo((byte) (resync ? 2 : 1));
+            assertThat(read(typed).provenance().resync()).isEqualTo(resync);
+            assertThat(RelayHeader.marksResync(new Message("t", 0, null, null, RelayWriter.mark(row, true))))
+                    .isEqualTo(resync);
+        }
+        assertThat(write(first(Op.DELETE), null)[2]).isEqualTo((byte) 1);
+    }
+
+    @Test
+    void aReplayedTruncatePromisesNoDeletes() {
+        byte[] typed = writer.write(first(Op.TRUNCATE), null, PartitionMove.WHOLE, "s", false);
+
+        assertThat(read(typed).provenance().resync()).isFalse();
+    }
+
+    private static ChangeView first(Op op) {
+        return CORPUS.stream().filter(change -> change.op() == op).findFirst().orElseThrow();
+    }
+
+    @Test
     void equalSchemasShareALayout() {
         byte[] typed = write(CORPUS.get(0), null);
         RowLayout first = ((MessageChange.Row) read(typed)).layout();
@@ -203,9 +232,9 @@ class RelayHeaderTest {
     @Test
     void saysWhenThereIsNoHeaderOrANewerOne() {
         byte[] typed = write(CORPUS.get(0), null);
-        typed[2] = 2;
+        typed[2] = 3;
 
-        assertThatThrownBy(() -> read(typed)).hasMessageContaining("format 2").hasMessageContaining("Upgrade");
+        assertThatThrownBy(() -> read(typed)).hasMessageContaining("format 3").hasMessageContaining("Upgrade");
         assertThatThrownBy(() -> read(null))
                 .isInstanceOf(UnreadableMessageException.class)
                 .hasMessageContaining("no header");
