@@ -22,7 +22,11 @@ public record Provenance(
         boolean resync) {
 
     public Provenance(
-            long commitMicros, long transactionRows, String position, @Nullable String gtid, @Nullable Relayed relayed) {
+            long commitMicros,
+            long transactionRows,
+            String position,
+            @Nullable String gtid,
+            @Nullable Relayed relayed) {
         this(commitMicros, transactionRows, position, gtid, relayed, false);
     }
 

@@ -192,7 +192,8 @@ final class MessageDecoder {
             return false;
         }
         // Many pages of snapshots may share a position, and there those of another journal are new.
-        boolean isPage = change instanceof MessageChange.Row row && (row.kind().op() == Op.SNAPSHOT || row.provenance().resync());
+        boolean isPage = change instanceof MessageChange.Row row
+                && (row.kind().op() == Op.SNAPSHOT || row.provenance().resync());
         return mark.includes(through)
                 && !(isPage && mark.rowsTaken() == 0 && through.position().includes(mark.position()));
     }

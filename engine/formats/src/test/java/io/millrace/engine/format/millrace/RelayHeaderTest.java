@@ -114,7 +114,7 @@ class RelayHeaderTest {
                             span.file() + ":" + span.startOffset(),
                             Objects.toString(span.gtid(), null),
                             new Provenance.Relayed("s", "shop", transaction.progressAt(change.version()), true),
- change.op() == Op.TRUNCATE));
+                            change.op() == Op.TRUNCATE));
             if (carried instanceof MessageChange.Row row) {
                 assertThat(row.layout().schema())
                         .isEqualTo(change.rows().layout().schema());
