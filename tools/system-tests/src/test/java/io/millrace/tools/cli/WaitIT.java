@@ -30,7 +30,7 @@ class WaitIT {
         try (Rig rig = SERVERS.rig(folder);
                 TcpProxy proxy = TcpProxy.start(SERVERS.database().port())) {
             rig.sql(TABLE, "INSERT INTO DB.t SELECT seq, 0 FROM DB.seq_1_to_300");
-            rig.source("port", proxy.port()).source("snapshot", true).source("snapshotRate", "300/s");
+            rig.source("port", proxy.port()).source("snapshot", true).source("snapshotRate", 300);
             rig.rules(MIRROR);
             assertFails(Rig.JAR.run("wait", rig.config(), "--timeout", "100ms"), 1, "is not running");
             assertFails(Rig.JAR.run("wait", rig.config(), "--timeout", "soon"), 2, "such as 30s");
