@@ -1,6 +1,7 @@
 package io.millrace.rules.ruleset;
 
 import io.millrace.engine.api.Op;
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.write.TrackedRule;
 import io.millrace.rules.expr.Expression;
@@ -20,6 +21,8 @@ final class Binding {
 
     private static final Set<String> KEY_SETTINGS = Set.of(Templates.INDEX, Templates.KEY, Templates.MEMBER);
 
+    private static final String UNKNOWN_OLD_KEY = "The row has changed unseen, so the key that it had is not known.";
+
     private final BoundRule[] rules;
     private final Conditions conditions;
     private final Map<String, BoundRule> removers = new HashMap<>();
@@ -32,14 +35,28 @@ final class Binding {
         REQUESTED,
         /** They are a resync's, for chosen tracked rules. */
         RESYNC,
+        /** They are those of a relay's resync, for every tracked rule. No row index knows which keys they held. */
+        RELAYED,
         /** The row index asks which keys they hold. */
         LOCATE;
+
+        static Mode of(Aim aim) {
+            return switch (aim.purpose()) {
+                case SNAPSHOT -> REQUESTED;
+                case FILL, CORRECTION -> RESYNC;
+                case RELAYED -> RELAYED;
+            };
+        }
+
+        private boolean isResync() {
+            return this == RESYNC || this == RELAYED;
+        }
 
         private boolean takes(CompiledRule rule, Op op) {
             return switch (this) {
                 case LIVE -> rule.ops.contains(op);
                 case REQUESTED -> rule.ops.contains(op) || rule.trigger != null;
-                case RESYNC -> rule.trackedAs() != null;
+                case RESYNC, RELAYED -> rule.trackedAs() != null;
                 case LOCATE -> rule.isMirror();
             };
         }
@@ -78,8 +95,13 @@ final class Binding {
                 bindOther(rule, layout, op, mode, entries);
             } else if (mode == Mode.RESYNC && op == Op.DELETE) {
                 removers.put(rule.spec.name(), remover(rule, layout));
+            } else if (mode == Mode.RELAYED) {
+                bindRelayedMirror(rule, layout, op, entries);
             } else {
                 bindMirror(rule, layout, op, mode, sweeps, entries);
+            }
+            if (mode == Mode.RELAYED && op != Op.DELETE && KeySharing.mayHaveLeftKey(rule, layout)) {
+                entries.add(new Entry(new BoundRule(rule, null, UNKNOWN_OLD_KEY, Role.MATCH), List.of()));
             }
         }
         rules = entries.stream().map(Entry::bound).toArray(BoundRule[]::new);
@@ -111,10 +133,24 @@ final class Binding {
                             ? List.of()
                             : condition.stream().map(Expression::onRowBefore).toList()));
         }
-        RuleWriter writer = new RuleWriter(rule, layout, op, false, mode == Mode.RESYNC);
+        RuleWriter writer = new RuleWriter(rule, layout, op, false, mode.isResync());
         entries.add(new Entry(new BoundRule(rule, writer, op == Op.DELETE ? ofCondition : any, Role.MATCH), condition));
         // A row that does not match may name a search index that must not be created.
         if (sweeps && rule.isConditionalMirror() && !rule.choosesIndex() && rule.ownsKeys(layout)) {
+            entries.add(new Entry(new BoundRule(rule, writer, "", Role.SWEEP), List.of()));
+        }
+    }
+
+    /** A key that spells its row's primary key can go whether or not the row ever matched. */
+    private static void bindRelayedMirror(CompiledRule rule, RowLayout layout, Op op, List<Entry> entries) {
+        boolean ownsKeys = KeySharing.isOwnedOnWorker(rule, layout);
+        if (ownsKeys && op == Op.DELETE) {
+            entries.add(new Entry(remover(rule, layout), readable(rule.conjuncts, layout)));
+            return;
+        }
+        bindMirror(rule, layout, op, Mode.RELAYED, false, entries);
+        RuleWriter writer = entries.get(entries.size() - 1).bound().writer();
+        if (ownsKeys && writer != null && rule.isConditionalMirror()) {
             entries.add(new Entry(new BoundRule(rule, writer, "", Role.SWEEP), List.of()));
         }
     }
@@ -126,7 +162,7 @@ final class Binding {
     }
 
     private static void bindOther(CompiledRule rule, RowLayout layout, Op op, Mode mode, List<Entry> entries) {
-        boolean resync = mode == Mode.RESYNC;
+        boolean resync = mode.isResync();
         // An invalidation or a refresh too many is harmless, and so is the delete of a row that is gone.
         boolean presumes = resync && (op == Op.DELETE || rule.trackedAs() != TrackedRule.Kind.RELAY);
         List<RuleProblem> problems = presumes ? rule.problemsBesideCondition(layout) : rule.problemsWith(layout);

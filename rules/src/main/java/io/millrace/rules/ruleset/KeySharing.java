@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Proves, where that is cheap, that no two rows can hold the same key of a mirror. What it cannot prove may be shared. */
 final class KeySharing {
@@ -78,23 +79,32 @@ final class KeySharing {
         return requireNonNull(rule.templates.get(Templates.KEY));
     }
 
-    /** Whether the key, with the member, tells which source, table and row it is of. */
-    static boolean namesRow(CompiledRule rule, RowLayout layout) {
-        if (layout.isOpen() || layout.primaryKey().length == 0) {
+    /**
+     * Whether no other mirror writes its keys, and they spell the primary key. A worker cannot tell which shards it reads, so
+     * it takes equal primary keys for the same row, as it does for any delete.
+     */
+    static boolean isOwnedOnWorker(CompiledRule rule, RowLayout layout) {
+        return rule.rivals == Rivals.NONE && hasPrimaryKey(legible(rule, layout), layout);
+    }
+
+    /** Whether a row of which only the primary key is known to be unchanged may have held another key than it gives now. */
+    static boolean mayHaveLeftKey(CompiledRule rule, RowLayout layout) {
+        if (rule.spec.output().relay() != null) {
             return false;
         }
-        List<Node> named = new ArrayList<>(legible(keyOf(rule), layout));
-        Template member = rule.templates.get(Templates.MEMBER);
-        if (member != null) {
-            named.addAll(legible(member, layout));
-        }
-        BitSet columns = new BitSet();
-        named.stream()
-                .mapToInt(node -> columnOf(node, layout))
-                .filter(i -> i >= 0)
-                .forEach(columns::set);
+        Stream<Expression> ofKey = rule.trigger != null
+                ? rule.trigger.expressions().stream()
+                : rule.templates.expressions(Templates.INDEX, Templates.KEY, Templates.MEMBER);
+        List<Integer> primaryKey = layout.schema().primaryKey();
+        return (rule.isConditionalMirror() && !isOwnedOnWorker(rule, layout))
+                || !ofKey.flatMap(Reads::columns).map(layout::indexOf).allMatch(primaryKey::contains);
+    }
+
+    /** Whether the key, with the member, tells which source, table and row it is of. */
+    static boolean namesRow(CompiledRule rule, RowLayout layout) {
+        List<Node> named = legible(rule, layout);
         List<String> tables = rule.spec.tables();
-        return Arrays.stream(layout.primaryKey()).allMatch(columns::get)
+        return hasPrimaryKey(named, layout)
                 && (rule.spec.singleSource() || named.contains(new Node.FactValue(ChangeAttribute.SOURCE)))
                 && (isOne(tables, name -> name.substring(0, name.indexOf('.')))
                         || named.contains(new Node.FactValue(ChangeAttribute.DB)))
@@ -102,11 +112,31 @@ final class KeySharing {
                         || named.contains(new Node.FactValue(ChangeAttribute.TABLE)));
     }
 
+    private static boolean hasPrimaryKey(List<Node> named, RowLayout layout) {
+        BitSet columns = new BitSet();
+        named.stream()
+                .mapToInt(node -> columnOf(node, layout))
+                .filter(i -> i >= 0)
+                .forEach(columns::set);
+        return !layout.isOpen()
+                && layout.primaryKey().length > 0
+                && Arrays.stream(layout.primaryKey()).allMatch(columns::get);
+    }
+
     private static boolean isOne(List<String> patterns, Function<String, String> part) {
         Set<String> parts = patterns.stream()
                 .map(pattern -> pattern.contains(".") ? part.apply(pattern) : "*")
                 .collect(Collectors.toSet());
         return parts.size() == 1 && !parts.iterator().next().contains("*");
+    }
+
+    private static List<Node> legible(CompiledRule rule, RowLayout layout) {
+        List<Node> named = new ArrayList<>(legible(keyOf(rule), layout));
+        Template member = rule.templates.get(Templates.MEMBER);
+        if (member != null) {
+            named.addAll(legible(member, layout));
+        }
+        return named;
     }
 
     /**

@@ -110,9 +110,7 @@ final class RuleEvaluator implements Rules.Evaluator, RuleTimer.Caller, TermTime
 
     private void evaluateRow(ChangeView change, Writes writes) {
         Aim aim = change.aim();
-        Metered metered = bindingFor(
-                change,
-                aim == null ? Binding.Mode.LIVE : aim.isResync() ? Binding.Mode.RESYNC : Binding.Mode.REQUESTED);
+        Metered metered = bindingFor(change, aim == null ? Binding.Mode.LIVE : Binding.Mode.of(aim));
         Targets targets = aim == null ? null : targetsFor(aim, metered.binding, change);
         // A store of a reference costs a fence with some collectors.
         if (!metered.equals(current)) {

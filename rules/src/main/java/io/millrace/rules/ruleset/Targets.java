@@ -4,6 +4,7 @@ import io.millrace.engine.api.Op;
 import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.write.TrackedRule;
 import io.millrace.engine.write.Writes;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,6 +28,15 @@ final class Targets {
     Targets(SinkRules rules, Binding binding, Aim aim, ChangeView change) {
         this.aim = aim;
         this.binding = binding;
+        if (aim.purpose() == Aim.Purpose.RELAYED) {
+            for (TrackedRule rule : rules.tracked()) {
+                // A key that has expired must not return. A set that lacked a member would look whole.
+                boolean ifPresent = !rule.ttl().isZero() && !rule.hasMembers();
+                byName.put(
+                        new Name(rule.name(), rule.entry()),
+                        new Aim.Target(rule.sink(), rule.name(), rule.entry(), ifPresent, ""));
+            }
+        }
         for (Aim.Target target : aim.targets()) {
             if (!target.sink().equals(rules.sink())) {
                 continue;
@@ -71,6 +81,7 @@ final class Targets {
         boolean needless = target != null
                 && bound.role() == Binding.Role.SWEEP
                 && aim.isResync()
+                && aim.purpose() != Aim.Purpose.RELAYED
                 && !(aim.purpose() == Aim.Purpose.FILL && target.ifPresent());
         return needless ? null : target;
     }

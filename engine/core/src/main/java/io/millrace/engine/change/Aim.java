@@ -11,6 +11,8 @@ import java.util.List;
  * @param targets none for rows that only the row index takes
  */
 public record Aim(Purpose purpose, List<Target> targets) {
+    public static final Aim RELAYED = new Aim(Purpose.RELAYED, List.of());
+
     /** Why the rows are in the journal. The journal stores the name. */
     public enum Purpose {
         /** A user asked for a snapshot through those rules, which take its rows as they take any snapshot's. */
@@ -18,7 +20,9 @@ public record Aim(Purpose purpose, List<Target> targets) {
         /** A resync reads the whole table. The rules take its rows whatever their {@code ops}, and make no dead letter. */
         FILL,
         /** As {@link #FILL}, for rows that a resync has verified. A DELETE has only the columns that the index keeps. */
-        CORRECTION
+        CORRECTION,
+        /** On a worker, a relay's resync. It is for every tracked rule, and nothing is known of what the rows held. */
+        RELAYED
     }
 
     /**

@@ -124,12 +124,11 @@ final class Batch {
     }
 
     @SuppressWarnings("ReferenceEquality") // Each ring entry has a view of its own.
-    private void addLetter(ChangeView change, String rule, String reason) {
-        if (ring.history().excuses(change, rule, reason)) {
-            return;
-        } else if (change.isOfResync()) {
-            // The table still has the row, and the next resync reads it again.
-            mirrors.failed(rule, reason);
+    private void addLetter(ChangeView change, String rule, String failure) {
+        boolean excused = ring.history().excuses(change, rule, failure);
+        // A worker's rewrite brings back the keys that an audit had removed, so its keeper must hear of history too.
+        String reason = excused && mirrors.readsTables() ? null : mirrors.letterFor(change, rule, failure);
+        if (excused || reason == null) {
             return;
         }
         letters.add(

@@ -1,6 +1,7 @@
 package io.millrace.engine.partitioned;
 
 import io.millrace.engine.api.Op;
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.message.MessageChange;
 import io.millrace.engine.position.Transaction;
@@ -33,5 +34,12 @@ public record DecodedMessage(
             view.wrapTable(Op.TRUNCATE, truncate.db(), truncate.table());
         }
         view.place(transaction, transaction.firstVersion() + index, statement);
+        if (!changes.isEmpty() && changes.get(index).provenance().resync()) {
+            if (view.hasRows()) {
+                view.aim(Aim.RELAYED);
+            } else {
+                view.markFollowedByResync();
+            }
+        }
     }
 }

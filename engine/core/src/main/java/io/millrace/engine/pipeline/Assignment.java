@@ -59,6 +59,7 @@ final class Assignment implements AutoCloseable {
             DataDir dataDir,
             List<LaneMeters> meters,
             RuleSetVersions ruleSets,
+            WorkerMirrors mirrors,
             Consumer<Throwable> onFailure) {
         PartitionRoutes routes = new PartitionRoutes(configured, partitions);
         List<LanePlan> former = routes.formerLanes();
@@ -66,7 +67,14 @@ final class Assignment implements AutoCloseable {
                 Stream.concat(configured.lanes().stream(), former.stream()).toList());
         ruleSets.restart(former.stream().collect(Collectors.toMap(LanePlan::id, LanePlan::sink)));
         inherit(settings, partitions, kept);
-        lanes.start(settings, dataDir, new PartitionSources(dataDir, partitions, routes), meters, ruleSets, onFailure);
+        statusCollector.add(mirrors);
+        lanes.start(
+                settings,
+                dataDir,
+                new PartitionSources(dataDir, partitions, routes, mirrors),
+                meters,
+                ruleSets,
+                onFailure);
         started = true;
     }
 

@@ -9,6 +9,7 @@ import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.lane.RuleSetVersions;
 import io.millrace.engine.partitioned.GroupMember;
 import io.millrace.engine.partitioned.TopicSettings;
+import io.millrace.engine.resync.Resyncs;
 import io.millrace.engine.status.StatusCollector;
 import io.millrace.engine.thread.AgentThread;
 import java.nio.file.Path;
@@ -45,6 +46,7 @@ final class PartitionRuntime implements PipelineRuntime {
     private @Nullable Consumer<Assignment> starter;
     private @Nullable Path dataDir;
     private @Nullable SourceSpellingCheck names;
+    private @Nullable WorkerMirrors mirrors;
     private Assignment assignment = new Assignment(List.of());
 
     /** The latest whose lanes have started, for other threads. */
@@ -94,9 +96,16 @@ final class PartitionRuntime implements PipelineRuntime {
                         .map(lane -> ruleSets.newest(lane.id()).sourcesByRule())
                         .toList(),
                 LOG::warn);
+        WorkerMirrors own = new WorkerMirrors(
+                DataFiles.workerMirrors(settings.dataDir()),
+                () -> settings.lanes().stream()
+                        .map(lane -> ruleSets.newest(lane.id()))
+                        .toList(),
+                SystemNanoClock.INSTANCE);
+        mirrors = own;
         starter = next -> {
             members.forEach(next.statusCollector()::add);
-            next.start(settings, folder, meters, ruleSets, onFailure);
+            next.start(settings, folder, meters, ruleSets, own, onFailure);
             started = next;
         };
         starter.accept(assignment);
@@ -116,6 +125,7 @@ final class PartitionRuntime implements PipelineRuntime {
             members.forEach(PartitionRuntime::report);
         }
         assignment.tidy();
+        requireNonNull(mirrors).tidy();
         requireNonNull(names).check(assignment.relayedSources(), System.nanoTime());
         if (joined && !streaming.isDone() && members.stream().anyMatch(GroupMember::hasJoined)) {
             members.stream().filter(GroupMember::hasJoined).forEach(member -> noteGroup(member.source()));
@@ -149,6 +159,11 @@ final class PartitionRuntime implements PipelineRuntime {
     @Override
     public CompletableFuture<Void> streaming() {
         return streaming;
+    }
+
+    @Override
+    public Resyncs resyncs() {
+        return requireNonNull(mirrors);
     }
 
     @Override

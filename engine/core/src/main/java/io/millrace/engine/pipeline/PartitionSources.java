@@ -9,6 +9,7 @@ import io.millrace.engine.partitioned.Partition;
 import io.millrace.engine.pipeline.PipelineSettings.LanePlan;
 import io.millrace.engine.priority.EpochKeeper;
 import io.millrace.engine.write.LaneSink;
+import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.PartitionedSink;
 import java.util.HashSet;
 import java.util.List;
@@ -20,12 +21,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Some partitions of a worker's topics, as lanes read them.
  *
- * @param routes null while the pipeline is not running
+ * @param routes null while the pipeline is not running, as is the next
  */
 record PartitionSources(
         DataDir dataDir,
         List<Partition> partitions,
-        @Nullable PartitionRoutes routes) implements LaneSources {
+        @Nullable PartitionRoutes routes,
+        @Nullable WorkerMirrors mirrors) implements LaneSources {
     /** For a pipeline that is not running: those in which it has dead letters, as far as their brokers answer. */
     static PartitionSources ofStopped(PipelineSettings settings, DataDir dataDir) {
         Set<String> names = new HashSet<>();
@@ -38,7 +40,12 @@ record PartitionSources(
                 .flatMap(source -> GroupOffsets.lookUp(settings.name(), source, names).stream())
                 .toList();
         Assignment.inherit(settings, partitions, Set.of());
-        return new PartitionSources(dataDir, partitions, null);
+        return new PartitionSources(dataDir, partitions, null, null);
+    }
+
+    @Override
+    public MirrorKeeper mirrors(String sink) {
+        return mirrors == null ? MirrorKeeper.NONE : mirrors.of(sink);
     }
 
     @Override

@@ -48,6 +48,9 @@ public interface Resyncs {
     /** Has that row read again, and written through the mirror in the journal's order. A {@link #barrier} tells when. */
     default void repair(String sink, String rule, ChangeView row) {}
 
+    /** Notes that a whole audit of that mirror begins, which says nothing of a cause that comes later. */
+    default void auditBegins(String sink, String rule) {}
+
     /** Notes that a whole audit has left no difference in that mirror. */
     default void audited(String sink, String rule) {}
 }

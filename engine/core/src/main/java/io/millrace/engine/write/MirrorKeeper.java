@@ -1,6 +1,8 @@
 package io.millrace.engine.write;
 
+import io.millrace.engine.change.ChangeView;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The row index and the resyncs, as the lanes of one sink see them. Any thread may call it. A call may wait for the index
@@ -37,8 +39,15 @@ public interface MirrorKeeper {
     /** Notes that the sink may have keys of rows that are gone, and that nothing can name. It holds until an audit. */
     default void requireAudit(String cause) {}
 
-    /** The same for one rule, on a worker. */
-    default void requireAudit(String rule, String cause) {}
+    /** Takes in a rule's failure, and gives the reason for its dead letter; null if it is to have none. */
+    default @Nullable String letterFor(ChangeView change, String rule, String reason) {
+        if (!change.isOfResync()) {
+            return reason;
+        }
+        // The table still has the row, and the next resync reads it again.
+        failed(rule, reason);
+        return null;
+    }
 
     /** Whether a row holds the member that this write of a mirror removes, as of all that is journalled now. */
     default boolean isHeld(Write removal) {

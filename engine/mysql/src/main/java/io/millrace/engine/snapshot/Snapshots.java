@@ -164,7 +164,12 @@ public final class Snapshots implements SourceSnapshots {
 
     @Override
     public @Nullable List<TableSnapshot> unfinished() {
-        return !leastVersion.isDone() || jobs.isEveryTableDue() ? null : List.copyOf(jobs.all());
+        return !leastVersion.isDone() || jobs.isEveryTableDue()
+                ? null
+                : jobs.all().stream()
+                        .filter(job -> !job.isResync())
+                        .map(TableSnapshot.class::cast)
+                        .toList();
     }
 
     @Override
