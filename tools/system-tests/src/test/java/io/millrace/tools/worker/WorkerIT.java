@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.millrace.engine.mysql.Endpoint;
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
 import io.millrace.tools.harness.ServerPair;
@@ -25,6 +26,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.ResourceLock;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A relay and its workers, as processes. */
 @ResourceLock(SharedKafka.LOCK)
@@ -97,7 +100,8 @@ class WorkerIT {
                 other.awaitReady(name).awaitLog("has the partitions");
                 one.awaitLog("has the partitions");
                 change(rig);
-                awaitSame(rig, one, other);
+                awaitBoth(rig, second);
+                assertThat(contents(rig, "relayed")).isEqualTo(contents(rig, "direct"));
 
                 signal(one, "STOP");
                 change(rig);
@@ -131,6 +135,99 @@ class WorkerIT {
                 assertThat(contents(rig, "relayed")).isEqualTo(contents(rig, "direct"));
             }
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"millrace", "canal"})
+    void aWorkerFollowsTheRelaysResyncsAndAsksForAnAuditWhereItCannot(String format) throws IOException {
+        try (Rig rig = SERVERS.rig(folder)) {
+            rig.sql(
+                    "CREATE TABLE DB.shops (id INT PRIMARY KEY)",
+                    "CREATE TABLE DB.items (id INT PRIMARY KEY, shop INT, sku VARCHAR(9), maker INT,"
+                            + " FOREIGN KEY (shop) REFERENCES DB.shops (id) ON DELETE CASCADE,"
+                            + " FOREIGN KEY (maker) REFERENCES DB.shops (id) ON DELETE SET NULL)");
+            rig.top("tables", "{ DB.items: { orderingKey: [shop] } }")
+                    .otherSink(
+                            "relay",
+                            "{ type: kafka, servers: '%s', topic: %s, format: %s }"
+                                    .formatted(SharedKafka.servers(), topic, format))
+                    .rules("name: all, table: DB.items, sink: relay");
+            Path worker = mirroringWorker(rig, format);
+            rig.launch(Rig.JAR);
+            try (Millrace.Running running = Rig.JAR.start("run", worker)) {
+                awaitBoth(rig, worker);
+                rig.sql(
+                        "INSERT INTO DB.shops VALUES (1), (2), (3), (4)",
+                        "INSERT INTO DB.items SELECT seq, 1 + seq % 3, CONCAT('s', seq), 4 FROM DB.seq_1_to_30",
+                        "DELETE FROM DB.shops WHERE id = 1");
+                awaitBoth(rig, worker);
+                assertThat(rig.redis("KEYS", "item:*")).hasSize(20);
+                assertThat(texts(rig.redis("KEYS", "shop:*"))).containsExactlyInAnyOrder("shop:2", "shop:3");
+                assertThat(SharedKafka.consume(topic, 40).stream()
+                                .filter(record -> new String(record.key(), UTF_8).equals("1")))
+                        .hasSize(20);
+                assertThat(running.terminate().succeeded().stderr()).containsOnlyOnce("WARN");
+            }
+            try (Millrace.Running running = Rig.JAR.start("run", worker)) {
+                awaitBoth(rig, worker);
+                assertThat(verdict(worker).get("reasons"))
+                        .singleElement()
+                        .asString()
+                        .contains("Rule sku", "--repair --rule sku", "lookupHost");
+                Rig.JAR.run("audit", worker, "--repair").succeeded();
+                assertThat(rig.redis("KEYS", "sku:*")).hasSize(20);
+                assertThat(verdict(worker).get("level").asText()).isEqualTo("ok");
+
+                rig.sql("DELETE FROM DB.shops WHERE id = 4");
+                awaitBoth(rig, worker);
+                assertThat(rig.payloads("item:1").get(0).get("maker").isNull()).isTrue();
+
+                rig.sql("TRUNCATE DB.items");
+                awaitBoth(rig, worker);
+                assertThat(rig.redis("KEYS", "item:*")).isEmpty();
+                assertThat(rig.redis("KEYS", "shop:*")).isEmpty();
+                assertThat(rig.length("events")).as(running::log).isEqualTo(30);
+                assertThat(Rig.JAR.run("dead-letters", worker).succeeded().json())
+                        .extracting(letter -> letter.get("rule").asText())
+                        .containsExactly("events");
+            }
+        }
+    }
+
+    private Path mirroringWorker(Rig rig, String format) throws IOException {
+        Endpoint database = SERVERS.database().endpoint();
+        return Files.writeString(folder.resolve("worker.yaml"), """
+                name: %s
+                dataDir: worker
+                sources:
+                  in: { type: kafka, servers: "%s", topics: [%s], format: %s, timeZone: UTC,
+                        lookupHost: "%s:%d", user: %s, password: "%s" }
+                sinks:
+                  cache: { type: redis, uri: "%s" }
+                rules:
+                  - { name: item, table: DB.items, sink: cache, mirror: true, key: "item:${row.id}", when: "row.sku != ''", payload: row }
+                  - { name: shop, table: DB.items, sink: cache, mirror: true, key: "shop:${row.shop}", as: set, member: "${row.id}" }
+                  - { name: sku, table: DB.items, sink: cache, mirror: true, key: "sku:${row.sku}", value: "${row.id}" }
+                  - { name: events, table: DB.items, sink: cache, key: events, as: list }
+                """.replace("DB.", rig.db() + ".").formatted(
+                name,
+                SharedKafka.servers(),
+                topic,
+                format,
+                database.host(),
+                database.port(),
+                database.user(),
+                database.password(),
+                SERVERS.redis().uri()));
+    }
+
+    private static void awaitBoth(Rig relay, Path worker) {
+        Rig.JAR.run("wait", relay.config()).succeeded();
+        Rig.JAR.run("wait", worker).succeeded();
+    }
+
+    private static JsonNode verdict(Path config) {
+        return Rig.JAR.run("status", config, "--json").succeeded().json().get(0).get("verdict");
     }
 
     /** Inserts in bulk, and updates of which some move their row to another partition. */
