@@ -66,20 +66,31 @@ final class Tracked implements TrackedRule {
     }
 
     @Override
-    public BitSet columnsRead(RowLayout layout) {
+    public BitSet columnsTested(RowLayout layout) {
         BitSet read = new BitSet();
         if (rule.hasCheck()) {
             Arrays.stream(layout.namedColumns()).forEach(read::set);
-            return read;
+        } else {
+            addColumns(rule.conjunctsOfResync().stream(), layout, read);
         }
-        Stream<Expression> ofKey = rule.trigger != null
-                ? rule.trigger.expressions().stream()
-                : rule.templates.expressions(Templates.INDEX, Templates.KEY, Templates.MEMBER, Templates.SCORE);
-        Stream.concat(rule.conjunctsOfResync().stream(), ofKey)
+        return read;
+    }
+
+    private static void addColumns(Stream<Expression> expressions, RowLayout layout, BitSet columns) {
+        expressions
                 .flatMap(Reads::columns)
                 .mapToInt(layout::indexOf)
                 .filter(column -> column >= 0)
-                .forEach(read::set);
+                .forEach(columns::set);
+    }
+
+    @Override
+    public BitSet columnsRead(RowLayout layout) {
+        BitSet read = columnsTested(layout);
+        Stream<Expression> ofKey = rule.trigger != null
+                ? rule.trigger.expressions().stream()
+                : rule.templates.expressions(Templates.INDEX, Templates.KEY, Templates.MEMBER, Templates.SCORE);
+        addColumns(ofKey, layout, read);
         Relay relay = output.relay();
         if (relay != null && rule.spec.key().equals(Relay.ORDERING_KEY)) {
             relay.keys().bind(layout).columns().forEach(read::set);

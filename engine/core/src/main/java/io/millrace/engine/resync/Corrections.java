@@ -173,7 +173,8 @@ final class Corrections {
             IndexedRow now = edition.kind == TrackedRule.Kind.RELAY ? index.rows.get(key) : null;
             if (now == null) {
                 targets.add(edition.target(false));
-            } else if (row.differsFrom(now.row(), edition.rule().columnsRead(row.layout())::get)) {
+            } else if (row.differsFrom(now.row(), edition.rule().columnsTested(row.layout())::get)) {
+                // Not for a new key alone: in its old partition, the delete could be read after the row itself.
                 // A worker would take the delete for that of the row as it is now.
                 targets.add(edition.target(false));
                 index.updates.suspect(table, key, Demand.of(List.of(edition.name)));

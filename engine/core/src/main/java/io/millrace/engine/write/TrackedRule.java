@@ -35,6 +35,9 @@ public interface TrackedRule {
     /** The columns that evaluating a row's DELETE reads, and a sorted set's score. With a Java check, all. */
     BitSet columnsRead(RowLayout layout);
 
+    /** Those of them that decide whether a row matches. */
+    BitSet columnsTested(RowLayout layout);
+
     /** Whether what it writes may depend on one of those columns, named in lower case. One may be new, or dropped. */
     boolean shows(Set<String> columns);
 

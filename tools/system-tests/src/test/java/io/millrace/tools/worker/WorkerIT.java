@@ -144,7 +144,7 @@ class WorkerIT {
             rig.sql(
                     "CREATE TABLE DB.shops (id INT PRIMARY KEY)",
                     "CREATE TABLE DB.items (id INT PRIMARY KEY, shop INT, sku VARCHAR(9), maker INT,"
-                            + " FOREIGN KEY (shop) REFERENCES DB.shops (id) ON DELETE CASCADE,"
+                            + " FOREIGN KEY (shop) REFERENCES DB.shops (id) ON DELETE CASCADE ON UPDATE CASCADE,"
                             + " FOREIGN KEY (maker) REFERENCES DB.shops (id) ON DELETE SET NULL)");
             rig.top("tables", "{ DB.items: { orderingKey: [shop] } }")
                     .otherSink(
@@ -181,6 +181,13 @@ class WorkerIT {
                 rig.sql("DELETE FROM DB.shops WHERE id = 4");
                 awaitBoth(rig, worker);
                 assertThat(rig.payloads("item:1").get(0).get("maker").isNull()).isTrue();
+
+                rig.sql("UPDATE DB.shops SET id = 5 WHERE id = 2");
+                awaitBoth(rig, worker);
+                assertThat(rig.redis("KEYS", "item:*")).hasSize(20);
+                assertThat(rig.redis("SMEMBERS", "shop:5")).hasSize(10);
+                assertThat(verdict(worker).get("reasons").toString()).contains("Rule shop");
+                Rig.JAR.run("audit", worker, "--repair", "--rule", "shop").succeeded();
 
                 rig.sql("TRUNCATE DB.items");
                 awaitBoth(rig, worker);
