@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -98,6 +99,11 @@ public final class Lane implements AutoCloseable {
     /** What the sink held when it first answered. */
     public CompletableFuture<Progress> firstFound() {
         return stage.firstFound();
+    }
+
+    /** Has it probe its sink now, and tells when that has shown no loss of data that the lane has not dealt with. */
+    public BooleanSupplier verify() {
+        return stage.verify();
     }
 
     public LaneGauge gauge() {

@@ -23,6 +23,7 @@ import io.millrace.engine.write.Write;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.NanoClock;
@@ -85,6 +86,7 @@ final class SinkStage implements Agent {
     private final CompletableFuture<Progress> firstContact = new CompletableFuture<>();
     private final CompletableFuture<Progress> firstFound = new CompletableFuture<>();
     private final CompletableFuture<Void> drained = new CompletableFuture<>();
+    private final ProbeRequests probes = new ProbeRequests();
     private volatile boolean draining;
 
     private State state = State.DISCONNECTED;
@@ -151,6 +153,12 @@ final class SinkStage implements Agent {
         draining = true;
         lane.sinkSignal().raise();
         return drained;
+    }
+
+    BooleanSupplier verify() {
+        BooleanSupplier verified = probes.ask();
+        lane.sinkSignal().raise();
+        return verified;
     }
 
     LaneGauge gauge() {
@@ -321,7 +329,8 @@ final class SinkStage implements Agent {
     }
 
     private int advance(BatchWindow current, long nowNs) {
-        if (nowNs - probeAtNs >= 0) {
+        if (nowNs - probeAtNs >= 0 || probes.isWanted()) {
+            probes.begin();
             probeAtNs = nowNs + PROBE_INTERVAL_NS;
             gauge.calling(true);
             return start(State.PROBING, sink.probe());
@@ -419,6 +428,9 @@ final class SinkStage implements Agent {
             outage.end();
             gauge.recovered();
             noteResumePoint();
+        }
+        if (!wasCommit && state == State.READY) {
+            probes.succeeded();
         }
         return 1;
     }

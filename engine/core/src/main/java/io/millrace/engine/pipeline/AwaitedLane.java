@@ -2,9 +2,19 @@ package io.millrace.engine.pipeline;
 
 import io.millrace.engine.error.Uris;
 import io.millrace.engine.lane.Lane;
+import java.util.function.BooleanSupplier;
 
 /** A lane, as one {@link DeliveryBarrier} follows it. */
-record AwaitedLane(String id, Lane lane) {
+record AwaitedLane(String id, Lane lane, BooleanSupplier verified) {
+    AwaitedLane(String id, Lane lane) {
+        this(id, lane, lane.verify());
+    }
+
+    /** Its progress means nothing before this, since a sink that has just lost its data has yet to be found out. */
+    boolean isVerified() {
+        return verified.getAsBoolean();
+    }
+
     boolean isStopped() {
         return !lane.gauge().stoppage().isEmpty();
     }
@@ -12,6 +22,9 @@ record AwaitedLane(String id, Lane lane) {
     /** What is awaited, and why. */
     String describe() {
         String why = Uris.withoutSecrets(lane.gauge().stoppage());
-        return "sink " + id + (why.isEmpty() ? ", which has changes yet to take" : ": " + why);
+        return "sink " + id
+                + (why.isEmpty()
+                        ? (isVerified() ? ", which has changes yet to take" : ", which has yet to answer")
+                        : ": " + why);
     }
 }

@@ -55,11 +55,12 @@ final class JournalBarrier implements DeliveryBarrier {
     }
 
     private List<String> pendingLanes() {
+        List<Boolean> verified = lanes.stream().map(AwaitedLane::isVerified).toList();
         List<Progress> progresses = delivered.get();
         List<String> pending = new ArrayList<>();
         for (int i = 0; i < lanes.size(); i++) {
             Progress progress = progresses.get(i);
-            if (!marks.stream().allMatch(mark -> hasPassed(progress, mark))) {
+            if (!verified.get(i) || !marks.stream().allMatch(mark -> hasPassed(progress, mark))) {
                 pending.add(lanes.get(i).describe());
             }
         }

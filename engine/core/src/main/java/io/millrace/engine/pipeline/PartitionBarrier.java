@@ -61,7 +61,8 @@ final class PartitionBarrier implements DeliveryBarrier {
                     .orElse(null);
             if (own != null) {
                 lanes.stream()
-                        .filter(lane -> own.offsetOf(lane.id(), lane.lane().delivered()) < at.end())
+                        .filter(lane -> !lane.isVerified()
+                                || own.offsetOf(lane.id(), lane.lane().delivered()) < at.end())
                         .forEach(lane -> pending.add(lane.describe()));
             } else if (at.committed() < at.end()) {
                 pending.add("the worker that has partition %d of topic %s, with %d records to go"
