@@ -116,6 +116,41 @@ class MirrorIT {
         }
     }
 
+    @Test
+    void aResyncsRowsReachOnlyItsRulesAndReplayButNotTail(@TempDir Path folder) {
+        try (Rig rig = SERVERS.rig(folder)) {
+            rig.sql("CREATE TABLE DB.t (id INT PRIMARY KEY, n INT)");
+            rig.rules(
+                            MIRROR + "name: row, key: 'm:row:${row.id}'",
+                            "name: drop, table: DB.t, key: 'm:app:${row.id}', as: invalidate, when: 'changed(\"n\")'",
+                            "name: log, table: DB.t, key: 'events', as: list")
+                    .run();
+            rig.sql("INSERT INTO DB.t VALUES (1, 3)");
+            rig.awaitKey("m:row:1");
+            rig.redis("SET", "m:app:1", "cached");
+
+            rig.sql("TRUNCATE DB.t");
+            Rig.JAR.run("wait", rig.config()).succeeded();
+
+            assertThat(rig.redis("EVAL", DUMP, 0)).containsExactly("end of dump");
+            assertThat(rig.redis("LRANGE", "events", 0, -1)).hasSize(1);
+            assertThat(Rig.JAR.run("dead-letters", rig.config()).json())
+                    .map(letter -> letter.get("rule").asText())
+                    .containsExactly("log");
+            assertThat(Rig.JAR.run("replay", rig.config(), "--rule", "row").json())
+                    .map(write -> write.get("action").asText())
+                    .startsWith("set")
+                    .endsWith("delete");
+            assertThat(Rig.JAR
+                            .run("tail", rig.dataDir().resolve("journal/shop"))
+                            .succeeded()
+                            .json())
+                    .filteredOn(change -> change.path("table").asText().equals("t"))
+                    .map(change -> change.get("op").asText())
+                    .containsExactly("insert", "truncate");
+        }
+    }
+
     /** No two rows share a seat between statements, but with no unique index they do within one. */
     private static String statement(Random random, int number) {
         int id = random.nextInt(IDS);
