@@ -172,9 +172,14 @@ class TableEventsIT {
             assertThat(resumed.isEnded()).isTrue();
             assertThat(denied.problem()).contains("Grant SELECT on d.few").doesNotContain("millrace snapshot");
             source.read();
+            // A page that was being read when the snapshot was queued tells of it too.
             assertThat(source.pageRows)
-                    .containsOnly("big FILL inSnapshot=false", "few null inSnapshot=true")
-                    .hasSize(ROWS + 3);
+                    .startsWith("big FILL inSnapshot=false")
+                    .endsWith("big FILL inSnapshot=false")
+                    .hasSize(ROWS + 3)
+                    .filteredOn(row -> !row.startsWith("big FILL"))
+                    .containsOnly("few null inSnapshot=true")
+                    .hasSize(3);
         }
     }
 
