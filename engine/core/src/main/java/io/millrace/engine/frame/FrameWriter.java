@@ -221,16 +221,9 @@ public final class FrameWriter implements AutoCloseable {
         end(0);
     }
 
-    /** Records an event that belongs to no transaction. A reader may get it twice, so it must not say that rows are gone. */
-    public void tableEvent(TableEvent event) {
-        begin(0);
-        frames.putTableEvent(event);
-        end(0);
-    }
-
     /**
-     * As {@link #tableEvent}, for what the next transaction or jump passes over. They are written together, so no crash and
-     * no segment's end comes between, and every reader that resumes before them gets the event.
+     * Records an event for what the next transaction or jump passes over. They are written together, so no crash and no
+     * segment's end comes between. A reader may get it twice, so it must not say that rows are gone.
      */
     public void precedeWith(TableEvent event) {
         dueEvents.add(event);
