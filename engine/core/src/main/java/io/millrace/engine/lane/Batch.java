@@ -9,6 +9,7 @@ import io.millrace.engine.latency.Stage;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.priority.OrderedLaneSink;
 import io.millrace.engine.route.LaneRouter;
+import io.millrace.engine.write.Effect;
 import io.millrace.engine.write.KeyTakeoverFilter;
 import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Outcome;
@@ -95,7 +96,7 @@ final class Batch {
         for (int i = 0; i < entry.writeCount; i++) {
             if (isLeftToCrossLaneOrder(entry) || takeovers.admits(entry.writes().get(i))) {
                 Write write = ring.history().screen(entry.writes().get(i), entry);
-                if (write != null) {
+                if (write != null && !removesAnothersKey(write)) {
                     writes.add(write);
                 }
             }
@@ -104,6 +105,11 @@ final class Batch {
             Writes.Failure failure = entry.writes().failures().get(i);
             addLetter(entry.change, failure.rule(), failure.reason());
         }
+    }
+
+    /** It is asked before compaction, which would drop the other row's write in favour of the removal. */
+    private boolean removesAnothersKey(Write write) {
+        return write.vacates() && write.effect() == Effect.REPLACE && mirrors.isHeldByAnother(write);
     }
 
     /** Only the order across lanes sees all the key takeovers of a transaction that lies in several lanes. */

@@ -39,7 +39,11 @@ final class Indexer implements ChangeCursor.Filter, AutoCloseable {
     private @Nullable JournalReader reader;
     private ChangeCursor cursor = new ChangeCursor(this, null);
     private @Nullable RowWatch watch;
-    private long entry;
+    private volatile long entry;
+
+    /** About how much of {@link Journal#writtenBytes} it has read. */
+    private volatile long readBytes;
+
     private int entryBytes;
     private int revision;
     private @Nullable RowLayout lastLayout;
@@ -66,6 +70,7 @@ final class Indexer implements ChangeCursor.Filter, AutoCloseable {
             close();
             reader = null;
             entry = 0;
+            readBytes = 0;
             if (watch != null) {
                 watch.breakOff();
             }
@@ -74,6 +79,11 @@ final class Indexer implements ChangeCursor.Filter, AutoCloseable {
 
     long unreadEntries() {
         return journal.committedSequence() - entry;
+    }
+
+    /** An estimate. Any thread may ask. */
+    long unreadBytes() {
+        return Math.min(unreadEntries() * JournalReader.MAX_ENTRY_BYTES, journal.writtenBytes() - readBytes);
     }
 
     /** The last that it has read. */
@@ -111,11 +121,14 @@ final class Indexer implements ChangeCursor.Filter, AutoCloseable {
 
     /** Reads on for a few milliseconds at most, and tells whether there was anything to read. */
     boolean feedSome() {
+        long written = journal.writtenBytes();
+        long end = journal.committedSequence();
         long bytes = 0;
         int entries = 0;
         for (; entries < ENTRIES_AT_ONCE && bytes < JournalReader.MAX_ENTRY_BYTES && feed(); entries++) {
             bytes += entryBytes;
         }
+        readBytes = entry >= end ? written : readBytes + bytes;
         return entries > 0;
     }
 

@@ -279,7 +279,7 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
             if (mirror == null) {
                 return Expectation.OPTIONAL;
             }
-            TableUse use = useOf(index, row);
+            TableUse use = index.useOf(row);
             byte[] key = use.keyOf(use.copy(row.rows().layout(), row.rows().row()));
             IndexedRow known = key == null ? null : index.rows.get(key);
             IndexedRow.Hold hold = known == null ? null : known.holdOf(mirror);
@@ -294,14 +294,10 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
         });
     }
 
-    private static TableUse useOf(RowIndex index, ChangeView row) {
-        return index.tables.use(index.tables.track(row.source(), new TableName(row.db(), row.table())));
-    }
-
     @Override
     public void repair(String sink, String rule, ChangeView row) {
         requireNonNull(started()).run(index -> {
-            TableUse use = useOf(index, row);
+            TableUse use = index.useOf(row);
             RowCopy kept = use.copy(row.rows().layout(), row.rows().row());
             index.tasks.add(
                     row.source(),

@@ -213,9 +213,8 @@ final class Resyncer implements Agent {
         }
         boolean tidied = own.tidy(nowNs);
         long sinceNs = nowNs - committedNs;
-        if (index.file.uncommitted() > 0 || source.journal().isFull()
-                ? sinceNs > COMMIT_INTERVAL_NS
-                : sinceNs > QUIET_COMMIT_INTERVAL_NS && indexer.hasMoved()) {
+        boolean pressing = index.file.uncommitted() > 0 || source.journal().isFull();
+        if (pressing ? sinceNs > COMMIT_INTERVAL_NS : sinceNs > QUIET_COMMIT_INTERVAL_NS && indexer.hasMoved()) {
             index.commit();
             committedNs = clock.nanoTime();
         }

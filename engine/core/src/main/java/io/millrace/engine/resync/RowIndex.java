@@ -2,7 +2,9 @@ package io.millrace.engine.resync;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.journal.RetentionHold;
+import io.millrace.engine.sql.TableName;
 import java.time.Clock;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -58,6 +60,10 @@ final class RowIndex implements AutoCloseable {
 
     boolean hasSeveralSources() {
         return indexers.size() > 1;
+    }
+
+    TableUse useOf(ChangeView row) {
+        return tables.use(tables.track(row.source(), new TableName(row.db(), row.table())));
     }
 
     /** The tables of the present sources that have a pass. */

@@ -36,6 +36,7 @@ import org.slf4j.LoggerFactory;
 final class SharedIndex implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SharedIndex.class);
     private static final String FILE = "rows.db";
+    private static final long NEAR_BYTES = 8 << 20;
 
     /** Says that the pipeline has run with no tracked rule, so that a first one is known to be new. */
     private static final String UNUSED = "unused";
@@ -54,6 +55,7 @@ final class SharedIndex implements AutoCloseable {
     private @Nullable RowIndex index;
     private boolean closed;
     private int publishedRevision;
+    private volatile List<Indexer> indexers = List.of();
     private volatile Map<String, Set<TableName>> parents = Map.of();
 
     /** Keeps all of the journals until the index has been opened. */
@@ -146,6 +148,7 @@ final class SharedIndex implements AutoCloseable {
                 throw e;
             }
             index = open;
+            indexers = List.copyOf(open.indexers());
             publishedRevision = -1;
             applyRules(open);
         }
@@ -211,6 +214,15 @@ final class SharedIndex implements AutoCloseable {
                 });
             }
         }
+    }
+
+    /** The same if that is little, and tells whether it was. A lane that catches up must not be held to the index's pace. */
+    boolean catchUpIfNear() {
+        if (indexers.stream().anyMatch(indexer -> indexer.unreadBytes() > NEAR_BYTES)) {
+            return false;
+        }
+        catchUp();
+        return true;
     }
 
     /**

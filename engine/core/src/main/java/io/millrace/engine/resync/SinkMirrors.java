@@ -1,9 +1,13 @@
 package io.millrace.engine.resync;
 
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.row.RowChange;
 import io.millrace.engine.write.Holding;
 import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Write;
+import java.util.Arrays;
+import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -73,8 +77,8 @@ final class SinkMirrors implements MirrorKeeper {
 
     @Override
     public boolean isHeld(Write removal) {
-        SharedIndex shared = resyncs.started();
         ChangeView change = removal.change();
+        SharedIndex shared = resyncs.started();
         if (shared == null
                 || !change.hasRows()
                 || !resyncs.mayShare(removal.rule(), change.rows().layout())) {
@@ -83,6 +87,33 @@ final class SinkMirrors implements MirrorKeeper {
         Holding member = Holding.of(sink, removal);
         shared.catchUp();
         return shared.get(index -> index.holders.of(member, null) != null);
+    }
+
+    @Override
+    public boolean isHeldByAnother(Write removal) {
+        ChangeView change = removal.change();
+        SharedIndex shared = resyncs.started();
+        // A resync has asked already.
+        if (shared == null
+                || change.aim() != null
+                || !change.hasRows()
+                || !resyncs.mayShare(removal.rule(), change.rows().layout())) {
+            return false;
+        }
+        try {
+            return shared.catchUpIfNear() && shared.get(index -> isHeldByAnother(index, removal));
+        } catch (UnavailableException e) {
+            return false;
+        }
+    }
+
+    private boolean isHeldByAnother(RowIndex index, Write removal) {
+        ChangeView change = removal.change();
+        RowChange rows = change.rows();
+        TableUse use = index.useOf(change);
+        byte[] key = use.keyOf(use.copy(rows.layout(), Objects.requireNonNullElse(rows.before(), rows.row())));
+        Holders.Holder holder = key == null ? null : index.holders.of(Holding.of(sink, removal), key);
+        return holder != null && !Arrays.equals(holder.row().key(), key);
     }
 
     @Override

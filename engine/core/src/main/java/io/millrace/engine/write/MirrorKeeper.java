@@ -54,6 +54,14 @@ public interface MirrorKeeper {
         return false;
     }
 
+    /**
+     * Whether another row holds the key that this write of a mirror removes. It throws nothing, and says no while the index
+     * is far behind. Either way, that row's value is written again afterwards.
+     */
+    default boolean isHeldByAnother(Write removal) {
+        return false;
+    }
+
     /** Gives a write for each member that rows hold in this write's key, as of all that is journalled now. It may repeat some. */
     default void forEachMember(Write member, Consumer<Write> adds) {}
 }

@@ -1,0 +1,185 @@
+package io.millrace.tools.resync;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.tools.harness.Millrace;
+import io.millrace.tools.harness.Rig;
+import io.millrace.tools.harness.ServerPair;
+import java.nio.file.Path;
+import java.util.List;
+import org.agrona.IoUtil;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Each cause of stale keys, one after another, with what a resync must never do. */
+class ResyncIT {
+    private static final String ITEM =
+            "name: item, table: DB.items, key: 'item:${row.id}', mirror: true, value: '${row.n}'";
+
+    @RegisterExtension
+    static final ServerPair SERVERS = new ServerPair();
+
+    private Rig rig;
+
+    @BeforeEach
+    void createTable(@TempDir Path folder) {
+        rig = SERVERS.rig(folder).rules(ITEM);
+        rig.sql("CREATE TABLE DB.items (id INT PRIMARY KEY, n INT)");
+    }
+
+    @AfterEach
+    void stop() {
+        rig.close();
+    }
+
+    private void settle(String... statements) {
+        rig.sql(statements);
+        Millrace.Result waited = Rig.JAR.run("wait", rig.config());
+        assertThat(waited.exitCode()).as(waited.stderr() + rig.logs()).isZero();
+    }
+
+    /** As {@code key=value}. */
+    private List<String> values(String pattern) {
+        return rig.redis("KEYS", pattern).stream()
+                .map(key -> key + "=" + rig.redis("GET", key).get(0))
+                .sorted()
+                .toList();
+    }
+
+    private String status() {
+        return Rig.JAR.run("status", rig.config()).stdout();
+    }
+
+    @Test
+    void tablesChangeWithoutEventsAndOnlyWhatTheMirrorHeldFollows() {
+        rig.sql("INSERT INTO DB.items VALUES (8, 8), (9, 9)");
+        rig.rules(
+                ITEM,
+                "name: events, table: DB.items, ops: [insert, update, delete, snapshot], key: events, as: list",
+                "name: page, table: DB.items, key: 'page:${row.n}', as: invalidate");
+        rig.redis("MSET", "item:9", "the application's", "item:77", "the application's");
+        rig.run();
+        settle("INSERT INTO DB.items VALUES (1, 1), (2, 2), (3, 3)");
+
+        rig.redis("MSET", "page:8", "cached", "page:30", "cached", "page:99", "cached");
+        settle(
+                "CREATE TABLE DB.loading LIKE DB.items",
+                "INSERT INTO DB.loading VALUES (1, 1), (3, 30), (4, 4), (9, 9)",
+                "RENAME TABLE DB.items TO DB.retired, DB.loading TO DB.items");
+        assertThat(values("item:*"))
+                .containsExactly("item:1=1", "item:3=30", "item:77=the application's", "item:9=the application's");
+        assertThat(values("page:*")).containsExactly("page:99=cached");
+
+        settle("ALTER TABLE DB.items MODIFY n DECIMAL(5,1), DROP PRIMARY KEY, ADD PRIMARY KEY (id, n)");
+        assertThat(values("item:[13]")).containsExactly("item:1=1.0", "item:3=30.0");
+
+        rig.redis("SET", "page:9.0", "cached");
+        settle("TRUNCATE DB.items", "INSERT INTO DB.items VALUES (3, 33)");
+        assertThat(values("item:*"))
+                .containsExactly("item:3=33.0", "item:77=the application's", "item:9=the application's");
+        assertThat(values("page:*")).containsExactly("page:99=cached");
+        assertThat(rig.ids("events")).containsExactly(1, 2, 3, 3);
+    }
+
+    @Test
+    void cascadesAreFollowedToAnyDepth() {
+        rig.sql(
+                "CREATE TABLE DB.shops (code VARCHAR(9) PRIMARY KEY)",
+                "CREATE TABLE DB.menus (id INT PRIMARY KEY, shop VARCHAR(9),"
+                        + " FOREIGN KEY (shop) REFERENCES DB.shops (code) ON DELETE CASCADE ON UPDATE CASCADE)",
+                "CREATE TABLE DB.dishes (id INT PRIMARY KEY, menu INT, FOREIGN KEY (menu) REFERENCES DB.menus (id) ON DELETE CASCADE)",
+                "CREATE TABLE DB.tips (id INT PRIMARY KEY, dish INT, FOREIGN KEY (dish) REFERENCES DB.dishes (id) ON DELETE SET NULL)",
+                "CREATE TABLE DB.hours (shop VARCHAR(9), day INT, PRIMARY KEY (shop, day),"
+                        + " FOREIGN KEY (shop) REFERENCES DB.shops (code) ON DELETE CASCADE ON UPDATE CASCADE)",
+                "INSERT INTO DB.shops VALUES ('café'), ('bar')",
+                "INSERT INTO DB.menus VALUES (1, 'CAFE'), (2, 'bar')");
+        rig.rules(
+                "name: dish, table: DB.dishes, key: 'dish:${row.id}', mirror: true, value: '${row.menu}'",
+                "name: tip, table: DB.tips, key: 'tip:${row.id}', mirror: true, value: '${row.dish}'",
+                "name: tipped, table: DB.tips, key: tipped, as: set, member: '${row.dish}', mirror: true",
+                "name: hours, table: DB.hours, key: 'hours:${row.shop}:${row.day}', mirror: true, value: open");
+        Millrace.Running first = rig.run();
+        settle(
+                "INSERT INTO DB.dishes VALUES (1, 1), (2, 2)",
+                "INSERT INTO DB.tips VALUES (1, 1), (2, 2), (3, 2)",
+                "INSERT INTO DB.hours VALUES ('bar', 1), ('bar', 2)");
+
+        settle("UPDATE DB.shops SET code = 'pub' WHERE code = 'bar'");
+        assertThat(values("hours:*")).containsExactly("hours:pub:1=open", "hours:pub:2=open");
+
+        first.kill();
+        rig.sql("DELETE FROM DB.shops WHERE code = 'café'", "DELETE FROM DB.tips WHERE id = 3");
+        rig.run();
+        settle();
+        assertThat(values("dish:*")).containsExactly("dish:2=2");
+        assertThat(values("tip:*")).containsExactly("tip:2=2");
+        assertThat(rig.redis("SMEMBERS", "tipped")).containsExactly("2");
+    }
+
+    @Test
+    void editsMoveKeysAndARemovedMirrorKeepsThemUntilItIsPurged() {
+        Millrace.Running first = rig.run();
+        settle("INSERT INTO DB.items VALUES (1, 2), (2, 1), (3, 3), (4, 40)");
+
+        // Rows 1 and 2 take each other's former keys.
+        rig.rules(
+                "name: item, table: DB.items, when: 'row.n < 10', key: 'item:${row.n}', mirror: true, value: '${row.id}'");
+        settle();
+        assertThat(values("item:*")).containsExactly("item:1=2", "item:2=1", "item:3=3");
+
+        first.terminate();
+        rig.sql("UPDATE DB.items SET n = 5 WHERE id = 3", "DELETE FROM DB.items WHERE id = 2");
+        rig.rules("name: item, table: DB.items, key: 'v2:${row.id}', mirror: true, value: '${row.n}'");
+        rig.run();
+        settle();
+        assertThat(values("[iv]*")).containsExactly("v2:1=2", "v2:3=5");
+
+        rig.rules("name: other, table: DB.items, key: 'other:${row.id}'");
+        settle();
+        settle("DELETE FROM DB.items WHERE id = 1");
+        assertThat(values("v2:*")).hasSize(2);
+        assertThat(status()).contains("purge");
+        Rig.JAR.run("purge", rig.config(), "--rule", "item").succeeded();
+        assertThat(values("v2:*")).isEmpty();
+        assertThat(status()).doesNotContain("purge");
+    }
+
+    @Test
+    void aNewIndexAdoptsKeysWithoutAddingAnyAndAResyncGoesOnAfterACrash() {
+        rig.sql("INSERT INTO DB.items SELECT seq, 0 FROM DB.seq_1_to_50");
+        rig.source("snapshotRate", 40);
+        Millrace.Running first = rig.run();
+        settle("UPDATE DB.items SET n = 1 WHERE id <= 40");
+        first.terminate();
+        IoUtil.delete(rig.dataDir().toFile(), false);
+        Millrace.Running second = rig.run();
+        settle();
+        assertThat(values("item:*")).hasSize(40);
+
+        rig.sql("DROP TABLE DB.items");
+        rig.awaitThat("a first key to go", () -> rig.redis("KEYS", "item:*").size() < 40);
+        second.kill();
+        rig.run();
+        settle();
+        assertThat(values("item:*")).isEmpty();
+    }
+
+    @Test
+    void aKeyBelongsToTheRowsThatHoldItEvenWithNoPrimaryKey() {
+        rig.sql("CREATE TABLE DB.tags_0 (tag INT, n INT)", "CREATE TABLE DB.tags_1 LIKE DB.tags_0");
+        rig.rules("name: tag, table: 'DB.tags_*', key: 'tag:${row.tag}', mirror: true, value: '${row.n}'");
+        rig.run();
+        settle(
+                "INSERT INTO DB.tags_0 VALUES (1, 10), (1, 11), (2, 20), (3, 30)",
+                "INSERT INTO DB.tags_1 VALUES (2, 21), (3, 31)");
+
+        settle("DELETE FROM DB.tags_0 WHERE n = 11", "DELETE FROM DB.tags_1 WHERE n = 21", "TRUNCATE DB.tags_1");
+        assertThat(values("tag:*")).containsExactly("tag:1=10", "tag:2=20", "tag:3=30");
+
+        settle("DELETE FROM DB.tags_0 WHERE n = 10", "DROP DATABASE DB");
+        assertThat(values("tag:*")).isEmpty();
+    }
+}
