@@ -57,6 +57,7 @@ final class ClusterCommitter implements ProgressStore {
                 slot -> unlessNone(found[slot].progress()),
                 slot -> unlessNone(remembered.apply(slot)),
                 ProgressOrder::earlier);
+        evicted.boundByNeighbours(slot -> unlessNone(found[slot].progress()));
         System.arraycopy(found, 0, slots, 0, SLOTS);
         assumeEvicted(standIns);
         slotsMissing = Arrays.stream(slots).anyMatch(slot -> !slot.exists() && !slot.isEvicted());

@@ -23,8 +23,12 @@ final class EvictedProgress {
     private final boolean isFirstOpen;
     private final boolean hasRecord;
     private final BitSet slots = new BitSet();
+
+    /** Those of the slots that were judged by their neighbours, each with its node. */
+    private final Map<Integer, NodeStats> inherited = new HashMap<>();
+
+    private Map<NodeStats, Progress> furthestByNode = Map.of();
     private boolean asked;
-    private boolean estimated;
 
     /**
      * Makes one that has found nothing evicted yet.
@@ -60,7 +64,6 @@ final class EvictedProgress {
         boolean evicted = watch.explains(slot);
         if (evicted) {
             slots.set(slot);
-            estimated |= isFirstOpen;
         }
         return evicted;
     }
@@ -93,7 +96,7 @@ final class EvictedProgress {
                 unexplained.add(slot);
             }
         }
-        Map<NodeStats, T> survivors = unexplained.isEmpty() ? Map.of() : earliestByNode(found, earlier);
+        Map<NodeStats, T> survivors = unexplained.isEmpty() ? Map.of() : byNode(found, earlier);
         for (int slot : unexplained) {
             NodeStats node = watch.evictingNodeOf(slot);
             T ofOthers = node == null ? null : survivors.get(node);
@@ -103,32 +106,45 @@ final class EvictedProgress {
                 standIns.put(slot, last == null ? ofOthers : earlier.apply(last, ofOthers));
                 watch.inherit(node);
                 slots.set(slot);
-                estimated = true;
+                inherited.put(slot, node);
             }
         }
         return standIns;
     }
 
-    private <T> Map<NodeStats, T> earliestByNode(IntFunction<@Nullable T> found, BinaryOperator<T> earlier) {
+    /** Notes that a slot which was judged by its neighbours has come no further than they have. */
+    void boundByNeighbours(IntFunction<@Nullable Progress> found) {
+        furthestByNode = inherited.isEmpty() ? Map.of() : byNode(found, Progress::union);
+    }
+
+    private <T> Map<NodeStats, T> byNode(IntFunction<@Nullable T> found, BinaryOperator<T> choice) {
         ask();
-        Map<NodeStats, T> earliest = new HashMap<>();
+        Map<NodeStats, T> chosen = new HashMap<>();
         for (int slot = 0; slot < SlotHash.SLOT_COUNT; slot++) {
             T progress = found.apply(slot);
             NodeStats node = progress == null ? null : watch.evictingNodeOf(slot);
             if (node != null && progress != null) {
-                earliest.merge(node, progress, (one, other) -> one.equals(other) ? one : earlier.apply(one, other));
+                chosen.merge(node, progress, (one, other) -> one.equals(other) ? one : choice.apply(one, other));
             }
         }
-        return earliest;
+        return chosen;
     }
 
-    /** Those that were found evicted. */
-    BitSet slots() {
-        return slots;
-    }
-
-    /** Whether one of them may have had more than the batch that was last sent beyond what it was given. */
-    boolean isEstimated() {
-        return estimated;
+    /**
+     * For each slot that was found evicted, how far it may have come beyond what it was given.
+     *
+     * @param unanswered the end of the batch whose reply was lost, if any
+     * @param frontier the furthest that any slot has come
+     */
+    Map<Integer, Progress> doubts(Progress unanswered, Progress frontier) {
+        Progress atMost = unanswered.union(frontier);
+        Map<Integer, Progress> doubts = new HashMap<>();
+        slots.stream().forEach(slot -> {
+            NodeStats node = inherited.get(slot);
+            doubts.put(
+                    slot, node != null ? furthestByNode.getOrDefault(node, atMost) : isFirstOpen ? atMost : unanswered);
+        });
+        doubts.values().removeIf(Progress.NONE::equals);
+        return doubts;
     }
 }

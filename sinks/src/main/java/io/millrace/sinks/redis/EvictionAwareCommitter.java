@@ -7,7 +7,7 @@ import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.RecoverableSink.Remains;
 import io.millrace.engine.write.Write;
 import java.nio.file.Path;
-import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -26,10 +26,12 @@ final class EvictionAwareCommitter implements Committer {
     private final boolean cluster;
     private final @Nullable Path noteFile;
 
-    /** The slots whose appends may have landed up to {@link #doubted}. */
-    private final BitSet doubtedSlots = new BitSet();
+    /** By slot, up to where its appends may have landed although its progress does not say so. */
+    private final Map<Integer, Progress> doubts = new HashMap<>();
 
+    /** The furthest of those. */
     private Progress doubted = Progress.NONE;
+
     private Progress known = Progress.NONE;
     private Progress stored = Progress.NONE;
 
@@ -88,16 +90,14 @@ final class EvictionAwareCommitter implements Committer {
         if (remains.hasEmptyPart()) {
             forgetDoubts();
         }
-        if (!evicted.slots().isEmpty()) {
-            doubtedSlots.or(evicted.slots());
-            doubted = doubted.union(unanswered).union(evicted.isEstimated() ? store.frontier() : Progress.NONE);
-        }
+        evicted.doubts(unanswered, store.frontier()).forEach((slot, upTo) -> doubts.merge(slot, upTo, Progress::union));
+        doubted = doubts.values().stream().distinct().reduce(Progress.NONE, Progress::union);
         unanswered = Progress.NONE;
         frontier = store.frontier().union(doubted);
     }
 
     private void forgetDoubts() {
-        doubtedSlots.clear();
+        doubts.clear();
         doubted = Progress.NONE;
     }
 
@@ -107,11 +107,11 @@ final class EvictionAwareCommitter implements Committer {
             save(new EvictionNote(stored, frontier.union(progress), savedBaseline()));
         }
         unanswered = progress;
-        Outcome outcome = doubtedSlots.isEmpty() ? store.commit(writes, progress) : commitUndoubted(writes, progress);
+        Outcome outcome = doubts.isEmpty() ? store.commit(writes, progress) : commitUndoubted(writes, progress);
         unanswered = Progress.NONE;
         if (outcome instanceof Outcome.Done) {
             stored = progress;
-            if (!doubtedSlots.isEmpty()
+            if (!doubts.isEmpty()
                     && progress.includes(doubted.only(progress.sources().keySet()))) {
                 forgetDoubts();
             }
@@ -144,9 +144,9 @@ final class EvictionAwareCommitter implements Committer {
     }
 
     private boolean isDoubted(Write write) {
-        return write.effect() == Effect.APPEND
-                && doubtedSlots.get(cluster ? Request.slotOf(write) : 0)
-                && write.change().isTakenBy(doubted);
+        return !doubts.isEmpty()
+                && write.effect() == Effect.APPEND
+                && write.change().isTakenBy(doubts.getOrDefault(cluster ? Request.slotOf(write) : 0, Progress.NONE));
     }
 
     @Override

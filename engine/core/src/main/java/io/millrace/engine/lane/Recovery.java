@@ -62,28 +62,38 @@ final class Recovery {
     }
 
     private void plan(String source, SourceProgress last) {
+        SourceProgress found = from.of(source);
         // After this, the sink may have missed the removal of a key that it still holds.
-        SourceProgress kept = (remains.hasEmptyPart() ? remains.ofOtherParts() : from).of(source);
+        SourceProgress kept = remains.hasEmptyPart() ? remains.ofOtherParts().of(source) : found;
         boolean needsHistory = rules.dependsOnHistory(source);
         if (remains.hasUnknownKeys()) {
-            auditCause = "a replaced index that was not empty";
-            rewritesAll = true;
-            onlyRemovals = true;
+            auditCause = "the replacement of an index by one that was not empty";
+            removeOnly();
+        } else if (remains.hasEmptyPart() && found != null) {
+            // A lane that was added later has been given its start. The sink may have gone back to before that, and not
+            // be empty.
+            removeOnly();
         } else if (kept == null) {
             leaveOut(source, last, needsHistory);
             return;
         } else if (remains.hasEmptyPart()) {
             leaveOut(source, kept, needsHistory);
-            onlyRemovals = true;
+            removeOnly();
         }
-        SourceProgress beginning = lane.input().beginningAfter(source, kept);
-        if (beginning != null) {
+        if (kept != null && lane.input().beginningAfter(source, kept) != null) {
             rewritesAll = true;
-            auditCause = auditCause == null ? "a loss of data that reaches further back than the journal" : auditCause;
-            if (!needsHistory && !tracks(TrackedRule.Kind.INVALIDATION)) {
-                from = from.with(source, beginning);
-            }
+            auditCause = "a loss of data that reaches further back than the journal";
         }
+        SourceProgress beginning = lane.input().beginningAfter(source, from.of(source));
+        // Else the log says what is missing.
+        if (beginning != null && !needsHistory && (kept == null || !tracks(TrackedRule.Kind.INVALIDATION))) {
+            from = from.with(source, beginning);
+        }
+    }
+
+    private void removeOnly() {
+        onlyRemovals = true;
+        rewritesAll = true;
     }
 
     /** Has mirrors write nothing up to there. */
@@ -95,7 +105,7 @@ final class Recovery {
             withoutMirrors = withoutMirrors.with(source, upTo);
         } else {
             // A slower lane may yet write a key that this one had removed.
-            onlyRemovals = true;
+            removeOnly();
         }
     }
 

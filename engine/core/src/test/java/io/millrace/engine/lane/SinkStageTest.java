@@ -20,7 +20,6 @@ import io.millrace.engine.row.RowsKind;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
 import io.millrace.engine.schema.TableSchema;
-import io.millrace.engine.thread.Scheduler;
 import io.millrace.engine.thread.Signal;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.MirrorKeeper;
@@ -35,11 +34,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import org.agrona.CloseHelper;
-import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.CachedNanoClock;
-import org.agrona.concurrent.NanoClock;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -50,13 +46,12 @@ class SinkStageTest {
     private static final RowLayout TABLE =
             new RowLayout(new TableSchema("shop", "orders", List.of(Column.of("id", ColumnType.INT)), List.of(0)));
     private static final long SECOND_NS = Duration.ofSeconds(1).toNanos();
-    private static final int ENOUGH_STEPS = 20;
 
     @TempDir
     Path folder;
 
-    private final CachedNanoClock clock = new CachedNanoClock();
-    private final List<Agent> agents = new ArrayList<>();
+    private final ListingScheduler scheduler = new ListingScheduler();
+    private final CachedNanoClock clock = scheduler.clock();
     private final List<String> calls = new ArrayList<>();
     private Journal journal;
     private FrameWriter writer;
@@ -91,7 +86,7 @@ class SinkStageTest {
                 letters,
                 new LaneMeters(),
                 opened -> {},
-                new ListingScheduler());
+                scheduler);
         LaneInput input =
                 new SharedInput(JournalInput.of(JournalView.of(List.of(journal), Progress.NONE), new Signal()));
         LaneContext lane = new LaneContext(
@@ -107,7 +102,7 @@ class SinkStageTest {
                 parts.scheduler(),
                 failure -> {});
         stage = new SinkStage(lane, parts, new LocalCheckpoint(folder.resolve("checkpoint"), input, parts.scheduler()));
-        agents.add(stage);
+        scheduler.start(stage, () -> {}, () -> {}, failure -> {});
     }
 
     @AfterEach
@@ -115,16 +110,12 @@ class SinkStageTest {
         CloseHelper.closeAll(stage::onClose, letters, writer, journal);
     }
 
-    private void step() throws Exception {
-        for (int i = 0; i < ENOUGH_STEPS; i++) {
-            for (Agent agent : List.copyOf(agents)) {
-                agent.doWork();
-            }
-        }
+    private void step() {
+        scheduler.step();
     }
 
     @Test
-    void doesNotOpenTheSinkWhileAnotherMayHaveItsPlace() throws Exception {
+    void doesNotOpenTheSinkWhileAnotherMayHaveItsPlace() {
         owned = false;
         step();
         assertThat(calls).isEmpty();
@@ -136,7 +127,7 @@ class SinkStageTest {
     }
 
     @Test
-    void writesOnlyOnceItsGroupHasAnsweredSinceItOpenedTheSink() throws Exception {
+    void writesOnlyOnceItsGroupHasAnsweredSinceItOpenedTheSink() {
         clock.advance(1);
         step();
         clock.advance(SECOND_NS);
@@ -153,7 +144,7 @@ class SinkStageTest {
     }
 
     @Test
-    void holdsASealedBatchBackAndEndsADrainOnceItsPlaceIsInDoubt() throws Exception {
+    void holdsASealedBatchBackAndEndsADrainOnceItsPlaceIsInDoubt() {
         clock.advance(1);
         step();
         confirmedNs = clock.nanoTime();
@@ -167,7 +158,7 @@ class SinkStageTest {
     }
 
     @Test
-    void needsANewAnswerFromItsGroupEachTimeItOpensTheSink() throws Exception {
+    void needsANewAnswerFromItsGroupEachTimeItOpensTheSink() {
         clock.advance(1);
         step();
         confirmedNs = clock.nanoTime();
@@ -182,7 +173,7 @@ class SinkStageTest {
     }
 
     @Test
-    void storesARejectedWriteAsADeadLetterAndCommitsTheProgressWithoutIt() throws Exception {
+    void storesARejectedWriteAsADeadLetterAndCommitsTheProgressWithoutIt() {
         nextOutcome = new Outcome.Rejected(List.of(new Outcome.Rejection(0, "refused")));
 
         step();
@@ -201,36 +192,6 @@ class SinkStageTest {
         @Override
         public Evaluator newEvaluator() {
             return (change, writes) -> writes.add(WriteKind.APPEND, "each", 0, 0);
-        }
-    }
-
-    /** Only lists the agents, for {@link #step}. */
-    private final class ListingScheduler implements Scheduler {
-        @Override
-        public NanoClock clock() {
-            return clock;
-        }
-
-        @Override
-        public void execute(Runnable task) {
-            task.run();
-        }
-
-        @Override
-        public Running start(Agent agent, Runnable idle, Runnable wake, Consumer<Throwable> onFailure) {
-            agents.add(agent);
-            return new Running() {
-                @Override
-                public void stop() {
-                    agents.remove(agent);
-                    agent.onClose();
-                }
-
-                @Override
-                public boolean join(Duration limit) {
-                    return true;
-                }
-            };
         }
     }
 
