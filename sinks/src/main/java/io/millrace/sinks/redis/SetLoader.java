@@ -67,6 +67,9 @@ final class SetLoader {
         }
         Load load = new Load(add);
         members.accept(load::take);
+        if (load.trouble != null) {
+            throw load.trouble;
+        }
         load.end();
         return load.staging != null;
     }
@@ -109,6 +112,8 @@ final class SetLoader {
         private long bytes;
         private byte @Nullable [] staging;
         private boolean failed;
+        /** What Redis threw. It must not pass through the row index, which would take it for a failure of its own. */
+        private @Nullable RuntimeException trouble;
 
         Load(Write add) {
             this.add = add;
@@ -116,8 +121,14 @@ final class SetLoader {
         }
 
         void take(Write member) {
-            if (members.size() == MAX_STEP_MEMBERS || bytes >= MAX_STEP_BYTES) {
-                stage();
+            if (trouble != null) {
+                return;
+            } else if (members.size() == MAX_STEP_MEMBERS || bytes >= MAX_STEP_BYTES) {
+                try {
+                    stage();
+                } catch (RuntimeException e) {
+                    trouble = e;
+                }
             }
             members.add(new Member(ByteBuffer.wrap(member.copyOfValue()), member.score()));
             bytes += (long) key.length + member.valueLength();

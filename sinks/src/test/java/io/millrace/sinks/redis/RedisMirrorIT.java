@@ -113,6 +113,29 @@ class RedisMirrorIT {
     }
 
     @Test
+    void anOutageWhileALargeSetIsBuiltPassesTheRowIndexByAndTheSetIsBuiltAfterIt() {
+        List<Integer> reached = new ArrayList<>();
+        mirror.beforeMember = member -> {
+            if (member == SetLoader.MAX_STEP_MEMBERS + 2) {
+                ADMIN.call(REDIS, "CLIENT", "KILL", "USER", "app");
+            } else if (member == LARGE + 1) {
+                reached.add(member);
+            }
+        };
+        mirror.sizes.put("large", LARGE + 1);
+        Batch batch = addingTo("large");
+        assertThatThrownBy(() -> batch.commitTo(sink)).isInstanceOf(UnavailableException.class);
+        assertThat(reached).hasSize(1);
+        assertThat(mirror.number("EXISTS", "large")).isZero();
+
+        mirror.beforeMember = member -> {};
+        sink.open();
+        batch.storeIn(sink);
+        assertThat(mirror.number("SCARD", "large")).isEqualTo(LARGE + 1);
+        assertThat(staged()).isEmpty();
+    }
+
+    @Test
     void withoutPttlAKeyGetsItsRulesLifetimeAndOnlyALargeSetNeedsRename() {
         grant("-pttl -rename -exists resetkeys ~millrace:* ~ok:*");
         mirror.next().add(WriteKind.SET, "ok:value", "old", HOUR_MS / 4).storeIn(sink);

@@ -1,5 +1,7 @@
 package io.millrace.engine.resync;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.position.Transaction;
@@ -119,8 +121,9 @@ final class Holders {
         return found.values();
     }
 
-    /** Gives the write of each member that a row holds in that member's key. */
+    /** Gives the write of each member that a row holds in that member's key, unless the index has only some of those rows. */
     void forEachMember(Holding member, Consumer<Write> adds) {
+        Map<Edition, Boolean> partial = new HashMap<>();
         long first = RowNames.link(member) & ~RowNames.MEMBER_BITS;
         rows.visitLinked(first, first | RowNames.MEMBER_BITS, row -> {
             if (row.epoch() == tables.ofKey(row.key()).epoch) {
@@ -128,12 +131,21 @@ final class Holders {
                     Holding other = place.holding();
                     if (other.key().equals(member.key())
                             && other.form() == member.form()
-                            && other.sink().equals(member.sink())) {
+                            && other.sink().equals(member.sink())
+                            && !partial.computeIfAbsent(place.mirror, this::isBeingAdopted)) {
                         adds.accept(place.write);
                     }
                 }
             }
             return true;
         });
+    }
+
+    /** Whether the index has yet to learn of rows that the mirror holds, and that no fill will add to its sets. */
+    private boolean isBeingAdopted(Edition mirror) {
+        return mirror.needs.containsValue(Edition.Need.ADOPTION)
+                || tables.withPass().stream()
+                        .map(table -> requireNonNull(table.pass))
+                        .anyMatch(pass -> pass.adopted.contains(mirror.name) && !pass.filled.contains(mirror.name));
     }
 }

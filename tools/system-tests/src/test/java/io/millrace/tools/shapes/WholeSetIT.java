@@ -3,9 +3,13 @@ package io.millrace.tools.shapes;
 import static io.millrace.tools.harness.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
 import io.millrace.tools.harness.ServerPair;
 import java.nio.file.Path;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.agrona.IoUtil;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -65,6 +69,36 @@ class WholeSetIT {
             rig.redis("DEL", "busy");
             deliver(rig, "INSERT INTO DB.orders VALUES (7, 10, 70, 'OPEN')");
             assertThat(rig.redis("SMEMBERS", "busy")).containsExactlyInAnyOrder("8", "9", "10");
+        }
+    }
+
+    @Test
+    void anExpiredSetStaysAbsentUntilANewRowIndexHasReadTheTable(@TempDir Path folder) {
+        try (Rig rig = SERVERS.rig(folder)) {
+            rig.sql(
+                    "CREATE TABLE DB.orders (id INT PRIMARY KEY, status VARCHAR(9))",
+                    "CREATE TABLE DB.steps (id INT PRIMARY KEY)");
+            rig.rules(
+                    OPEN + "name: all, key: all, as: set, member: '${row.id}', ttl: 1h",
+                    "name: step, table: DB.steps, key: 'step:${row.id}'");
+            Millrace.Running first = rig.run();
+            deliver(
+                    rig,
+                    IntStream.rangeClosed(1, 40)
+                            .mapToObj(id -> "(" + id + ", 'OPEN')")
+                            .collect(Collectors.joining(", ", "INSERT INTO DB.orders VALUES ", "")));
+            first.terminate();
+            IoUtil.delete(rig.dataDir().toFile(), false);
+            rig.redis("PEXPIRE", "all", 0);
+            rig.sql("INSERT INTO DB.orders VALUES (41, 'OPEN')");
+
+            rig.source("snapshotRate", 20).run();
+            int[] rows = {41};
+            rig.awaitThat("the set", () -> {
+                deliver(rig, "INSERT INTO DB.orders VALUES (" + ++rows[0] + ", 'OPEN')");
+                return !rig.redis("EXISTS", "all").contains(0L);
+            });
+            assertThat(rig.redis("SCARD", "all")).containsExactly((long) rows[0]);
         }
     }
 }
