@@ -101,6 +101,11 @@ final class SharedIndex implements AutoCloseable {
         });
     }
 
+    /** Settles which rules must adopt keys, as far as the sinks have answered. A lane may need that before a resync asks. */
+    void decideAdoptions() {
+        run(open -> holds.keySet().forEach(source -> open.surveys.decide(source, lanes, rules.keySet())));
+    }
+
     /** As {@link #get}, or null if another thread has the index for longer than that. */
     <T> @Nullable T tryGet(Duration wait, Function<RowIndex, T> work) {
         try {

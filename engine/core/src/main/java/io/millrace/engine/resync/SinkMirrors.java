@@ -121,6 +121,7 @@ final class SinkMirrors implements MirrorKeeper {
         SharedIndex shared = resyncs.started();
         if (shared != null) {
             shared.catchUp();
+            shared.decideAdoptions();
             shared.run(index -> index.holders.forEachMember(Holding.of(sink, member), adds));
         }
     }

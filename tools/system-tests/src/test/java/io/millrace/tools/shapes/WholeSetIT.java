@@ -69,6 +69,7 @@ class WholeSetIT {
             rig.redis("DEL", "busy");
             deliver(rig, "INSERT INTO DB.orders VALUES (7, 10, 70, 'OPEN')");
             assertThat(rig.redis("SMEMBERS", "busy")).containsExactlyInAnyOrder("8", "9", "10");
+            rig.redis("CONFIG", "SET", "maxmemory-policy", "noeviction");
         }
     }
 
