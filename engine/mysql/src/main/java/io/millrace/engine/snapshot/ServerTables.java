@@ -21,6 +21,7 @@ import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +35,7 @@ final class ServerTables implements TableAccess {
     /** A table that is locked must not hold up the caller's other tables for long. */
     private static final String SETTINGS = "SET SESSION lock_wait_timeout = 5, character_set_results = binary";
 
-    private interface Call<T extends @Nullable Object> {
+    private interface Call<T> {
         T on(SnapshotConnection server) throws IOException;
     }
 
@@ -79,7 +80,8 @@ final class ServerTables implements TableAccess {
 
     @Override
     public @Nullable RowLayout layout(TableName table) {
-        return this.<@Nullable RowLayout>ask(server -> withTable(server.connection, table, known -> known.layout));
+        return ask(server -> Optional.ofNullable(withTable(server.connection, table, known -> known.layout)))
+                .orElse(null);
     }
 
     @Override
@@ -174,7 +176,7 @@ final class ServerTables implements TableAccess {
     }
 
     /** Any failure ends the connection, and with it its transaction. */
-    private <T extends @Nullable Object> T ask(Call<T> call) {
+    private <T> T ask(Call<T> call) {
         while (true) {
             SnapshotConnection open = link;
             boolean reused = open != null && followed.isFollowed(open);
@@ -185,7 +187,7 @@ final class ServerTables implements TableAccess {
                 // A server hangs up on a connection that has been idle, which is no outage.
                 if (!reused
                         || e instanceof SocketTimeoutException
-                        || e instanceof ServerError error && !QueryErrors.isHangUp(error)) {
+                        || (e instanceof ServerError error && !QueryErrors.isHangUp(error))) {
                     throw new UnavailableException(
                             "source %s cannot read its tables: %s".formatted(followed.source, e.getMessage()), e);
                 }
