@@ -5,15 +5,29 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.engine.api.Op;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.thread.Daemons;
+import io.millrace.engine.thread.Futures;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Writes;
 import io.millrace.rules.predicate.Candidates;
+import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the keys and members that a row holds in one sink's mirrors. One thread at a time owns it. */
 final class MirrorLocator implements Rules.Locator {
+    private static final Duration CHECK_LIMIT = Duration.ofSeconds(2);
+    private static final ExecutorService CHECKS = Executors.newCachedThreadPool(Daemons.named("index-checks"));
+
+    private final Set<CompiledRule> hanging = new HashSet<>();
     private final SinkRules rules;
     private final Candidates candidates = new Candidates();
     private final Map<RowLayout, Map<String, Binding>> known = new WeakHashMap<>();
@@ -29,14 +43,30 @@ final class MirrorLocator implements Rules.Locator {
         for (int place = 0; place < candidates.size(); place++) {
             int start = writes.bytes().size();
             try {
-                if (binding.conditions().holds(row, candidates, place)) {
-                    requireNonNull(binding.rule(candidates.get(place)).writer()).locate(row, writes);
+                Binding.BoundRule bound = binding.rule(candidates.get(place));
+                if (binding.conditions().holds(row, candidates, place) && passesCheck(bound.rule(), row)) {
+                    requireNonNull(bound.writer()).locate(row, writes);
                 }
             } catch (RuntimeException | StackOverflowError e) {
                 // The lane meets the same failure, and reports it.
                 writes.bytes().size(start);
             }
         }
+    }
+
+    /** A check that hangs is asked no more, and passes, so that the rows' keys are still known. */
+    private boolean passesCheck(CompiledRule rule, ChangeView row) {
+        if (!rule.hasCheck() || rule.suspension != null || hanging.contains(rule)) {
+            return true;
+        }
+        ChangeView lent = row.copy();
+        Boolean passes = Futures.join(
+                CompletableFuture.<@Nullable Boolean>supplyAsync(() -> rule.passesCheck(lent, false), CHECKS)
+                        .completeOnTimeout(null, CHECK_LIMIT.toMillis(), TimeUnit.MILLISECONDS));
+        if (passes == null) {
+            hanging.add(rule);
+        }
+        return passes == null || passes;
     }
 
     private Binding bindingFor(String origin, RowLayout layout) {

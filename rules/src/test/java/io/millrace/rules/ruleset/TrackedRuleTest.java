@@ -244,7 +244,7 @@ class TrackedRuleTest {
     }
 
     @Test
-    void locatesWithoutValuesChecksOrCounts() {
+    void locatesWithoutValuesOrCounts() {
         RuleSet rules = RuleSet.compile(
                 List.of(
                         mirror("value", "v:${row.id}", rule -> {
@@ -255,11 +255,12 @@ class TrackedRuleTest {
                         mirror("top", "top", rule -> rule.members(Shape.ZSET, "m${row.id}")),
                         mirror("other", "o:${row.id}", rule -> rule.when = "row.n == 4"),
                         mirror("fails", "f:${row.id}", rule -> rule.when = "1 / (row.n - 3) > 0"),
+                        mirror("checked", "k:${row.id}"),
                         mirror("unlogged", "u:${row.s}"),
                         mirror("null", "n:${row.t}"),
                         mirror("dropped", "d:${row.gone}"),
                         Rule.of(Shape.INVALIDATE, "drop", "c:${row.id}", rule -> {})),
-                Map.of("value", () -> change -> false),
+                Map.of("value", () -> change -> true, "checked", () -> change -> false),
                 problem -> {});
 
         assertThat(located(rules.forSink("cache"), Map.of("id", 7, "n", 3, "s", Orders.UNLOGGED)))

@@ -4,7 +4,9 @@ import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.source.ForeignKey;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.agrona.collections.LongHashSet;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +20,10 @@ final class Cascades {
     private static final int RECENT_LINKS = 1 << 16;
 
     private final RowIndex index;
+
+    /** For each source where an update is cascading, the last task that follows it. */
+    private final Map<String, Long> updating = new HashMap<>();
+
     private LongHashSet recent = new LongHashSet();
     private LongHashSet lessRecent = new LongHashSet();
 
@@ -32,6 +38,11 @@ final class Cascades {
                 follow(parent.table.source, key, before, after);
             }
         }
+    }
+
+    /** Follows a parent row that is no longer there, and may have been deleted or given another primary key. */
+    void followLoss(TableUse parent, RowCopy row) {
+        parent.dependents.forEach(key -> follow(parent.table.source, key, row, null));
     }
 
     private void follow(String source, ForeignKey key, RowCopy before, @Nullable RowCopy after) {
@@ -53,8 +64,11 @@ final class Cascades {
         }
         remember(source, link);
         index.causes.rowsMayBeGone(child);
-        if (index.tasks.addForLinked(source, link, new Task.Suspect(null, Demand.CASCADED)) && after != null) {
+        boolean linked = index.tasks.addForLinked(source, link, new Task.Suspect(null, Demand.CASCADED));
+        // Rows that an earlier update has moved here may have no link yet.
+        if (after != null && (linked || updating.containsKey(source))) {
             move(source, key, after, 0);
+            noteUpdate(source);
         }
     }
 
@@ -65,8 +79,28 @@ final class Cascades {
                     && move.depth() < MAX_DEPTH
                     && !Collections.disjoint(key.parentColumns(), move.columns())) {
                 move(use.table.source, key, row, move.depth() + 1);
+                noteUpdate(use.table.source);
             }
         }
+    }
+
+    /** Notes that the tasks so far may give indexed rows other values, which further rows can refer to already. */
+    void noteUpdate(String source) {
+        updating.put(source, index.tasks.last());
+    }
+
+    /** Forgets the updates whose tasks are done. */
+    void tidy(String source) {
+        updating.computeIfPresent(
+                source, (name, last) -> index.tasks.first(source, TaskQueues.READY) > last ? null : last);
+    }
+
+    /** Whether the table's rows may refer to values that the index does not have yet, so that it would miss their parent's end. */
+    boolean mayLackParents(TrackedTable child) {
+        return updating.containsKey(child.source)
+                && child.foreignKeys.stream()
+                        .flatMap(key -> index.tables.track(child.source, key.parent()).foreignKeys.stream())
+                        .anyMatch(ForeignKey::onUpdate);
     }
 
     /** Children whose primary key has changed with their parent cannot be read by the keys that the index has. */

@@ -56,7 +56,7 @@ final class Corrections {
         if (old != null && !byKey.containsKey(ByteBuffer.wrap(key))) {
             index.updates.vanish(use, old, present.isEmpty());
             if (present.isEmpty()) {
-                index.cascades.follow(use, old.row(), null);
+                index.cascades.followLoss(use, old.row());
             }
         }
         return true;

@@ -53,6 +53,10 @@ final class LoggedRows {
         if (before != null) {
             RowCopy known = completed(use, before, old);
             after = after == null ? null : completed(use, after, old);
+            if (old != null) {
+                // A cascade may have changed it, and its task would now find nothing amiss.
+                index.cascades.follow(use, old.row(), known);
+            }
             index.cascades.follow(use, known, after);
         }
         byte[] key = after == null || !use.isIndexed() ? null : use.keyOf(after);
@@ -107,6 +111,11 @@ final class LoggedRows {
         Aim aim = change.aim();
         Op op = change.op();
         boolean corrected = aim != null && aim.purpose() == Aim.Purpose.CORRECTION;
+        if (old != null && op == Op.SNAPSHOT) {
+            index.cascades.follow(use, old.row(), row);
+        } else if (old != null && told == null) {
+            index.cascades.followLoss(use, old.row());
+        }
         boolean several =
                 old != null && row.layout().primaryKey().length == 0 && (old.several() || (told == null && !corrected));
         Map<String, RowUpdates.Delivery> targets = aim == null ? null : targets(aim);
@@ -125,6 +134,10 @@ final class LoggedRows {
                 : !use.isWhole(row) || hasEdits(use, change.rows());
         if (doubtful) {
             index.tasks.add(use.table.source, TaskQueues.READY, key, new Task.Suspect(row, Demand.CASCADED));
+        } else if (stored != null
+                && index.cascades.mayLackParents(use.table)
+                && (old == null || !Arrays.equals(old.links(), stored.links()))) {
+            index.updates.suspect(use.table, key, Demand.of(List.of()));
         }
     }
 

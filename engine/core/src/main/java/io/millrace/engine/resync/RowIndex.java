@@ -43,6 +43,8 @@ final class RowIndex implements AutoCloseable {
         surveys = new Surveys(this);
         ruleChanges = new RuleChanges(this);
         sources.forEach((source, hold) -> indexers.put(source.name(), new Indexer(this, source, hold)));
+        indexers.keySet().forEach(cascades::noteUpdate);
+        indexers.keySet().forEach(cascades::tidy);
     }
 
     Indexer indexer(String source) {

@@ -35,6 +35,7 @@ final class SourceSteps {
             }
             undelivered.removeFirst().onDelivered.run();
         }
+        index.cascades.tidy(source);
         tasks.unblock(nowNs);
         boolean reclaimed = tasks.reclaim();
         return passes.advance(nowNs) || reclaimed;

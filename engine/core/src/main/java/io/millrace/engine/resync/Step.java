@@ -157,6 +157,7 @@ final class Step {
                     TaskQueues.READY,
                     queued.key(),
                     new Task.Move(move.parent(), move.parentColumns(), move.columns(), next, move.depth()));
+            index.cascades.noteUpdate(source);
         }
     }
 

@@ -90,7 +90,7 @@ public interface Rules {
         return (row, writes) -> {};
     }
 
-    /** Finds what mirrored rows hold. It counts nothing as a rule's, runs no Java check, and throws nothing. */
+    /** Finds what mirrored rows hold. It counts nothing as a rule's, and throws nothing. */
     interface Locator {
         /**
          * Adds, for each mirror whose condition holds for the row, the write that puts it in its place: with its rule, key

@@ -111,12 +111,42 @@ class ResyncIT {
         assertThat(values("hours:*")).containsExactly("hours:pub:1=open", "hours:pub:2=open");
 
         first.kill();
-        rig.sql("DELETE FROM DB.shops WHERE code = 'café'", "DELETE FROM DB.tips WHERE id = 3");
+        rig.sql(
+                "DELETE FROM DB.shops WHERE code = 'café'",
+                "INSERT INTO DB.menus VALUES (1, 'pub')",
+                "DELETE FROM DB.tips WHERE id = 3");
         rig.run();
         settle();
         assertThat(values("dish:*")).containsExactly("dish:2=2");
         assertThat(values("tip:*")).containsExactly("tip:2=2");
         assertThat(rig.redis("SMEMBERS", "tipped")).containsExactly("2");
+    }
+
+    @Test
+    void rowsAreFollowedUnderParentsThatHaveJustMoved() {
+        String cascade = " ON DELETE CASCADE ON UPDATE CASCADE)";
+        rig.sql(
+                "CREATE TABLE DB.shops (id INT PRIMARY KEY)",
+                "CREATE TABLE DB.menus (shop INT, n INT, PRIMARY KEY (shop, n), FOREIGN KEY (shop) REFERENCES DB.shops (id)"
+                        + cascade,
+                "CREATE TABLE DB.dishes (id INT PRIMARY KEY, shop INT, n INT, FOREIGN KEY (shop, n) REFERENCES DB.menus (shop, n)"
+                        + cascade,
+                "INSERT INTO DB.shops VALUES (1), (2)");
+        rig.rules(
+                "name: dish, table: DB.dishes, key: 'dish:${row.id}', mirror: true, value: '${row.shop}'",
+                "name: menu, table: DB.menus, key: 'menu:${row.shop}', mirror: true, value: '${row.n}'");
+        Millrace.Running first = rig.run();
+        settle("INSERT INTO DB.menus VALUES (1, 1), (2, 1)", "INSERT INTO DB.dishes VALUES (2, 2, 1)");
+        first.terminate();
+        rig.sql(
+                "UPDATE DB.shops SET id = 11 WHERE id = 1",
+                "INSERT INTO DB.dishes VALUES (1, 11, 1)",
+                "DELETE FROM DB.shops WHERE id = 11",
+                "UPDATE DB.shops SET id = 12 WHERE id = 2",
+                "UPDATE DB.shops SET id = 22 WHERE id = 12");
+        rig.run();
+        settle();
+        assertThat(values("[dm][ie][sn]*")).containsExactly("dish:2=22", "menu:22=1");
     }
 
     @Test
