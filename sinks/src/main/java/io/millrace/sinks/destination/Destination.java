@@ -56,6 +56,11 @@ public abstract class Destination {
         return Optional.empty();
     }
 
+    /** A reader for an audit, not yet connected; empty if what mirrors write here cannot be read back. */
+    public Optional<MirrorReader> newMirrorReader() {
+        return Optional.empty();
+    }
+
     /** Whether a source of those brokers and topics would read what this sink writes, as far as the addresses show. */
     public boolean feeds(String servers, List<String> topics) {
         return false;

@@ -88,6 +88,11 @@ record OwnKeys(String pipeline, String sink, String lane) {
                 && ANY.matcher(write.keyText()).matches();
     }
 
+    /** Whether any pipeline may keep that key. Its whole prefix counts, so that another release's keys do too. */
+    static boolean isOwn(byte[] key) {
+        return key.length > PREFIX.length && Arrays.equals(key, 0, PREFIX.length, PREFIX, 0, PREFIX.length);
+    }
+
     /** How the set of {@link #lanes} names this one. */
     String member() {
         return escape(sink) + ":" + escape(lane);

@@ -12,11 +12,13 @@ import io.millrace.engine.settings.Type;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.reader.api.PayloadReader;
 import io.millrace.sinks.destination.Destination;
+import io.millrace.sinks.destination.MirrorReader;
 import io.millrace.sinks.destination.OutputReader;
 import io.millrace.sinks.destination.SinkContext;
 import io.millrace.sinks.destination.SinkDefinition;
 import io.millrace.sinks.destination.SinkUse;
 import io.millrace.sinks.destination.StoredKeys;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
@@ -83,6 +85,11 @@ public final class RedisDestination extends Destination implements LeaseServer {
         PayloadReader reader = new PayloadReader().withDictionaries(name -> RedisSinks.value(settings, name));
         return Optional.of((key, payloads) ->
                 RedisSinks.read(settings, key, stored -> payloads.accept(Payloads.decompress(stored, reader))));
+    }
+
+    @Override
+    public Optional<MirrorReader> newMirrorReader() {
+        return Optional.of(new RedisMirrorReader(settings));
     }
 
     @Override

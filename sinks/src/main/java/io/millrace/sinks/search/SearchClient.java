@@ -67,31 +67,31 @@ final class SearchClient implements AutoCloseable {
         private final long deadlineNs = System.nanoTime() + settings.timeout().toNanos();
         private volatile @Nullable HttpConnection connection;
 
-        private Call(String path, @Nullable ByteWriter body, int maxReplyBytes) {
+        private Call(String method, String path, @Nullable ByteWriter body, int maxReplyBytes) {
             SSLSocketFactory secure = tls();
             connection = takeIdle();
             task = new FutureTask<>(() -> {
                 HttpConnection used = connection;
                 if (used != null) {
                     try {
-                        return exchange(used, path, body, maxReplyBytes);
+                        return exchange(used, method, path, body, maxReplyBytes);
                     } catch (IOException hungUp) {
                         // Servers close idle connections. No request does harm if it comes twice.
                         used.close();
                     }
                 }
-                return exchange(new HttpConnection(server, secure), path, body, maxReplyBytes);
+                return exchange(new HttpConnection(server, secure), method, path, body, maxReplyBytes);
             });
         }
 
         private SearchResponse exchange(
-                HttpConnection chosen, String path, @Nullable ByteWriter body, int maxReplyBytes)
+                HttpConnection chosen, String method, String path, @Nullable ByteWriter body, int maxReplyBytes)
                 throws IOException, HttpException {
             connection = chosen;
             if (task.isCancelled()) {
                 chosen.close();
             }
-            return chosen.exchange(request(path, body, chosen.isForwarded()), maxReplyBytes);
+            return chosen.exchange(request(method, path, body, chosen.isForwarded()), maxReplyBytes);
         }
 
         /** Throws an {@link UnavailableException} if none comes in time. */
@@ -123,11 +123,17 @@ final class SearchClient implements AutoCloseable {
     }
 
     SearchResponse get(String path) {
-        return start(new Call(path, null, SMALL_REPLY_BYTES)).await();
+        return start(new Call("GET", path, null, SMALL_REPLY_BYTES)).await();
     }
 
     SearchResponse post(String path, ByteWriter json) {
-        return start(new Call(path, json, SMALL_REPLY_BYTES)).await();
+        return start(new Call("POST", path, json, SMALL_REPLY_BYTES)).await();
+    }
+
+    /** Sends that JSON, for a reply that may hold documents. */
+    SearchResponse send(String method, String path, ByteWriter json) {
+        int maxReplyBytes = (int) Math.min(MAX_REPLY_BYTES, Runtime.getRuntime().maxMemory() / 8);
+        return start(new Call(method, path, json, maxReplyBytes)).await();
     }
 
     /** A larger document goes alone. */
@@ -149,7 +155,7 @@ final class SearchClient implements AutoCloseable {
         }
         // Each error may quote its document.
         long maxReplyBytes = Math.min(MAX_REPLY_BYTES, SMALL_REPLY_BYTES + 4096L * actions.size() + 4 * sizeBytes);
-        return start(new Call(bulkPath, lines, (int) maxReplyBytes));
+        return start(new Call("POST", bulkPath, lines, (int) maxReplyBytes));
     }
 
     private Call start(Call call) {
@@ -163,8 +169,8 @@ final class SearchClient implements AutoCloseable {
         }
     }
 
-    private ClassicHttpRequest request(String path, @Nullable ByteWriter body, boolean forwarded) {
-        ClassicHttpRequest request = new BasicClassicHttpRequest(body == null ? "GET" : "POST", (String) null);
+    private ClassicHttpRequest request(String method, String path, @Nullable ByteWriter body, boolean forwarded) {
+        ClassicHttpRequest request = new BasicClassicHttpRequest(method, (String) null);
         request.setPath((forwarded ? server.toString() : server.getRawPath()) + path);
         request.addHeader("Host", server.getRawAuthority());
         request.addHeader("User-Agent", "Millrace");
@@ -173,7 +179,11 @@ final class SearchClient implements AutoCloseable {
             request.addHeader("Authorization", settings.authorization());
         }
         if (body != null) {
-            request.addHeader("Content-Type", path.equals(bulkPath) ? "application/x-ndjson" : "application/json");
+            request.addHeader(
+                    "Content-Type",
+                    path.equals(bulkPath)
+                            ? path.equals(bulkPath) ? "application/x-ndjson" : "application/json"
+                            : "application/json");
             request.addHeader("Content-Length", body.size());
             request.setEntity(new ByteArrayEntity(body.array(), 0, body.size(), null));
         }

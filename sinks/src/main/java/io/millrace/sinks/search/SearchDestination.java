@@ -11,6 +11,7 @@ import io.millrace.engine.settings.TlsFiles;
 import io.millrace.engine.settings.Type;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.sinks.destination.Destination;
+import io.millrace.sinks.destination.MirrorReader;
 import io.millrace.sinks.destination.OutputReader;
 import io.millrace.sinks.destination.SinkContext;
 import io.millrace.sinks.destination.SinkUse;
@@ -22,6 +23,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeSet;
@@ -120,6 +122,11 @@ public final class SearchDestination extends Destination {
     private static String index(String text) {
         Type.require(IndexNames.isValid(text.replaceAll("(?<!\\$)\\$\\{[^}]*}", "x")), IndexNames.RULE);
         return text;
+    }
+
+    @Override
+    public Optional<MirrorReader> newMirrorReader() {
+        return Optional.of(new SearchMirrorReader(settings));
     }
 
     @Override

@@ -40,6 +40,10 @@ final class SearchResponse {
         return status;
     }
 
+    byte[] body() {
+        return body;
+    }
+
     /** Each plain value by its path, such as {@code /version/number}. Empty if the body is not JSON. */
     Map<String, String> fields() {
         Map<String, String> fields = new HashMap<>();

@@ -42,6 +42,8 @@ public final class Controls {
         commands.put(
                 "snapshot",
                 (arguments, reply) -> new SnapshotControl(runner.pipeline(), reloader).run(arguments, reply));
+        commands.put(AuditCommand.NAME, (arguments, reply) -> AuditCommand.serve(runner, arguments, reply));
+        commands.put(ExplainCommand.NAME, (arguments, reply) -> ExplainCommand.serve(runner, arguments, reply));
         commands.replaceAll((name, command) -> reportingProblems(command));
         return commands;
     }

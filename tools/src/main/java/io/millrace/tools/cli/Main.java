@@ -40,6 +40,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             ReplayCommand.class,
             GetCommand.class,
             SnapshotCommand.class,
+            AuditCommand.class,
+            ExplainCommand.class,
             PurgeCommand.class,
             DeadLettersCommand.class,
             LatencyCommand.class,

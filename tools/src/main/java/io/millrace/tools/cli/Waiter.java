@@ -23,7 +23,7 @@ final class Waiter {
     private static final long HEARTBEAT_NS = TimeUnit.SECONDS.toNanos(1);
 
     /** It is sent only to learn whether the command is still there, since requests have few threads. */
-    private static final String HEARTBEAT = "";
+    static final String HEARTBEAT = "";
 
     private final Runner runner;
     private final ControlReply reply;
@@ -76,7 +76,7 @@ final class Waiter {
         if (barrier == null || !current.equals(run)) {
             CloseHelper.close(barrier);
             run = current;
-            barrier = current.newBarrier();
+            barrier = current.newBarrier(sink -> true);
         }
         return barrier.pending();
     }

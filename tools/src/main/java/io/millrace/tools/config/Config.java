@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A checked configuration, with defaults filled in.
  *
+ * @param auditKeysPerSecond 0 for no background audit
  * @param listen where the status page is served, if anywhere
  * @param sources the MySQL sources; none on a worker
  * @param topics the Kafka sources, which make it a worker
@@ -33,6 +34,7 @@ public record Config(
         JournalSettings journal,
         long deadLettersMaxBytes,
         Duration latencyInterval,
+        double auditKeysPerSecond,
         @Nullable InetSocketAddress listen,
         List<SourceSettings> sources,
         List<TopicConfig> topics,

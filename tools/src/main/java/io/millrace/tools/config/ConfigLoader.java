@@ -7,6 +7,7 @@ import io.millrace.engine.journal.JournalSettings;
 import io.millrace.engine.lane.LaneSettings;
 import io.millrace.engine.mysql.replication.SourceSettings;
 import io.millrace.engine.row.OrderingKey;
+import io.millrace.engine.settings.Rate;
 import io.millrace.engine.settings.Type;
 import io.millrace.rules.expr.SourceZones;
 import io.millrace.rules.ruleset.RuleSet;
@@ -29,6 +30,9 @@ public final class ConfigLoader {
 
     private static final Type<Duration> RULE_TIMEOUT = Type.duration(Duration.ofMillis(10), Duration.ofHours(1));
     private static final Type<String> SOURCE_TYPE = Type.oneOf(List.of("mysql", "kafka"));
+
+    private static final Type<Rate> SAMPLE_RATE = new Type<>(ConfigLoader::sampleRate, Rate::text, Type.Form.PLAIN);
+    private static final Rate DEFAULT_SAMPLE_RATE = sampleRate("10/s");
 
     private ConfigLoader() {}
 
@@ -72,6 +76,7 @@ public final class ConfigLoader {
         long deadLettersMaxBytes =
                 root.section("deadLetters").get("maxSize", LETTERS_SIZE, DeadLetters.DEFAULT_MAX_BYTES);
         Duration latencyInterval = root.section("latency").get("interval", INTERVAL, Duration.ofSeconds(10));
+        Rate sampleRate = root.section("audit").get("sampleRate", SAMPLE_RATE, DEFAULT_SAMPLE_RATE);
         InetSocketAddress listen = HttpReader.read(root.section("http"));
 
         JavaReader java = new JavaReader(root, document.additions());
@@ -123,6 +128,7 @@ public final class ConfigLoader {
                 journal,
                 deadLettersMaxBytes,
                 latencyInterval,
+                sampleRate.perSecond(),
                 listen,
                 List.copyOf(sources),
                 List.copyOf(topics),
@@ -140,6 +146,12 @@ public final class ConfigLoader {
                         rules.sections(),
                         reconcile.sides()),
                 root.resolved());
+    }
+
+    private static Rate sampleRate(String text) {
+        return text.strip().equals("off")
+                ? new Rate("off", 0, Duration.ofSeconds(1))
+                : Rate.parse(text, "Write off, or a number of keys per s, m or h, such as 10/s.");
     }
 
     private static JournalSettings journal(Section journal) {

@@ -13,6 +13,7 @@ import io.millrace.engine.status.PipelineHealth.LaneHealth;
 import io.millrace.engine.status.PipelineStatus.JournalStatus;
 import io.millrace.engine.status.PipelineStatus.LaneStatus;
 import io.millrace.engine.status.PipelineStatus.SourceStatus;
+import io.millrace.tools.audit.AuditStatus;
 import io.millrace.tools.status.Status;
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.util.List;
@@ -49,6 +50,7 @@ public final class Metrics {
         sources(sheet, status);
         lanes(sheet, status.lanes());
         resyncs(sheet, status.resyncs());
+        audit(sheet, status.audit());
         reconciliations(sheet, status.reconciliations());
         rules.addTo(sheet, status.rules());
         ProcessMetrics.addTo(sheet);
@@ -168,6 +170,14 @@ public final class Metrics {
                         running -> running.stream()
                                 .flatMap(each -> Stream.ofNullable(each.secondsLeft()))
                                 .reduce(0L, Math::max));
+    }
+
+    private static void audit(Scrape sheet, AuditStatus audit) {
+        sheet.row(audit)
+                .counter("audit_checked_keys", "Keys that the background audit has checked.", AuditStatus::checkedKeys)
+                .counter("audit_wrong_keys", "Keys that the background audit has found wrong.", AuditStatus::wrongKeys);
+        sheet.rows(Stream.ofNullable(audit.shareRight()).toList(), share -> Labels.EMPTY)
+                .gauge("audit_right_ratio", "The share of the latest checked keys that were right.", share -> share);
     }
 
     private static void reconciliations(Scrape sheet, List<ReconcileStatus> reconciliations) {

@@ -14,6 +14,7 @@ import io.millrace.engine.pipeline.Pipeline;
 import io.millrace.engine.pipeline.PipelineSettings;
 import io.millrace.engine.status.PipelineStatus;
 import io.millrace.sinks.redis.RedisSettings;
+import io.millrace.tools.audit.BackgroundAudit;
 import io.millrace.tools.check.StartCheck;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.http.HttpServer;
@@ -52,6 +53,7 @@ public final class Runner implements AutoCloseable {
     private final String name;
     private final DataDirLock dataDirLock;
     private final Reloader reloader;
+    private final BackgroundAudit audit;
     private final @Nullable Candidate candidate;
     private final @Nullable HttpServer http;
     private final CountDownLatch stop = new CountDownLatch(1);
@@ -80,6 +82,7 @@ public final class Runner implements AutoCloseable {
         name = config.name();
         settings = Wiring.pipeline(config);
         reloader = reloaders.apply(this::replaceRules);
+        audit = new BackgroundAudit(reloader, () -> pipeline);
         dataDirLock = new DataDirLock(settings);
         HttpServer server = null;
         try {
@@ -106,6 +109,7 @@ public final class Runner implements AutoCloseable {
             stop.countDown();
             return null;
         });
+        audit.start();
         new Thread(this::run, "runner-" + name).start();
     }
 
@@ -130,6 +134,7 @@ public final class Runner implements AutoCloseable {
             try (dataDirLock;
                     http;
                     candidate;
+                    audit;
                     FileWatcher unused = new FileWatcher(reloader)) {
                 if (candidate == null) {
                     followAlone();
@@ -250,6 +255,7 @@ public final class Runner implements AutoCloseable {
         return Status.of(
                 current == null ? NOT_RUNNING : current.status(),
                 reloader.loaded(),
+                audit.status(),
                 current == null ? Status.STANDBY : Status.ACTIVE,
                 candidate == null ? "" : candidate.active(),
                 held != null ? held.problem() : candidate == null ? "" : candidate.problem());

@@ -7,6 +7,7 @@ import io.millrace.engine.source.SnapshotStatus;
 import io.millrace.engine.status.PipelineStatus;
 import io.millrace.rules.ruleset.RuleSet;
 import io.millrace.rules.ruleset.RuleStatus;
+import io.millrace.tools.audit.AuditStatus;
 import io.millrace.tools.json.JsonTree;
 import io.millrace.tools.reload.Reloader;
 import java.util.Comparator;
@@ -38,6 +39,7 @@ public record Status(
         List<ReconcileStatus> reconciliations,
         List<SnapshotStatus> snapshots,
         List<ResyncStatus> resyncs,
+        AuditStatus audit,
         Verdict verdict,
         long atMs) {
 
@@ -45,7 +47,12 @@ public record Status(
     public static final String STANDBY = "standby";
 
     public static Status of(
-            PipelineStatus pipeline, Reloader.Loaded loaded, String role, String active, String leaseProblem) {
+            PipelineStatus pipeline,
+            Reloader.Loaded loaded,
+            AuditStatus audit,
+            String role,
+            String active,
+            String leaseProblem) {
         List<RuleStatus> rules = byCost(loaded.config().ruleSet());
         String ofLease = Uris.withoutSecrets(leaseProblem);
         return new Status(
@@ -61,6 +68,7 @@ public record Status(
                 pipeline.reconciliations(),
                 pipeline.snapshots(),
                 pipeline.resyncs().stream().sorted(ResyncReasons.GRAVEST_FIRST).toList(),
+                audit,
                 role.equals(STANDBY)
                         ? Verdict.ofStandby(active, ofLease)
                         : Verdict.of(pipeline, rules, loaded.refusal(), ofLease),

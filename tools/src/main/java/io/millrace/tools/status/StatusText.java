@@ -9,6 +9,7 @@ import io.millrace.engine.status.PipelineStatus.JournalStatus;
 import io.millrace.engine.status.PipelineStatus.LaneStatus;
 import io.millrace.engine.status.PipelineStatus.SourceStatus;
 import io.millrace.rules.ruleset.RuleStatus;
+import io.millrace.tools.audit.AuditStatus;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -39,6 +40,7 @@ public final class StatusText {
         if (!status.active().isEmpty()) {
             lines.add("This instance is active: " + printable(status.active()));
         }
+        lines.addAll(audit(status.audit()));
         for (List<String> table : List.of(
                 sources(status.sources()),
                 lanes(status.lanes()),
@@ -161,6 +163,24 @@ public final class StatusText {
                         .map(each -> List.of(each.table(), each.source(), each.state(), each.rows(), progress(each)))));
         if (snapshots.size() > SNAPSHOTS) {
             lines.add("and " + (snapshots.size() - SNAPSHOTS) + " more tables, which --json lists");
+        }
+        return lines;
+    }
+
+    private static List<String> audit(AuditStatus audit) {
+        List<String> lines = new ArrayList<>();
+        Double share = audit.shareRight();
+        if (share != null) {
+            // Rounded down, so that only a sample with no wrong key shows 100.
+            lines.add(String.format(
+                    Locale.ROOT,
+                    "background audit: %.2f%% of the latest keys were right; %d checked and %d wrong since the start",
+                    Math.floor(share * 10_000) / 100,
+                    audit.checkedKeys(),
+                    audit.wrongKeys()));
+        }
+        if (!audit.problem().isEmpty()) {
+            lines.add("The background audit skips some keys: " + printable(audit.problem()));
         }
         return lines;
     }

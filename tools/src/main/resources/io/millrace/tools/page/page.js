@@ -14,12 +14,16 @@ const UNAVAILABLE = 503;
 let shown = null;
 let askedAt = -Infinity;
 
-function showTotals({ lanes, reconciliations, rules, snapshots }) {
+function showTotals({ audit, lanes, reconciliations, rules, snapshots }) {
   byId("totals").replaceChildren(
     figure("dead letters", count(sum([...lanes, ...reconciliations], "deadLetters"))),
     figure("open alerts", count(sum(reconciliations, "openAlerts"))),
     figure("rule errors since the start", count(sum(rules, "errors"))),
     figure("snapshots under way", count(snapshots.length)),
+    figure(
+      "sampled keys found right",
+      audit.shareRight === null ? "–" : `${Math.floor(audit.shareRight * 10000) / 100}%`,
+    ),
   );
 }
 

@@ -12,6 +12,7 @@ import io.millrace.engine.status.PipelineStatus.JournalStatus;
 import io.millrace.engine.status.PipelineStatus.LaneStatus;
 import io.millrace.engine.status.PipelineStatus.SourceStatus;
 import io.millrace.rules.ruleset.RuleStatus;
+import io.millrace.tools.audit.AuditStatus;
 import io.millrace.tools.status.Status;
 import io.millrace.tools.status.Verdict;
 import java.io.IOException;
@@ -125,6 +126,7 @@ class MetricsTest {
                         List.of(),
                         List.of(),
                         List.of(),
+                        AuditStatus.NONE,
                         new Verdict("standby", "", List.of()),
                         0),
                 waiting);
@@ -185,6 +187,7 @@ class MetricsTest {
                         new ResyncStatus(
                                 "cache", "b", "db.t", ResyncStatus.State.RUNNING, "ALTER", 6, null, "No grant."),
                         new ResyncStatus("cache", "c", "", ResyncStatus.State.REMOVED, "its removal", 9, null, "")),
+                new AuditStatus(200, 1, 0.995, ""),
                 new Verdict("behind", "", List.of()),
                 0);
         PipelineHealth health = new PipelineHealth(

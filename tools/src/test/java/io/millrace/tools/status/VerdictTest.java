@@ -10,6 +10,7 @@ import io.millrace.engine.status.PipelineStatus;
 import io.millrace.engine.status.PipelineStatus.JournalStatus;
 import io.millrace.engine.status.PipelineStatus.LaneStatus;
 import io.millrace.engine.status.PipelineStatus.SourceStatus;
+import io.millrace.tools.audit.AuditStatus;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -128,6 +129,7 @@ class VerdictTest {
                 List.of(),
                 List.of(),
                 removed,
+                AuditStatus.NONE,
                 verdict,
                 0);
 

@@ -47,6 +47,11 @@ public final class DataFiles {
         return root.resolve(source + ".group");
     }
 
+    /** Where the background audit goes on. */
+    public static Path auditPlaces(Path root) {
+        return root.resolve("audit-places");
+    }
+
     /** The folder of the row index. */
     public static Path index(Path root) {
         return root.resolve("index");

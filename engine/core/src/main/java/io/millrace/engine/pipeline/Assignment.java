@@ -2,6 +2,8 @@ package io.millrace.engine.pipeline;
 
 import io.millrace.engine.datadir.DataDir;
 import io.millrace.engine.datadir.DataFiles;
+import io.millrace.engine.inspect.Inspection;
+import io.millrace.engine.inspect.PartitionInspection;
 import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.lane.RuleSetVersions;
 import io.millrace.engine.partitioned.OffsetMetadata;
@@ -124,6 +126,10 @@ final class Assignment implements AutoCloseable {
     /** Any thread may call it once the lanes have started. */
     List<AwaitedLane> awaitLanes() {
         return lanes.await();
+    }
+
+    Inspection inspection() {
+        return lanes.inspection(access -> new PartitionInspection(partitions, access));
     }
 
     Set<String> relayedSources() {

@@ -5,9 +5,9 @@ import io.millrace.engine.lane.Lane;
 import java.util.function.BooleanSupplier;
 
 /** A lane, as one {@link DeliveryBarrier} follows it. */
-record AwaitedLane(String id, Lane lane, BooleanSupplier verified) {
-    AwaitedLane(String id, Lane lane) {
-        this(id, lane, lane.verify());
+record AwaitedLane(String id, String sink, Lane lane, BooleanSupplier verified) {
+    AwaitedLane(String id, String sink, Lane lane) {
+        this(id, sink, lane, lane.verify());
     }
 
     /** Its progress means nothing before this, since a sink that has just lost its data has yet to be found out. */

@@ -1,12 +1,14 @@
 package io.millrace.engine.pipeline;
 
 import java.util.List;
+import java.util.function.Predicate;
 
 /** Tells when the sinks have all that was committed before it was made. One thread owns it. */
 public interface DeliveryBarrier extends AutoCloseable {
     /** One run of a pipeline. Its barriers never pass once it has ended. Any thread may call it. */
     interface Source {
-        DeliveryBarrier newBarrier();
+        /** One that waits for the lanes of the sinks with those names. */
+        DeliveryBarrier newBarrier(Predicate<String> sinks);
     }
 
     /**

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -25,13 +26,20 @@ final class JournalBarrier implements DeliveryBarrier {
     private final List<JournalMark> marks;
     private final List<SourceRun> sources;
     private final List<AwaitedLane> lanes;
+    private final Predicate<String> sinks;
     private final Supplier<List<Progress>> delivered;
     private final Resyncs resyncs;
     private final Map<String, List<TableSnapshot>> snapshots = new HashMap<>();
     private @Nullable BooleanSupplier resynced;
 
     /** The supplier gives each lane's progress, or its sink's start where it has none. */
-    JournalBarrier(List<SourceRun> sources, RunningLanes lanes, Supplier<List<Progress>> delivered, Resyncs resyncs) {
+    JournalBarrier(
+            List<SourceRun> sources,
+            RunningLanes lanes,
+            Predicate<String> sinks,
+            Supplier<List<Progress>> delivered,
+            Resyncs resyncs) {
+        this.sinks = sinks;
         this.sources = sources;
         this.lanes = lanes.await();
         this.delivered = delivered;
@@ -60,7 +68,8 @@ final class JournalBarrier implements DeliveryBarrier {
         List<String> pending = new ArrayList<>();
         for (int i = 0; i < lanes.size(); i++) {
             Progress progress = progresses.get(i);
-            if (!verified.get(i) || !marks.stream().allMatch(mark -> hasPassed(progress, mark))) {
+            if (sinks.test(lanes.get(i).sink())
+                    && (!verified.get(i) || !marks.stream().allMatch(mark -> hasPassed(progress, mark)))) {
                 pending.add(lanes.get(i).describe());
             }
         }

@@ -9,6 +9,8 @@ import io.millrace.engine.datadir.LeaseTerm;
 import io.millrace.engine.datadir.SinkStarts;
 import io.millrace.engine.datadir.SpareFiles;
 import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.inspect.Inspection;
+import io.millrace.engine.inspect.JournalInspection;
 import io.millrace.engine.journal.DiskBudget;
 import io.millrace.engine.journal.DiskFaultException;
 import io.millrace.engine.journal.Journal;
@@ -315,8 +317,13 @@ final class JournalRuntime implements PipelineRuntime {
     }
 
     @Override
-    public DeliveryBarrier newBarrier() {
-        return new JournalBarrier(List.copyOf(sources), lanes, this::delivered, resyncs());
+    public DeliveryBarrier newBarrier(Predicate<String> sinks) {
+        return new JournalBarrier(List.copyOf(sources), lanes, sinks, this::delivered, resyncs());
+    }
+
+    @Override
+    public Inspection inspection() {
+        return lanes.inspection(access -> new JournalInspection(journals, sources, access));
     }
 
     @Override

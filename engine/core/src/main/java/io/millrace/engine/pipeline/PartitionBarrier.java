@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -20,12 +21,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class PartitionBarrier implements DeliveryBarrier {
     private final Map<GroupMember, TopicEnds> ends = new LinkedHashMap<>();
+    private final Predicate<String> sinks;
     private final Supplier<Assignment> current;
     private @Nullable Assignment assignment;
     private List<AwaitedLane> lanes = List.of();
 
     /** The supplier gives the latest assignment whose lanes have started. */
-    PartitionBarrier(List<GroupMember> members, Supplier<Assignment> current) {
+    PartitionBarrier(List<GroupMember> members, Predicate<String> sinks, Supplier<Assignment> current) {
+        this.sinks = sinks;
         this.current = current;
         members.forEach(member -> ends.put(member, new TopicEnds(member.source())));
     }
@@ -35,7 +38,9 @@ final class PartitionBarrier implements DeliveryBarrier {
         Assignment now = current.get();
         if (!now.equals(assignment)) {
             assignment = now;
-            lanes = now.awaitLanes();
+            lanes = now.awaitLanes().stream()
+                    .filter(lane -> sinks.test(lane.sink()))
+                    .toList();
         }
         List<String> pending = new ArrayList<>();
         ends.forEach((member, topics) -> pending.addAll(pending(member, topics, now.partitions())));

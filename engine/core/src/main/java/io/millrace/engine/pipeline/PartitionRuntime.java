@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.engine.datadir.DataDir;
 import io.millrace.engine.datadir.DataFiles;
 import io.millrace.engine.file.SmallFiles;
+import io.millrace.engine.inspect.Inspection;
 import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.lane.RuleSetVersions;
 import io.millrace.engine.partitioned.GroupMember;
@@ -21,6 +22,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.agrona.concurrent.SystemNanoClock;
 import org.jspecify.annotations.Nullable;
@@ -167,8 +169,13 @@ final class PartitionRuntime implements PipelineRuntime {
     }
 
     @Override
-    public DeliveryBarrier newBarrier() {
-        return new PartitionBarrier(members, () -> started);
+    public DeliveryBarrier newBarrier(Predicate<String> sinks) {
+        return new PartitionBarrier(members, sinks, () -> started);
+    }
+
+    @Override
+    public Inspection inspection() {
+        return started.inspection();
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.millrace.engine.pipeline;
 import io.millrace.engine.datadir.DataDir;
 import io.millrace.engine.datadir.LeaseTerm;
 import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.inspect.Inspection;
 import io.millrace.engine.journal.DiskFaultException;
 import io.millrace.engine.journal.UnusableJournalException;
 import io.millrace.engine.lane.LaneCounters;
@@ -63,6 +64,7 @@ public final class Pipeline implements AutoCloseable {
     private volatile @Nullable StatusCollector statusCollector;
     private volatile @Nullable Resyncs resyncs;
     private volatile DeliveryBarrier.@Nullable Source barriers;
+    private volatile @Nullable Inspection inspection;
     private volatile boolean closing;
 
     private Pipeline(PipelineSettings configured, DataDir dataDir) {
@@ -164,6 +166,7 @@ public final class Pipeline implements AutoCloseable {
             deadLetterAdmin = runtime.deadLetterAdmin();
             statusCollector = runtime.statusCollector();
             barriers = runtime;
+            inspection = runtime.inspection();
             snapshots = runtime.snapshots();
             resyncs = runtime.resyncs();
             started.complete(null);
@@ -173,6 +176,7 @@ public final class Pipeline implements AutoCloseable {
             });
             while (!closing && failure.get() == null) {
                 runtime.tidy();
+                inspection = runtime.inspection();
                 deadLetterAdmin = runtime.deadLetterAdmin();
                 statusCollector = runtime.statusCollector();
                 signal.await(Math.min(TIDY_INTERVAL_NS, latency.reportIfDue(System.nanoTime())));
@@ -233,6 +237,12 @@ public final class Pipeline implements AutoCloseable {
     /** Never waits. Null until its lanes have started, and another one whenever it has started again. */
     public DeliveryBarrier.@Nullable Source barriers() {
         return barriers;
+    }
+
+    /** Its sources and lanes, once they have started; another one whenever they have started again. */
+    public Inspection inspection() {
+        started.join();
+        return requireStarted(inspection);
     }
 
     /** Its dead letters, once its lanes have started. */

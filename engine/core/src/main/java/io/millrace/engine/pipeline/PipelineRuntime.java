@@ -1,6 +1,7 @@
 package io.millrace.engine.pipeline;
 
 import io.millrace.engine.datadir.DataDir;
+import io.millrace.engine.inspect.Inspection;
 import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.lane.RuleSetVersions;
 import io.millrace.engine.resync.Resyncs;
@@ -38,6 +39,9 @@ interface PipelineRuntime extends AutoCloseable, DeliveryBarrier.Source {
     default Resyncs resyncs() {
         return Resyncs.NONE;
     }
+
+    /** That of the lanes that run now. */
+    Inspection inspection();
 
     /** Each journalled source's. */
     default List<SourceSnapshots> snapshots() {

@@ -1,24 +1,31 @@
 package io.millrace.engine.pipeline;
 
 import io.millrace.engine.datadir.DataDir;
+import io.millrace.engine.deadletter.SinkGrant;
+import io.millrace.engine.inspect.Inspection;
 import io.millrace.engine.lane.Lane;
 import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.lane.RuleSetVersions;
 import io.millrace.engine.pipeline.PipelineSettings.LanePlan;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.status.StatusCollector;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** A pipeline's lanes, started and stopped together. The supervising thread owns it. */
 final class RunningLanes implements AutoCloseable {
     private final StatusCollector statusCollector;
     private final DeadLetterAdmin deadLetterAdmin;
     private final Map<String, Lane> byId = new LinkedHashMap<>();
+    private final List<Inspection.LaneAccess> access = new ArrayList<>();
+    private @Nullable Inspection inspection;
     private volatile boolean failed;
 
     /** Each lane that it starts is added to both. */
@@ -49,8 +56,9 @@ final class RunningLanes implements AutoCloseable {
             });
             byId.put(plan.id(), lane);
             statusCollector.add(plan.sink(), plan.name(), lane.gauge(), parts);
-            deadLetterAdmin.add(
-                    plan, settings.dataDir(), CrossLaneOrders.turnsOf(lane, parts.orderedSink()), sources.histories());
+            SinkGrant.Source turns = CrossLaneOrders.turnsOf(lane, parts.orderedSink());
+            deadLetterAdmin.add(plan, settings.dataDir(), turns, sources.histories());
+            access.add(new Inspection.LaneAccess(plan.id(), plan.sink(), lane, turns));
         }
     }
 
@@ -68,9 +76,17 @@ final class RunningLanes implements AutoCloseable {
 
     /** In the order of the settings, for a new barrier. Any thread may call it once they have started. */
     List<AwaitedLane> await() {
-        return byId.entrySet().stream()
-                .map(each -> new AwaitedLane(each.getKey(), each.getValue()))
+        return access.stream()
+                .map(each -> new AwaitedLane(each.id(), each.sink(), each.lane()))
                 .toList();
+    }
+
+    /** The same one each time, which that function makes. They must have started. */
+    Inspection inspection(Function<List<Inspection.LaneAccess>, Inspection> maker) {
+        if (inspection == null) {
+            inspection = maker.apply(access);
+        }
+        return inspection;
     }
 
     boolean hasFailed() {

@@ -10,6 +10,7 @@ import io.millrace.engine.write.Holding;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.Writes;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -106,6 +107,18 @@ final class Holders {
             rows.visitLinked(link, link, search);
         }
         return found.isEmpty() ? null : found.get(0);
+    }
+
+    /** Whether some other row than the one with that key holds it. */
+    boolean hasOther(Holding holding, byte @Nullable [] key) {
+        boolean[] found = {false};
+        long link = RowNames.link(holding);
+        rows.visitLinked(link, link, row -> {
+            found[0] = (row.several() || !Arrays.equals(row.key(), key))
+                    && held(row).stream().anyMatch(place -> place.holding().equals(holding));
+            return !found[0];
+        });
+        return found[0];
     }
 
     /** One row for each key or member that has the link, of the first few rows that have it. */

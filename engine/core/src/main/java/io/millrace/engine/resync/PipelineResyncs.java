@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -291,6 +292,37 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
                                     hold,
                                     index.indexer(row.source()).source.nowMicros()));
             return present ? Expectation.PRESENT : Expectation.OPTIONAL;
+        });
+    }
+
+    @Override
+    public boolean isShared(String sink, String rule, ChangeView row) {
+        SharedIndex shared = requireNonNull(started());
+        shared.catchUp();
+        return shared.get(index -> {
+            TableUse use = index.useOf(row);
+            RowCopy kept = use.copy(row.rows().layout(), row.rows().row());
+            return index.holders.places(use, kept).stream()
+                    .anyMatch(place -> place.mirror().name.equals(rule)
+                            && index.holders.hasOther(place.holding(), use.keyOf(kept)));
+        });
+    }
+
+    @Override
+    public Held held(String sink, String source, TableName name, byte[] from, int rows) {
+        return requireNonNull(started()).get(index -> {
+            TrackedTable table = index.tables.track(source, name);
+            // The place may be of an index that has since been made again.
+            boolean isOwn = Arrays.compareUnsigned(from, RowNames.prefix(table.id)) >= 0
+                    && Arrays.compareUnsigned(from, RowNames.prefix(table.id + 1)) < 0;
+            List<IndexedRow> page = index.rows.after(table, isOwn ? from : new byte[0], rows);
+            return new Held(
+                    page.stream()
+                            .flatMap(row -> index.holders.held(row).stream())
+                            .filter(place -> place.mirror().sink.equals(sink))
+                            .map(place -> place.write())
+                            .toList(),
+                    page.size() < rows ? null : page.get(rows - 1).key());
         });
     }
 

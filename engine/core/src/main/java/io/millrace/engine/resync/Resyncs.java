@@ -2,8 +2,11 @@ package io.millrace.engine.resync;
 
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.sql.TableName;
+import io.millrace.engine.write.Write;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** A pipeline's resyncs, as its commands and its status see them. Any thread may call it. */
 public interface Resyncs {
@@ -17,6 +20,15 @@ public interface Resyncs {
         /** It may never have been given the row, or the key may have expired. */
         OPTIONAL
     }
+
+    /**
+     * Keys and members that mirrors were given.
+     *
+     * @param places each as a {@link io.millrace.engine.write.Rules.Locator} makes it, of a row that {@link #repair} takes
+     * @param next null at the table's end
+     */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    record Held(List<Write> places, byte @Nullable [] next) {}
 
     /** Empty while every mirror equals its tables as far as the lanes have come. It never waits. */
     default List<ResyncStatus> status() {
@@ -43,6 +55,20 @@ public interface Resyncs {
     /** For a row that has been read from a table, and that the mirror's condition holds for. */
     default Expectation expectation(String sink, String rule, ChangeView row) {
         return Expectation.OPTIONAL;
+    }
+
+    /** For such a row, whether another row holds the same key or member. */
+    default boolean isShared(String sink, String rule, ChangeView row) {
+        return false;
+    }
+
+    /**
+     * What some of a table's rows are known to hold in that sink. The table may have lost them without a word.
+     *
+     * @param from empty, or the {@link Held#next} of the rows before
+     */
+    default Held held(String sink, String source, TableName table, byte[] from, int rows) {
+        return new Held(List.of(), null);
     }
 
     /** Has that row read again, and written through the mirror in the journal's order. A {@link #barrier} tells when. */

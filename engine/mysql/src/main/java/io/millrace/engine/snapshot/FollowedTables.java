@@ -1,5 +1,6 @@
 package io.millrace.engine.snapshot;
 
+import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.source.TableAccess;
 import io.millrace.engine.sql.TableName;
@@ -19,14 +20,28 @@ public final class FollowedTables {
     final String source;
     final Logging logging;
     private final TurnQueue turns;
+    private final boolean hasReader;
     private final Set<SnapshotConnection> links = ConcurrentHashMap.newKeySet();
     private volatile @Nullable ZoneId timeZone;
     private volatile @Nullable FollowedServer server;
 
     public FollowedTables(String source, PageHandoff handoff, Logging logging) {
+        this(source, handoff.turnQueue(), logging, true);
+    }
+
+    private FollowedTables(String source, TurnQueue turns, Logging logging, boolean hasReader) {
         this.source = source;
         this.logging = logging;
-        turns = handoff.turnQueue();
+        this.turns = turns;
+        this.hasReader = hasReader;
+    }
+
+    /** The tables of a server that no binlog reader follows. It needs only SELECT, and its positions mean nothing. */
+    public static TableAccess ofServer(String source, Endpoint server, @Nullable ZoneId zone) {
+        FollowedTables tables =
+                new FollowedTables(source, new TurnQueue(source), (any, connection, table) -> false, false);
+        tables.follow(new FollowedServer(server, 0, ""), zone);
+        return tables.newAccess();
     }
 
     public TableAccess newAccess() {
@@ -56,7 +71,7 @@ public final class FollowedTables {
         if (upstream == null) {
             throw new IOException("it has not connected yet");
         }
-        SnapshotConnection link = new SnapshotConnection(upstream);
+        SnapshotConnection link = new SnapshotConnection(upstream, hasReader);
         links.add(link);
         return link;
     }

@@ -29,10 +29,17 @@ final class SnapshotConnection implements AutoCloseable {
     final FollowedServer upstream;
 
     private final StatusQuery endQuery = new StatusQuery("SHOW MASTER STATUS", "SHOW BINARY LOG STATUS");
+    private final boolean readsPositions;
     private boolean gtids;
     private @Nullable BinlogPosition shown;
 
     SnapshotConnection(FollowedServer upstream) throws IOException {
+        this(upstream, true);
+    }
+
+    /** Unless it {@code readsPositions}, it asks nothing about the binlog, and takes all that is committed as visible. */
+    SnapshotConnection(FollowedServer upstream, boolean readsPositions) throws IOException {
+        this.readsPositions = readsPositions;
         this.upstream = upstream;
         connection = MysqlConnection.open(upstream.endpoint(), TIMEOUT);
     }
@@ -40,6 +47,9 @@ final class SnapshotConnection implements AutoCloseable {
     void prepare() throws IOException {
         connection.query(SETTINGS);
         connection.query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+        if (!readsPositions) {
+            return;
+        }
         upstream.requireReachedBy(connection);
         gtids = !connection.isMariaDb() && connection.hasGtids();
         // So that a missing grant shows before any table is read.
@@ -69,7 +79,7 @@ final class SnapshotConnection implements AutoCloseable {
      * @return false if it cannot tell. See {@link SnapshotPage#compareWith}.
      */
     boolean awaitVisible(BinlogPosition position) throws IOException {
-        if (position.equals(shown)) {
+        if (!readsPositions || position.equals(shown)) {
             return true;
         }
         if (!knowsWhatIsVisible() || (gtids && position.gtids().isEmpty())) {
@@ -102,6 +112,9 @@ final class SnapshotConnection implements AutoCloseable {
 
     /** A position after every transaction that is visible now. */
     BinlogPosition end() throws IOException {
+        if (!readsPositions) {
+            return upstream.at("", 0);
+        }
         Map<String, String> status = endQuery.rows(connection).get(0);
         return at(status.get("File"), status.get("Position"));
     }

@@ -1,0 +1,158 @@
+package io.millrace.tools.audit;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.output.Shape;
+import io.millrace.engine.write.Rules;
+import io.millrace.rules.lookup.Lookups;
+import io.millrace.rules.ruleset.RuleSet;
+import io.millrace.rules.ruleset.RuleSpec;
+import io.millrace.rules.ruleset.RuleStatus;
+import io.millrace.sinks.destination.MirrorReader;
+import io.millrace.tools.config.Config;
+import io.millrace.tools.config.SinkConfig;
+import io.millrace.tools.wiring.Wiring;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some mirrors of one sink, with all that it takes to compare them. The rules are compiled afresh, so that no lane's counts
+ * and checks see an audit. One thread owns it.
+ */
+final class SinkMirrors implements AutoCloseable {
+    final Subject subject;
+    final SinkConfig sink;
+    final MirrorReader reader;
+
+    /** Those that are compared, and the others that may hold the same keys. */
+    private final Map<String, Mirror> mirrors = new LinkedHashMap<>();
+
+    private final Set<String> compared;
+    private final Map<Shape, Set<Form>> forms;
+    private final RuleSet ruleSet;
+    final Rules rules;
+
+    /** For rows, which show all that the lanes have looked up. */
+    final Lookups lookups;
+
+    /** For changes, which may be logged before they are visible. */
+    final Lookups waitingLookups;
+
+    /** It takes over the reader. */
+    SinkMirrors(Subject subject, SinkConfig sink, MirrorReader reader, List<RuleSpec> wanted) {
+        this.subject = subject;
+        this.sink = sink;
+        this.reader = reader;
+        compared = wanted.stream().map(RuleSpec::name).collect(Collectors.toSet());
+        List<KeyPattern> keys = wanted.stream().map(SinkMirrors::untyped).toList();
+        for (RuleSpec rule : of(subject.config, sink)) {
+            if (compared.contains(rule.name()) || keys.stream().anyMatch(untyped(rule)::mayOverlap)) {
+                mirrors.put(rule.name(), Mirror.of(rule));
+            }
+        }
+        forms = mirrors.values().stream()
+                .collect(Collectors.groupingBy(Mirror::shape, Collectors.mapping(Mirror::form, Collectors.toSet())));
+        ruleSet = compile(mirror -> mirror.forComparing(sourceOf(mirror)));
+        rules = Wiring.timed(subject.config, ruleSet, sink.name());
+        lookups = subject.tables.newLookups(sink.lane(), false);
+        waitingLookups = subject.tables.newLookups(sink.lane(), true);
+    }
+
+    /** All of the sink's. */
+    static List<RuleSpec> of(Config config, SinkConfig sink) {
+        return config.rules().stream()
+                .filter(rule -> rule.output().mirror() && rule.sink().equals(sink.name()))
+                .toList();
+    }
+
+    static KeyPattern untyped(RuleSpec rule) {
+        return KeyPattern.ofKey(rule, List.of(), column -> false);
+    }
+
+    /** With what the rule's tables say of its columns. */
+    KeyPattern typed(RuleSpec rule) {
+        List<Tables.Table> tables = subject.tables.of(rule);
+        return KeyPattern.ofKey(
+                rule,
+                subject.isWorker() ? List.of() : subject.config.sourceNames(),
+                column -> subject.tables.isInteger(tables, column));
+    }
+
+    /** On a worker, {@link Tables} has chosen by source already, and a row may have either of its source's names. */
+    private @Nullable String sourceOf(Mirror mirror) {
+        return subject.isWorker() ? null : mirror.spec().source();
+    }
+
+    private RuleSet compile(Function<Mirror, RuleSpec> spec) {
+        return RuleSet.compile(
+                mirrors.values().stream().map(spec).toList(),
+                subject.config.java().checks(),
+                subject.config.ruleSet().zones(),
+                problem -> {
+                    throw new MillraceException(
+                            "Rule %s cannot be compiled again: %s".formatted(problem.rule(), problem.message()));
+                });
+    }
+
+    /** The same rules, making what the sink is to store. */
+    Rules asWritten() {
+        return Wiring.timed(
+                subject.config,
+                compile(mirror ->
+                        mirror.takingRows(sourceOf(mirror), mirror.spec().output())),
+                name());
+    }
+
+    Rules.Locator newLocator() {
+        return ruleSet.forSink(name()).newLocator();
+    }
+
+    String name() {
+        return sink.name();
+    }
+
+    Collection<Mirror> all() {
+        return mirrors.values();
+    }
+
+    @Nullable
+    Mirror named(String rule) {
+        return mirrors.get(rule);
+    }
+
+    /** Those in which they store that shape. */
+    Set<Form> forms(Shape shape) {
+        return forms.getOrDefault(shape, Set.of());
+    }
+
+    boolean isCompared(Mirror mirror) {
+        return compared.contains(mirror.name());
+    }
+
+    /** Each table that one of them watches, once. */
+    List<Tables.Table> tables() {
+        return mirrors.values().stream()
+                .flatMap(mirror -> subject.tables.of(mirror.spec()).stream())
+                .distinct()
+                .toList();
+    }
+
+    /** A rule that is suspended gives no key for any row, which must not make its keys look left over. */
+    void requireNoneSuspended() {
+        ruleSet.status().stream().filter(RuleStatus::suspended).findAny().ifPresent(rule -> {
+            throw new MillraceException("Rule %s took longer than ruleTimeout for a row. Mend it, or raise ruleTimeout."
+                    .formatted(rule.name()));
+        });
+    }
+
+    @Override
+    public void close() {
+        CloseHelper.closeAll(lookups, waitingLookups, reader);
+    }
+}

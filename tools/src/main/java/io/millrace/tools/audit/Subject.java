@@ -1,0 +1,148 @@
+package io.millrace.tools.audit;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.error.Uris;
+import io.millrace.engine.inspect.Inspection;
+import io.millrace.engine.inspect.PartitionInspection;
+import io.millrace.engine.pipeline.DeliveryBarrier;
+import io.millrace.engine.pipeline.Pipeline;
+import io.millrace.engine.resync.ResyncStatus;
+import io.millrace.engine.resync.Resyncs;
+import io.millrace.engine.status.PipelineHealth;
+import io.millrace.tools.config.Config;
+import io.millrace.tools.reload.Reloader;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** One run of a pipeline under one set of rules, for as long as both last. One thread owns it. */
+public final class Subject implements AutoCloseable {
+    /** Long enough for a lane to reconnect, or for a failover. */
+    private static final Duration STOPPAGE_LIMIT = Duration.ofSeconds(10);
+
+    private static final long MAX_POLL_NS = TimeUnit.MILLISECONDS.toNanos(50);
+
+    final Config config;
+    final Inspection inspection;
+    final Resyncs resyncs;
+    final Tables tables;
+    final Watcher watcher;
+
+    private final Pipeline pipeline;
+    private final Reloader reloader;
+
+    public Subject(Pipeline pipeline, Reloader reloader, Watcher watcher) {
+        this.pipeline = pipeline;
+        this.reloader = reloader;
+        this.watcher = watcher;
+        config = reloader.loaded().config();
+        resyncs = pipeline.resyncs();
+        inspection = pipeline.inspection();
+        tables = new Tables(config, inspection);
+    }
+
+    boolean isWorker() {
+        return inspection instanceof PartitionInspection;
+    }
+
+    boolean isCurrent() {
+        return hasSameRules() && isRunning();
+    }
+
+    private boolean hasSameRules() {
+        Config now = reloader.loaded().config();
+        return now.ruleSet().equals(config.ruleSet())
+                || (now.rules().equals(config.rules()) && now.java().checks().isEmpty());
+    }
+
+    private boolean isRunning() {
+        return pipeline.health() != null
+                && !pipeline.ended().isDone()
+                && inspection.equals(pipeline.inspection())
+                && !Thread.currentThread().isInterrupted();
+    }
+
+    /** Throws if what has been read no longer says what the sinks should hold. */
+    void requireCurrent() {
+        if (!hasSameRules()) {
+            throw new MillraceException("The rules were reloaded meanwhile. Run the command again.");
+        } else if (!isRunning()) {
+            throw new MillraceException(
+                    "The pipeline has stopped meanwhile, or has started its lanes again. Run the command again.");
+        }
+    }
+
+    /**
+     * Returns once the sink has all that is committed now, with the resyncs that follow from it and from any loss of data.
+     *
+     * @throws UnavailableException if the sink, a source or a resync stays held up
+     */
+    void settle(String sink) {
+        Wait wait = new Wait(sink);
+        try (DeliveryBarrier barrier = requireNonNull(pipeline.barriers()).newBarrier(sink::equals)) {
+            for (List<String> pending = barrier.pending(); !pending.isEmpty(); pending = barrier.pending()) {
+                wait.pause(pending.get(0), stoppage(sink));
+            }
+        }
+    }
+
+    private String stoppage(String sink) {
+        PipelineHealth health = pipeline.health();
+        return Stream.of(
+                        Stream.of(inspection.stoppage(sink)),
+                        Stream.ofNullable(health)
+                                .flatMap(known -> known.sources().stream())
+                                .map(PipelineHealth.SourceHealth::stoppage),
+                        running(sink).map(ResyncStatus::problem))
+                .flatMap(Function.identity())
+                .filter(why -> !why.isEmpty())
+                .findFirst()
+                .orElse("");
+    }
+
+    /** Whether a lane of the sink or a source has stopped, or a resync is under way. */
+    boolean isUnsettled(String sink) {
+        return !stoppage(sink).isEmpty() || running(sink).findAny().isPresent();
+    }
+
+    private Stream<ResyncStatus> running(String sink) {
+        return resyncs.status().stream()
+                .filter(resync -> resync.state() == ResyncStatus.State.RUNNING
+                        && resync.sink().equals(sink));
+    }
+
+    private final class Wait {
+        private final String sink;
+        private final long startNs = System.nanoTime();
+        private long movedNs = startNs;
+
+        Wait(String sink) {
+            this.sink = sink;
+        }
+
+        void pause(String awaited, String stoppage) {
+            requireCurrent();
+            long nowNs = System.nanoTime();
+            if (stoppage.isEmpty()) {
+                movedNs = nowNs;
+            } else if (nowNs - movedNs > STOPPAGE_LIMIT.toNanos()) {
+                throw new UnavailableException(Uris.withoutSecrets(stoppage));
+            }
+            watcher.busyWith(() -> "Sink %s is compared once it has caught up. Waiting for %s".formatted(sink, awaited)
+                    + (awaited.endsWith(".") ? "" : "."));
+            LockSupport.parkNanos(Math.min(MAX_POLL_NS, TimeUnit.MILLISECONDS.toNanos(1) + (nowNs - startNs) / 16));
+        }
+    }
+
+    /** Any thread may call it, which ends a query. */
+    @Override
+    public void close() {
+        tables.close();
+    }
+}
