@@ -66,6 +66,13 @@ groups:
         annotations:
           summary: "{{ $labels.pipeline }} has {{ $value }} dead letters. See millrace dead-letters."
 
+      - alert: MillraceMirrorsInDoubt
+        expr: millrace_resyncs{state=~"failed|needs_audit"} > 0 or millrace_resyncs_held_up > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Mirrors of {{ $labels.pipeline }} may differ from their tables. millrace status has the remedy.
+
       - alert: MillraceRulesFailing
         expr: increase(millrace_rules_errors_total[10m]) > 0 or millrace_rules_suspended > 0
         labels: { severity: warning }

@@ -45,6 +45,7 @@ final class ResyncReasons {
                 ? " on " + Words.count(alike.size(), "table")
                 : first.table().isEmpty() ? "" : " on " + first.table();
         String problem = first.problem();
+        String audit = "millrace audit CONFIG --repair --rule " + first.rule();
         return switch (first.state()) {
             case RUNNING ->
                 rule + " is being resynced" + where + " after " + first.cause() + ", with "
@@ -52,11 +53,12 @@ final class ResyncReasons {
                                 alike.stream().mapToLong(ResyncStatus::rows).sum(), "row")
                         + " done and " + timeLeft(first.secondsLeft()) + (problem.isEmpty() ? "." : ". " + problem);
             case FAILED ->
-                rule + " lacks keys whose values it could not build" + where + " after " + first.cause() + ". "
-                        + (problem.isEmpty() ? "Mend the rule or the rows." : problem);
+                rule + " lacks keys" + where + " because of " + first.cause() + ". "
+                        + (problem.isEmpty() ? "" : problem + " ") + "Mend the rule; or mend the rows, and run " + audit
+                        + ".";
             case NEEDS_AUDIT ->
                 rule + " may have stale keys" + where + " after " + first.cause() + ". "
-                        + (problem.isEmpty() ? "Run millrace audit --repair --rule " + first.rule() + "." : problem);
+                        + (problem.isEmpty() ? "Run " + audit + "." : problem);
             case REMOVED ->
                 "The mirror %s has left the configuration, and its keys stay in sink %s. To remove them, run millrace purge CONFIG --rule %s."
                         .formatted(first.rule(), first.sink(), first.rule());

@@ -101,13 +101,15 @@ class VerdictTest {
             resyncs.add(new ResyncStatus("cache", "r" + i, "db.t", State.RUNNING, "TRUNCATE", 0, null, ""));
         }
         resyncs.add(new ResyncStatus("cache", "a", "", State.NEEDS_AUDIT, "a lost dataDir", 0, null, ""));
-        resyncs.add(new ResyncStatus("cache", "b", "", State.FAILED, "ALTER", 0, null, "No column phone."));
+        resyncs.add(
+                new ResyncStatus("cache", "b", "", State.FAILED, "values that failed", 0, null, "No column phone."));
         resyncs.add(new ResyncStatus("cache", "c", "db.t", State.RUNNING, "a cascade", 1, 2L, "Grant SELECT."));
 
         assertThat(ofResyncs(resyncs).reasons())
                 .containsExactly(
-                        "Rule a may have stale keys after a lost dataDir. Run millrace audit --repair --rule a.",
-                        "Rule b lacks keys whose values it could not build after ALTER. No column phone.",
+                        "Rule a may have stale keys after a lost dataDir. Run millrace audit CONFIG --repair --rule a.",
+                        "Rule b lacks keys because of values that failed. No column phone. Mend the rule; or mend the rows,"
+                                + " and run millrace audit CONFIG --repair --rule b.",
                         "Rule c is being resynced on db.t after a cascade, with 1 row done and about 2 s left. Grant SELECT.",
                         "200 more resyncs.");
     }

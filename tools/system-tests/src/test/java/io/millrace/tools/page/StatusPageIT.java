@@ -45,7 +45,7 @@ class StatusPageIT {
                     .top("latency", "{ interval: 200ms }")
                     .otherSink("feed", "{ type: redis, uri: '" + feed.uri() + "', maxRate: 100/s }")
                     .rules(
-                            "name: all-orders, table: DB.orders, key: 'order:${row.id}'",
+                            "name: all-orders, table: DB.orders, key: 'order:${row.id}', mirror: true",
                             "name: first-order, table: DB.orders, when: 'row.id == 1', key: first",
                             "name: to-feed, table: 'DB.*', when: 'row.id != 2', sink: feed, key: 'order:${row.id}'");
             Millrace.Running pipeline = rig.run();
@@ -66,6 +66,10 @@ class StatusPageIT {
             assertThat(browser.texts(".lane.stopped .bottleneck")).containsExactly("Sink: bottleneck");
             assertThat(browser.texts(".lane.stopped dd")).contains("not catching up");
             keepsNamesAsText(browser, rig);
+            rig.rules("name: to-feed, table: 'DB.*', sink: feed, key: 'order:${row.id}'");
+            Rig.JAR.run("reload", rig.config()).succeeded();
+            eventually(() -> assertThat(browser.texts("#resyncs td"))
+                    .contains("all-orders", "removed", "Its keys stay until millrace purge CONFIG --rule all-orders"));
             browser.emulate(1200, 1100, "dark");
             browser.screenshot("sink-down");
             browser.emulate(375, 1500, "light");
