@@ -124,6 +124,9 @@ final class GuaranteeRun {
         long struckNs = System.nanoTime();
         long before = rig.workload().listed();
         String proof = fault.strike().on(rig, random);
+        if (fault.reach() == Fault.Reach.SHORTENS_JOURNAL) {
+            rig.noteHistoryLost();
+        }
         rig.awaitRecovery();
         synchronized (this) {
             fired.merge(fault.name(), 1, Integer::sum);

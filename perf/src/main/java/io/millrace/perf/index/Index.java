@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 
 /** One index of one shard, on a throw-away OpenSearch. Any thread may call it. */
 public final class Index implements AutoCloseable {
@@ -100,16 +101,21 @@ public final class Index implements AutoCloseable {
 
     /** How the whole index differs from those documents, if it does. */
     public Optional<String> differenceFrom(Map<String, String> expected) {
-        refresh();
         Comparison comparison = new Comparison(expected);
+        forEach(comparison::add);
+        return comparison.difference();
+    }
+
+    /** Gives every document, with its id. */
+    public void forEach(BiConsumer<String, JsonNode> documents) {
+        refresh();
         JsonNode page = call("POST", name + "/_search?scroll=2m&sort=_doc&size=" + PAGE, "{}");
         while (!page.requiredAt("/hits/hits").isEmpty()) {
             page.requiredAt("/hits/hits")
-                    .forEach(hit -> comparison.add(hit.required("_id").asText(), hit.required("_source")));
+                    .forEach(hit -> documents.accept(hit.required("_id").asText(), hit.required("_source")));
             page = call("POST", "_search/scroll?scroll=2m", "{\"scroll_id\":" + page.required("_scroll_id") + "}");
         }
         call("DELETE", "_search/scroll", "{\"scroll_id\":" + page.required("_scroll_id") + "}");
-        return comparison.difference();
     }
 
     /** Has it answer every write with 429, as it does on a full disk, or take them again. */

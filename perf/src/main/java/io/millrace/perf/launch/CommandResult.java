@@ -8,10 +8,10 @@ import java.util.regex.Pattern;
 
 /** What a running pipeline says to a command. It is asked from this JVM, since starting another would disturb the figures. */
 public record CommandResult(int exitCode, String out, String err) {
-    static CommandResult to(Path dataDir, String command, String argument) {
+    static CommandResult to(Path dataDir, String command, String... arguments) {
         StringBuilder out = new StringBuilder();
         StringBuilder err = new StringBuilder();
-        int exitCode = ControlClient.call(dataDir, command, List.of(argument), new ControlReply() {
+        int exitCode = ControlClient.call(dataDir, command, List.of(arguments), new ControlReply() {
             @Override
             public void out(String line) {
                 out.append(line).append('\n');
@@ -26,7 +26,7 @@ public record CommandResult(int exitCode, String out, String err) {
     }
 
     /** The output of a command that must have succeeded. */
-    String accepted() {
+    public String accepted() {
         if (exitCode != 0) {
             throw new RunFailure("The pipeline refused a command: " + err);
         }

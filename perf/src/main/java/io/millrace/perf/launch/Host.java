@@ -12,7 +12,7 @@ import org.agrona.IoUtil;
 
 /** Waiting, and the programs of the machine. Any thread may call it. */
 public final class Host {
-    static final Duration PATIENCE = Duration.ofMinutes(2);
+    public static final Duration PATIENCE = Duration.ofMinutes(2);
     static final int POLL_MS = 25;
 
     private Host() {}

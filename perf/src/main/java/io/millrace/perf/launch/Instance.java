@@ -62,9 +62,34 @@ public final class Instance implements AutoCloseable {
         jvm = Jvm.start("Millrace", folder, launch.arguments("run", config(), launch.runOptions()));
     }
 
-    /** Starts a command with the configuration and that argument. Its output goes to the log. */
-    public Jvm command(String name, String argument) throws IOException {
-        return Jvm.start("millrace " + name, folder, launch.arguments(name, config(), List.of(argument)));
+    /** Starts a command with the configuration and those arguments. Its output goes to the log. */
+    public Jvm command(String name, String... arguments) throws IOException {
+        return Jvm.start("millrace " + name, folder, launch.arguments(name, config(), List.of(arguments)));
+    }
+
+    /** Gives the running process a command through its socket, as the command line does. */
+    public CommandResult ask(String command, String... arguments) {
+        return CommandResult.to(dataDir(), command, arguments);
+    }
+
+    /** Has it read, compile, check and bind its rules again, which it may refuse. */
+    public CommandResult reload() {
+        return ask("reload", config().toString());
+    }
+
+    /** Returns when {@code millrace wait} would. */
+    public void settle(Duration patience) {
+        ask("wait", Long.toString(patience.toMillis())).accepted();
+    }
+
+    /** What {@code millrace audit} says, with or without {@code --repair}. */
+    public CommandResult audit(boolean repair) {
+        return ask("audit", String.valueOf(repair));
+    }
+
+    /** Whether its verdict says that keys may be left which only {@code audit --repair} can find. */
+    public boolean asksForRepair() {
+        return ask("status", "--json").accepted().contains("--repair");
     }
 
     /** The process that was started last. */

@@ -21,8 +21,13 @@ public final class Jar implements AutoCloseable {
 
     /** Starts it, and does not wait for it. */
     public Jar(String name, String yaml, String... jvmOptions) throws IOException {
+        this(name, yaml, Launch.plain(List.of(jvmOptions)));
+    }
+
+    /** The same for any jar. */
+    public Jar(String name, String yaml, Launch launch) throws IOException {
         this.name = name;
-        instance = new Instance(Launch.plain(List.of(jvmOptions)), folder.path(), yaml);
+        instance = new Instance(launch, folder.path(), yaml);
         instance.start();
     }
 
@@ -83,7 +88,7 @@ public final class Jar implements AutoCloseable {
 
     /** Has it read, compile, check and bind its rules again, which it may refuse. Any thread may call it. */
     public CommandResult tryReload() {
-        return CommandResult.to(dataDir(), "reload", instance.config().toString());
+        return instance.reload();
     }
 
     /** The cost of a reload, which must succeed. */
@@ -93,9 +98,19 @@ public final class Jar implements AutoCloseable {
         return cost().since(before);
     }
 
+    /** Returns when {@code millrace wait} would. */
+    public void settle() {
+        instance.settle(PATIENCE);
+    }
+
+    /** Starts a command with its configuration, in a process of its own. */
+    public Jvm command(String command) throws IOException {
+        return instance.command(command);
+    }
+
     /** The sum of the fields of that name in its status. */
     public long total(String field) {
-        return CommandResult.to(dataDir(), "status", "--json").total(field);
+        return instance.ask("status", "--json").total(field);
     }
 
     /** The changes that its lane has passed. */

@@ -71,7 +71,7 @@ final class MemoryStore {
         for (StoredWrite write : commit.writes()) {
             if (write.kind() == WriteKind.SET && write.payload() != null) {
                 sightings.add(new Sighting(
-                        write.id(), losses, write.payload().change().newStamp()));
+                        write.key(), losses, write.payload().change().newStamp()));
             }
         }
         return true;

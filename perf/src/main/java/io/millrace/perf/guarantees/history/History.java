@@ -12,7 +12,7 @@ import java.util.function.Function;
  * @param settled whether the pipeline has had its time to catch up; until then the newest changes may be missing
  * @param rows the stamp that each row's value key must end with; a row that is absent must have no key
  * @param values the stamp that each row's value key holds
- * @param sightings what watched value keys held, in the order in which they were read
+ * @param sightings what watched keys held, in the order in which they were read
  */
 public record History(
         boolean settled, List<Log> logs, Map<Integer, Long> rows, Map<Integer, Long> values, List<Sighting> sightings) {
@@ -34,6 +34,6 @@ public record History(
     /** One entry of a list. */
     public record Delivery(Change change, long version) {}
 
-    /** A value key at one moment. The era changes whenever the server that holds the key is made to lose data. */
-    public record Sighting(int id, int era, long stamp) {}
+    /** A key at one moment. The era changes whenever the server that holds the key is made to lose data. */
+    public record Sighting(String key, int era, long stamp) {}
 }

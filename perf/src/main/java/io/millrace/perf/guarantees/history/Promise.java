@@ -109,12 +109,12 @@ public enum Promise implements Checker {
     VALUES_NEVER_GO_BACK {
         @Override
         public Optional<String> breach(History history) {
-            Map<Integer, Sighting> latest = new HashMap<>();
+            Map<String, Sighting> latest = new HashMap<>();
             for (Sighting now : history.sightings()) {
-                Sighting before = latest.put(now.id(), now);
+                Sighting before = latest.put(now.key(), now);
                 if (before != null && before.era() == now.era() && before.stamp() > now.stamp()) {
-                    return found("the key of row %d went from stamp %d back to %d"
-                            .formatted(now.id(), before.stamp(), now.stamp()));
+                    return found("the key %s went from stamp %d back to %d"
+                            .formatted(now.key(), before.stamp(), now.stamp()));
                 }
             }
             return Optional.empty();

@@ -6,6 +6,7 @@ import io.millrace.tools.servers.RedisCluster;
 import io.millrace.tools.servers.RedisSentinelGroup;
 import io.millrace.tools.servers.RedisServer;
 import io.millrace.tools.servers.TcpProxy;
+import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.agrona.CloseHelper;
@@ -19,7 +20,7 @@ public final class Redis implements AutoCloseable {
     private @Nullable RedisSentinelGroup group;
     private @Nullable RedisCluster cluster;
 
-    Redis(Topology topology) {
+    public Redis(Topology topology) {
         switch (topology) {
             case STANDALONE, SEARCH, KAFKA, STANDBY -> {
                 single = RedisServer.start("--rdbcompression", "no");
@@ -31,7 +32,7 @@ public final class Redis implements AutoCloseable {
     }
 
     /** The sink's settings, as part of a YAML mapping. */
-    String settings() {
+    public String settings() {
         if (cluster != null) {
             return "cluster: true, uri: '" + cluster.uri() + "'";
         }
@@ -62,13 +63,16 @@ public final class Redis implements AutoCloseable {
         return group != null ? group.primary() : Objects.requireNonNull(single);
     }
 
+    public List<RedisServer> primaries() {
+        return cluster == null
+                ? List.of(primaryOf(""))
+                : IntStream.range(0, RedisCluster.SHARDS)
+                        .mapToObj(cluster::primary)
+                        .toList();
+    }
+
     void flush() {
-        if (cluster == null) {
-            admin.call(primaryOf(""), "FLUSHALL");
-        } else {
-            IntStream.range(0, RedisCluster.SHARDS)
-                    .forEach(shard -> admin.call(cluster().primary(shard), "FLUSHALL"));
-        }
+        primaries().forEach(server -> admin.call(server, "FLUSHALL"));
     }
 
     @Override

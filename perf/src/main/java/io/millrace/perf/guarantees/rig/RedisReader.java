@@ -47,6 +47,11 @@ final class RedisReader implements AutoCloseable {
         return "item:" + id;
     }
 
+    /** The tag keeps it on the server of the row's value key, so that the two lose their data together. */
+    static String mirrorKey(int id) {
+        return "mirror:{" + valueKey(id) + "}";
+    }
+
     private RedisCommands<String, byte[]> serverOf(String key) {
         return connections
                 .compute(redis.primaryOf(key).port(), (port, old) -> {
@@ -85,6 +90,11 @@ final class RedisReader implements AutoCloseable {
         return stamp(valueKey(id));
     }
 
+    /** The same for its mirror's key. */
+    long mirroredStamp(int id) {
+        return stamp(mirrorKey(id));
+    }
+
     private long stamp(String key) {
         byte[] payload = serverOf(key).get(key);
         return payload == null ? 0 : parse(payload).change().newStamp();
@@ -94,9 +104,8 @@ final class RedisReader implements AutoCloseable {
         return stamps(RedisReader::valueKey);
     }
 
-    /** The stamps in the keys of {@link WorkerGroup#MIRROR_RULE}. */
     Map<Integer, Long> mirrors() {
-        return stamps(id -> "mirror:" + id);
+        return stamps(RedisReader::mirrorKey);
     }
 
     private Map<Integer, Long> stamps(IntFunction<String> key) {

@@ -3,6 +3,7 @@ package io.millrace.perf.guarantees.rig;
 import io.lettuce.core.RedisException;
 import io.millrace.perf.guarantees.history.Change;
 import io.millrace.perf.guarantees.history.Checker;
+import io.millrace.perf.guarantees.history.Differences;
 import io.millrace.perf.guarantees.history.History;
 import io.millrace.perf.launch.Host;
 import io.millrace.perf.launch.Instance;
@@ -34,6 +35,7 @@ public final class Rig implements AutoCloseable {
     private static final String SETTINGS = """
             name: kit
             workers: 2
+            audit: { sampleRate: "off" }
             sources:
               db: %s
             sinks:
@@ -43,6 +45,7 @@ public final class Rig implements AutoCloseable {
               - { name: log, table: kit.items, sink: cache, when: "row.id < %d", key: "log:${row.id %% %d}", as: list, ops: [insert, update, delete] }
               - { name: snapshot, table: kit.items, sink: cache, key: "log:snapshot", as: list, ops: [snapshot] }
               - { name: item, table: kit.items, sink: cache, key: "item:${row.id}" }
+              - { name: mirror, table: kit.items, sink: cache, key: "mirror:{item:${row.id}}", mirror: true, payload: change }
             %s
             """;
 
@@ -58,6 +61,8 @@ public final class Rig implements AutoCloseable {
     private final List<Duration> takeovers = new ArrayList<>();
     private final List<Instance> instances = new ArrayList<>();
     private Instance millrace;
+    private boolean redisLostData;
+    private boolean historyWasLost;
 
     /** The folder takes the configurations, logs and dataDirs. */
     public Rig(Path jar, Path folder, Servers servers, List<? extends Checker> checkers, long seed) throws IOException {
@@ -159,14 +164,7 @@ public final class Rig implements AutoCloseable {
                         search == null ? "" : search.sinks(),
                         Table.LISTED_IDS,
                         Table.LISTS,
-                        moreRules());
-    }
-
-    private String moreRules() {
-        if (search != null) {
-            return search.rules();
-        }
-        return workerGroup == null ? "" : WorkerGroup.MIRROR_RULE;
+                        search == null ? "" : search.rules());
     }
 
     /** Gives the bulk lanes other conditions from Millrace's next start on, and returns the index's. */
@@ -263,6 +261,12 @@ public final class Rig implements AutoCloseable {
     public void losing(RedisServer server, Runnable loss) {
         judge(false);
         watch.excusing(server, loss);
+        redisLostData = true;
+    }
+
+    /** Notes that Millrace may have lost what it knew of the round's beginning. */
+    public void noteHistoryLost() {
+        historyWasLost = true;
     }
 
     /**
@@ -283,6 +287,8 @@ public final class Rig implements AutoCloseable {
         if (workerGroup != null) {
             Map<Integer, Long> rows = workload.rows();
             await("the mirror's keys to equal the table", () -> reader.mirrors().equals(rows));
+        } else {
+            judgeMirror();
         }
         if (search != null) {
             search.awaitSettled(this);
@@ -291,6 +297,22 @@ public final class Rig implements AutoCloseable {
         workers().forEach(Instance::terminate);
         judge(true);
         return search == null ? 0 : search.judge();
+    }
+
+    /**
+     * Without {@code snapshot: true}, a new row index adopts only the keys that are there. So a key may be missing if
+     * both Redis and Millrace have lost data, but it is never stale.
+     */
+    private void judgeMirror() {
+        millrace.settle(Host.PATIENCE);
+        if (historyWasLost && millrace.asksForRepair()) {
+            millrace.audit(true).accepted();
+        }
+        List<String> differences =
+                Differences.between(workload.rows(), reader.mirrors(), !(redisLostData && historyWasLost));
+        if (!differences.isEmpty()) {
+            throw new RunFailure("MIRROR_EQUALS_TABLE, in stamps by id: " + Differences.excerpt(differences));
+        }
     }
 
     /** Throws if a checker finds a breach. Unless the round is settled, the newest changes may still be missing. */

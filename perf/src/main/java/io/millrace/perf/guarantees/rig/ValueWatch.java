@@ -12,7 +12,7 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps reading the value keys of the hot rows on a thread of its own. Any thread may call it. */
+/** Keeps reading the value keys and the mirror's keys of the hot rows on a thread of its own. Any thread may call it. */
 final class ValueWatch implements AutoCloseable {
     private static final int INTERVAL_MS = 8;
 
@@ -39,8 +39,10 @@ final class ValueWatch implements AutoCloseable {
             int era = eras.get(id);
             try {
                 long stamp = reader.stamp(id);
+                long mirrored = reader.mirroredStamp(id);
                 if (era % 2 == 0 && era == eras.get(id)) {
-                    sightings.add(new Sighting(id, era, stamp));
+                    sightings.add(new Sighting(RedisReader.valueKey(id), era, stamp));
+                    sightings.add(new Sighting(RedisReader.mirrorKey(id), era, mirrored));
                 }
                 Host.hold(INTERVAL_MS);
             } catch (RedisException down) {

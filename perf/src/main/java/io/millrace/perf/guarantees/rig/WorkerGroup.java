@@ -31,10 +31,6 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 public final class WorkerGroup implements AutoCloseable {
     public static final int SIZE = 3;
 
-    /** For the workers: a row that moves to another partition must take its key along. */
-    static final String MIRROR_RULE =
-            "  - { name: mirror, table: kit.items, sink: cache, key: 'mirror:${row.id}', mirror: true, payload: change }";
-
     private static final int PARTITIONS = 8;
 
     /** If it loses its progress, it begins again at the round's first change. */

@@ -72,10 +72,10 @@ class PromiseTest {
 
     @Test
     void aKeyMayGoBackOnlyWhenItsServerLostData() {
-        Sighting first = new Sighting(7, 0, 5);
-        assertThat(broken(seen(first, new Sighting(8, 0, 1), new Sighting(7, 2, 4))))
+        Sighting first = new Sighting("item:7", 0, 5);
+        assertThat(broken(seen(first, new Sighting("item:8", 0, 1), new Sighting("item:7", 2, 4))))
                 .isEmpty();
-        assertThat(broken(seen(first, new Sighting(8, 2, 1), new Sighting(7, 0, 4))))
+        assertThat(broken(seen(first, new Sighting("item:8", 2, 1), new Sighting("item:7", 0, 4))))
                 .containsExactly(VALUES_NEVER_GO_BACK);
     }
 
