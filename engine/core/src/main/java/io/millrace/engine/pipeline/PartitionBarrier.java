@@ -55,7 +55,9 @@ final class PartitionBarrier implements DeliveryBarrier {
                     .formatted(source, Uris.withoutSecrets(member.problem())));
         }
         Map<String, TopicEnds.Offsets> offsets = topics.offsets();
-        if (offsets == null || !member.hasJoined() || member.ownership().hasChanged()) {
+        if (offsets == null
+                || !member.hasJoined()
+                || !partitions.containsAll(member.ownership().owned())) {
             return List.of("source " + source + (problem.isEmpty() ? ", which is joining its group" : ": " + problem));
         }
         List<String> pending = new ArrayList<>();
