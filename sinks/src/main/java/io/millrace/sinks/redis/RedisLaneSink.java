@@ -23,6 +23,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -193,7 +194,12 @@ final class RedisLaneSink
 
     @Override
     public Map<ByteBuffer, Long> marks(List<ByteBuffer> written) {
-        return scheme.marks().read(written);
+        Map<ByteBuffer, Long> marks = new HashMap<>(scheme.marks().read(written));
+        if (watch.hasEvicted() && !remains().hasEmptyPart()) {
+            // A missing mark does not show that a retry was lost.
+            marks.values().removeIf(mark -> mark == 0);
+        }
+        return marks;
     }
 
     @Override

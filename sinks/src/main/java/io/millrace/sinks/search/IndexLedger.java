@@ -34,6 +34,10 @@ public final class IndexLedger {
     private final Map<String, Entry> entries = new HashMap<>();
 
     private final Map<String, Long> sentByName = new HashMap<>();
+
+    /** For each name that a rule has had in this process, the version of the latest change that the rule has sent to it. */
+    private final Map<String, Long> versionByName = new HashMap<>();
+
     private boolean loaded;
 
     /** Does not touch the file. */
@@ -46,7 +50,17 @@ public final class IndexLedger {
         sentByName.merge(name, writes, Long::sum);
     }
 
-    /** How many have gone to it since this process began. */
+    /** Notes that a rule names it as of that version. */
+    synchronized void inUse(String name, long version) {
+        versionByName.merge(name, version, Math::max);
+    }
+
+    /** Whether a rule has written to the one name for as long as any has to the other. */
+    synchronized boolean isAsCurrentAs(String candidate, String former) {
+        return versionByName.getOrDefault(candidate, -1L) >= versionByName.getOrDefault(former, 0L);
+    }
+
+    /** How many writes have gone to that name since this process began. */
     synchronized long sent(String name) {
         return sentByName.getOrDefault(name, 0L);
     }

@@ -60,6 +60,7 @@ final class IndexMonitor {
         this.sink = sink;
         this.names = new ArrayList<>(names);
         this.file = file;
+        names.forEach(name -> ledger.inUse(name, 0));
     }
 
     /** Whether a rule names that index outright. */
@@ -90,7 +91,10 @@ final class IndexMonitor {
 
     /** Notes writes that are about to be sent. */
     void sending(List<Write> writes) {
-        tally(writes).forEach((name, tally) -> ledger.sending(name, tally.writes));
+        tally(writes).forEach((name, tally) -> {
+            ledger.sending(name, tally.writes);
+            ledger.inUse(name, tally.version);
+        });
     }
 
     /** Notes writes that are stored, and learns the indexes that they have created. */
@@ -106,7 +110,16 @@ final class IndexMonitor {
         });
     }
 
-    /** What a batch has for one index. */
+    /** The other watched names that stand for the same index now. */
+    List<String> otherNamesOf(String name) {
+        List.copyOf(aliases).forEach(this::look);
+        String identity = identities.getOrDefault(name, "");
+        return names.stream()
+                .filter(other -> !other.equals(name) && !identity.isEmpty() && identity.equals(identities.get(other)))
+                .toList();
+    }
+
+    /** What a batch has for one index, from the rules in force. */
     private static final class Tally {
         long writes;
         long version;
@@ -117,6 +130,9 @@ final class IndexMonitor {
         Map<String, Tally> byName = new HashMap<>();
         BulkAction last = null;
         for (Write write : writes) {
+            if (SharedIndexGuard.isOfFormerMirror(write)) {
+                continue;
+            }
             last = BulkAction.of(0, write, last);
             Tally tally = byName.computeIfAbsent(last.index(), name -> new Tally());
             tally.writes++;

@@ -31,6 +31,7 @@ public final class SearchSink implements LaneSink, PipelinedSink, RecoverableSin
     private final IndexMonitor watch;
     private final AliasCheck aliases;
     private final PresenceCheck presence;
+    private final SharedIndexGuard shared;
     private final ProgressFile progressFile;
 
     /** What is stored of a batch that did not go through. The lane brings it again. */
@@ -70,6 +71,7 @@ public final class SearchSink implements LaneSink, PipelinedSink, RecoverableSin
         loader = new BulkLoader(client, watch::watches);
         aliases = new AliasCheck(client, watch::see);
         presence = new PresenceCheck(client, name);
+        shared = new SharedIndexGuard(name, watch, ledger);
         this.progressFile = new ProgressFile(progressFile);
     }
 
@@ -144,8 +146,9 @@ public final class SearchSink implements LaneSink, PipelinedSink, RecoverableSin
         presence.skipAbsent(writes, stored);
         watch.sending(writes);
         watch.sending(next);
-        List<Outcome.Rejection> rejections =
-                loader.load(writes, stored, PresenceCheck.isNeeded(next) ? List.of() : next, patience);
+        shared.skipShared(writes, stored);
+        boolean nextWaits = PresenceCheck.isNeeded(next) || SharedIndexGuard.isNeeded(next);
+        List<Outcome.Rejection> rejections = loader.load(writes, stored, nextWaits ? List.of() : next, patience);
         // An alias may have rolled over meanwhile.
         requireMirrorable(mirrored, stored);
         return rejections;

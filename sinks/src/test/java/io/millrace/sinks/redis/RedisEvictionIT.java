@@ -100,6 +100,11 @@ class RedisEvictionIT {
             assertThat(sink.open()).isEqualTo(Batch.progress(1));
             change(2).storeIn(sink);
 
+            assertThat(FencedSink.of(sink)
+                            .marks(List.of(change(2).writes().get(0).copyOfKey())))
+                    .as("a retry's mark that may have been evicted")
+                    .isEmpty();
+
             // One that lands unanswered comes again without its append, also from the next process.
             relay.hold();
             assertThatThrownBy(() -> change(3).commitTo(sink)).isInstanceOf(UnavailableException.class);

@@ -99,7 +99,14 @@ public final class Redelivery {
         List<Write> writes =
                 batch.stream().flatMap(letter -> letter.writes().stream()).toList();
         List<ByteBuffer> keys = writes.stream().map(Write::copyOfKey).toList();
-        long mark = 1 + fenced.marks(keys).values().stream().reduce(0L, Math::max);
+        // The letters' too, since the sink may have evicted a mark.
+        long mark = 1
+                + Stream.concat(
+                                fenced.marks(keys).values().stream(),
+                                letters.letterIndex()
+                                        .entries()
+                                        .map(entry -> entry.standing().mark()))
+                        .reduce(0L, Math::max);
         Map<Long, DeadLetterState> states = new HashMap<>();
         List<Long> owners = new ArrayList<>();
         for (LetterWrites letter : batch) {

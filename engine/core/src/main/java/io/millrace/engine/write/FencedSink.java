@@ -20,7 +20,7 @@ public interface FencedSink {
         public void fenceAll() {}
     };
 
-    /** For each key, the last mark that its part of the sink has stored, or 0. Empty if the sink keeps no marks. */
+    /** For each key, the last mark that its part of the sink has stored, or 0. A key is left out if the sink cannot tell. */
     Map<ByteBuffer, Long> marks(List<ByteBuffer> keys);
 
     /** Makes sure that nothing sent on an earlier connection can still reach those keys. */
