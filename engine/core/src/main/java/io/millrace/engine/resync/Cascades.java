@@ -64,6 +64,7 @@ final class Cascades {
         }
         remember(source, link);
         index.causes.rowsMayBeGone(child);
+        index.rows.flush();
         boolean linked = index.tasks.addForLinked(source, link, new Task.Suspect(null, Demand.CASCADED));
         // Rows that an earlier update has moved here may have no link yet.
         if (after != null && (linked || updating.containsKey(source))) {

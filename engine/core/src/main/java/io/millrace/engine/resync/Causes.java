@@ -3,6 +3,7 @@ package io.millrace.engine.resync;
 import io.millrace.engine.api.Op;
 import io.millrace.engine.change.TableEvent;
 import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.source.ForeignKey;
 import io.millrace.engine.sql.TableName;
 import io.millrace.engine.write.TrackedRule;
 import java.util.List;
@@ -70,7 +71,12 @@ final class Causes {
                 verify(table, cause);
                 rewrite(table, refreshes, cause);
             }
-            case REPLACED -> anyMayHaveChanged(table, cause);
+            case REPLACED -> {
+                anyMayHaveChanged(table, cause);
+                if (!use.isIndexed()) {
+                    missedCascades(use, cause);
+                }
+            }
             case ALTERED -> {
                 Set<String> columns = event.columns();
                 List<Edition> showing = use.inForce()
@@ -113,6 +119,15 @@ final class Causes {
             tables.use(table)
                     .mirrors
                     .forEach(mirror -> tables.pass(table, cause).rewritten.add(mirror.name));
+        }
+    }
+
+    /** The parent has had changes whose rows are not known. */
+    private void missedCascades(TableUse parent, String cause) {
+        for (ForeignKey key : parent.dependents) {
+            TrackedTable child = tables.track(parent.table.source, key.child());
+            rowsMayBeGone(child);
+            relink(child, cause);
         }
     }
 
@@ -234,11 +249,7 @@ final class Causes {
     /** Follows the end of a table's fill, in which rows vanished before it came to them. */
     void followMissedRows(TrackedTable table, Set<String> adopted) {
         TableUse use = tables.use(table);
-        use.dependents.forEach(key -> {
-            TrackedTable child = tables.track(table.source, key.child());
-            rowsMayBeGone(child);
-            relink(child, Cascades.CAUSE);
-        });
+        missedCascades(use, Cascades.CAUSE);
         rewrite(
                 table,
                 use.others.stream()

@@ -149,7 +149,7 @@ final class ResyncReport {
         for (int queue : List.of(TaskQueues.BLOCKED, TaskQueues.READY)) {
             for (TaskQueues.Queued oldest : index.tasks.after(source, queue, 0, 1)) {
                 TrackedTable table = index.tables.ofKey(oldest.key());
-                if (nowMs - oldest.sinceMs() > BEHIND_MS || queue == TaskQueues.BLOCKED) {
+                if (nowMs - oldest.sinceMs() > BEHIND_MS || !table.problem.isEmpty()) {
                     String cause = table.foreignKeys.isEmpty() ? "rows that changed without an event" : Cascades.CAUSE;
                     dependingOn(table)
                             .forEach(edition -> addIfNone(edition, table.name.toString(), cause, problemOf(table)));

@@ -195,7 +195,7 @@ final class Resyncer implements Agent {
 
     private SourceSteps stepsOf(RowIndex index) {
         if (steps == null || !steps.index.equals(index)) {
-            steps = new SourceSteps(index, source, lanes, wallClock);
+            steps = new SourceSteps(index, source, lanes, wallClock, clock.nanoTime());
         }
         return steps;
     }

@@ -77,6 +77,8 @@ final class RowIndex implements AutoCloseable {
 
     /** Makes all of it durable, each journal's place with the rest. */
     void commit() {
+        rows.flush();
+        tasks.flush();
         tables.saveChanged();
         indexers.values().forEach(Indexer::savePlace);
         file.commit();

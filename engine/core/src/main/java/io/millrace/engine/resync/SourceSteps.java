@@ -18,11 +18,11 @@ final class SourceSteps {
     private final Deque<Undelivered> undelivered = new ArrayDeque<>();
     private int tasksInARow;
 
-    SourceSteps(RowIndex index, ResyncSource source, ResyncLanes lanes, Clock clock) {
+    SourceSteps(RowIndex index, ResyncSource source, ResyncLanes lanes, Clock clock, long nowNs) {
         this.index = index;
         this.source = source.name();
         this.lanes = lanes;
-        tasks = new TaskSteps(index, this.source, lanes);
+        tasks = new TaskSteps(index, this.source, lanes, nowNs);
         passes = new PassSteps(index, source, clock);
     }
 

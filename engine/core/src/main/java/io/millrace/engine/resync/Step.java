@@ -118,7 +118,7 @@ final class Step {
                         && corrections.verify(table, queued.key(), suspect.demand(), found.rows())) {
                     table.problem = "";
                 } else {
-                    index.tasks.add(source, TaskQueues.READY, queued);
+                    index.tasks.add(source, TaskQueues.BLOCKED, queued);
                 }
             } else if (queued.task() instanceof Task.Move move) {
                 TableRows rows = moved.get(queued);

@@ -16,7 +16,7 @@ final class TaskQueues {
     /** Those that wait until the lanes have made a removal. */
     static final int RECLAIMS = -1;
 
-    /** Those whose table could not be read. */
+    /** Those whose row could not be read, or not for certain, and that are tried again a little later. */
     static final int BLOCKED = -2;
 
     private static final int MAX_BYTES_AT_ONCE = 1 << 20;
@@ -34,11 +34,13 @@ final class TaskQueues {
     private final IndexFile file;
     private final Layouts layouts;
     private final Clock clock;
+    private final InsertBatch added;
 
     TaskQueues(IndexFile file, Layouts layouts, Clock clock) {
         this.file = file;
         this.layouts = layouts;
         this.clock = clock;
+        added = new InsertBatch(file, "INSERT INTO tasks (source, queue, key, body)", 4);
     }
 
     void add(String source, int queue, byte[] key, Task task) {
@@ -47,16 +49,12 @@ final class TaskQueues {
 
     /** Adds it anew, at the end. */
     void add(String source, int queue, Queued task) {
-        file.update(
-                "INSERT INTO tasks (source, queue, key, body) VALUES (?, ?, ?, ?)",
-                source,
-                queue,
-                task.key,
-                body(task.sinceMs, task.task));
+        added.add(source, queue, task.key, body(task.sinceMs, task.task));
     }
 
     /** Adds the task for each row that has the link, and tells whether there is any. */
     boolean addForLinked(String source, long link, Task task) {
+        flush();
         return 0
                 < file.update(
                         "INSERT INTO tasks (source, queue, key, body) SELECT ?, ?, key, ? FROM links WHERE link = ?",
@@ -64,6 +62,11 @@ final class TaskQueues {
                         READY,
                         body(clock.millis(), task),
                         link);
+    }
+
+    /** Comes before a commit. */
+    void flush() {
+        added.flush();
     }
 
     private byte[] body(long sinceMs, Task task) {
@@ -74,6 +77,7 @@ final class TaskQueues {
 
     /** Up to that many, and fewer if they are large. */
     List<Queued> after(String source, int queue, long number, int limit) {
+        flush();
         List<Queued> tasks = new ArrayList<>();
         long[] bytes = {0};
         file.query(
@@ -91,8 +95,20 @@ final class TaskQueues {
         return tasks;
     }
 
+    /** How many follow that one, up to the limit. */
+    long countAfter(String source, int queue, long number, int limit) {
+        flush();
+        return file.number(
+                "SELECT COUNT(*) FROM (SELECT 1 FROM tasks WHERE source = ? AND queue = ? AND number > ? LIMIT ?)",
+                source,
+                queue,
+                number,
+                limit);
+    }
+
     /** The number of the queue's first; {@link Long#MAX_VALUE} if it is empty. */
     long first(String source, int queue) {
+        flush();
         long first = file.number("SELECT MIN(number) FROM tasks WHERE source = ? AND queue = ?", source, queue);
         return first == 0 ? Long.MAX_VALUE : first;
     }
@@ -103,14 +119,17 @@ final class TaskQueues {
 
     /** No task has a higher number. */
     long last() {
+        flush();
         return file.number("SELECT MAX(number) FROM tasks");
     }
 
     void removeAll(int queue) {
+        flush();
         file.update("DELETE FROM tasks WHERE queue = ?", queue);
     }
 
     void removeThrough(String source, int queue, long number) {
+        flush();
         file.update("DELETE FROM tasks WHERE source = ? AND queue = ? AND number <= ?", source, queue, number);
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.engine.resync;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.agrona.collections.LongHashSet;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class TaskSteps {
     private static final int AT_ONCE = 1024;
+
+    private static final long UNBLOCK_INTERVAL_NS = TimeUnit.MILLISECONDS.toNanos(20);
 
     /** Each takes a query of its own. */
     private static final int MAX_MOVES = 16;
@@ -23,7 +26,10 @@ final class TaskSteps {
     /** For each queue, the last task that has been settled. */
     private final Map<Integer, Long> settled = new HashMap<>();
 
-    TaskSteps(RowIndex index, String source, ResyncLanes lanes) {
+    private long unblockedNs;
+
+    TaskSteps(RowIndex index, String source, ResyncLanes lanes, long nowNs) {
+        unblockedNs = nowNs;
         this.index = index;
         this.source = source;
         this.lanes = lanes;
@@ -37,9 +43,7 @@ final class TaskSteps {
 
     /** Whether those that are ready would not fill a step. */
     boolean hasFewReady(int limit) {
-        return index.tasks
-                        .after(source, TaskQueues.READY, settled.getOrDefault(TaskQueues.READY, 0L), limit)
-                        .size()
+        return index.tasks.countAfter(source, TaskQueues.READY, settled.getOrDefault(TaskQueues.READY, 0L), limit)
                 < limit;
     }
 
@@ -109,16 +113,21 @@ final class TaskSteps {
         }
     }
 
-    /** Makes tasks ready whose table could not be read, once it is time to try again. */
+    /** Makes blocked tasks ready, once it is time to try them again. */
     void unblock(long nowNs) {
-        List<TaskQueues.Queued> tasks = index.tasks.after(source, TaskQueues.BLOCKED, 0, 1);
-        if (!tasks.isEmpty()
-                && !index.tables.ofKey(tasks.get(0).key()).isBlocked(nowNs)
-                && index.tasks.isEmpty(source, TaskQueues.READY)) {
-            for (TaskQueues.Queued queued : index.tasks.after(source, TaskQueues.BLOCKED, 0, AT_ONCE)) {
-                index.tasks.add(source, TaskQueues.READY, queued);
-                index.tasks.removeThrough(source, TaskQueues.BLOCKED, queued.number());
-            }
+        if (nowNs - unblockedNs < UNBLOCK_INTERVAL_NS) {
+            return;
+        }
+        unblockedNs = nowNs;
+        List<TaskQueues.Queued> first = index.tasks.after(source, TaskQueues.BLOCKED, 0, 1);
+        if (first.isEmpty()) {
+            return;
+        }
+        // One that a user must first see to goes to the end, so that it holds up no other.
+        boolean refused = index.tables.ofKey(first.get(0).key()).isBlocked(nowNs);
+        for (TaskQueues.Queued queued : refused ? first : index.tasks.after(source, TaskQueues.BLOCKED, 0, AT_ONCE)) {
+            index.tasks.add(source, refused ? TaskQueues.BLOCKED : TaskQueues.READY, queued);
+            index.tasks.removeThrough(source, TaskQueues.BLOCKED, queued.number());
         }
     }
 
