@@ -35,17 +35,33 @@ final class Cascades {
     void follow(TableUse parent, RowCopy before, @Nullable RowCopy after) {
         for (ForeignKey key : parent.dependents) {
             if (after == null ? key.onDelete() : key.onUpdate() && !before.hasBytesOf(after)) {
-                follow(parent.table.source, key, before, after);
+                follow(parent.table.source, key, before, after, 1);
             }
         }
     }
 
     /** Follows a parent row that is no longer there, and may have been deleted or given another primary key. */
     void followLoss(TableUse parent, RowCopy row) {
-        parent.dependents.forEach(key -> follow(parent.table.source, key, row, null));
+        parent.dependents.forEach(key -> follow(parent.table.source, key, row, null, 1));
     }
 
-    private void follow(String source, ForeignKey key, RowCopy before, @Nullable RowCopy after) {
+    /** A cascade that changes primary keys may have put another row in the place of a suspect at that depth. */
+    void followIfReplaced(TableUse parent, RowCopy row, int depth) {
+        if (depth > 0
+                && depth < MAX_DEPTH
+                && !parent.dependents.isEmpty()
+                && parent.table.foreignKeys.stream()
+                        .anyMatch(key -> key.onUpdate() && changesIdentity(key, row.layout()))) {
+            parent.dependents.forEach(key -> follow(parent.table.source, key, row, null, depth + 1));
+        }
+    }
+
+    private static boolean changesIdentity(ForeignKey key, RowLayout child) {
+        List<String> identity = RowCopy.namesOf(child, child.primaryKey());
+        return identity.isEmpty() || !Collections.disjoint(identity, key.childColumns());
+    }
+
+    private void follow(String source, ForeignKey key, RowCopy before, @Nullable RowCopy after, int depth) {
         TrackedTable child = index.tables.track(source, key.child());
         int[] columns = RowCopy.columnsOf(before.layout(), key.parentColumns());
         if (columns == null || !Arrays.stream(columns).allMatch(before.image()::isLogged)) {
@@ -65,7 +81,7 @@ final class Cascades {
         remember(source, link);
         index.causes.rowsMayBeGone(child);
         index.rows.flush();
-        boolean linked = index.tasks.addForLinked(source, link, new Task.Suspect(null, Demand.CASCADED));
+        boolean linked = index.tasks.addForLinked(source, link, new Task.Suspect(null, Demand.cascaded(depth)));
         // Rows that an earlier update has moved here may have no link yet.
         if (after != null && (linked || updating.containsKey(source))) {
             move(source, key, after, 0);
@@ -107,12 +123,7 @@ final class Cascades {
     /** Children whose primary key has changed with their parent cannot be read by the keys that the index has. */
     private void move(String source, ForeignKey key, RowCopy parent, int depth) {
         TrackedTable child = index.tables.track(source, key.child());
-        if (child.layoutId == 0) {
-            return;
-        }
-        RowLayout layout = index.layouts.of(child.layoutId);
-        List<String> identity = RowCopy.namesOf(layout, layout.primaryKey());
-        if (identity.isEmpty() || !Collections.disjoint(identity, key.childColumns())) {
+        if (child.layoutId != 0 && changesIdentity(key, index.layouts.of(child.layoutId))) {
             index.tasks.add(
                     source,
                     TaskQueues.READY,

@@ -68,7 +68,7 @@ final class Corrections {
         RowCopy kept = use.copy(row.layout(), row.image());
         byte[] key = requireNonNull(use.keyOf(kept));
         Demand demand =
-                new Demand(use.mirrors.stream().map(mirror -> mirror.name).collect(Collectors.toSet()), true, true);
+                new Demand(use.mirrors.stream().map(mirror -> mirror.name).collect(Collectors.toSet()), true, 1);
         if (doubtful || watch.of(key) != null || row.layout().primaryKey().length == 0) {
             index.tasks.add(table.source, TaskQueues.READY, key, new Task.Suspect(kept, demand));
         } else {
@@ -83,7 +83,7 @@ final class Corrections {
         RowCopy kept = use.copy(row.layout(), row.image());
         IndexedRow old = suspect != null && Arrays.equals(suspect.key(), key) ? suspect : index.rows.get(key);
         IndexedRow known = old != null ? old : suspect;
-        boolean changed = demand.cascaded()
+        boolean changed = demand.isCascaded()
                 || (known != null
                         && (known.epoch() != use.table.epoch || known.row().differsFrom(kept)));
         boolean rekeyed = old == null && suspect != null;
@@ -117,6 +117,7 @@ final class Corrections {
                         Long.MAX_VALUE));
         if (old != null) {
             index.cascades.follow(use, old.row(), kept);
+            index.cascades.followIfReplaced(use, old.row(), demand.depth());
         }
         // The row had no links yet when its parent changed.
         if (stored != null
@@ -141,7 +142,7 @@ final class Corrections {
         }
         // A cascade that makes a row match is an update like any other.
         boolean comesToMatch =
-                demand.cascaded() && (known == null || index.holders.holding(use.table, known.row(), mirror) == null);
+                demand.isCascaded() && (known == null || index.holders.holding(use.table, known.row(), mirror) == null);
         return comesToMatch ? RowUpdates.Delivery.WRITE : RowUpdates.Delivery.NONE;
     }
 

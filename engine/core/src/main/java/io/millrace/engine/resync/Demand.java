@@ -10,20 +10,29 @@ import java.util.Set;
  *
  * @param rules by name. A mirror among them takes the row only if it holds it.
  * @param gives whether those mirrors take it even if they do not
- * @param cascaded whether a foreign key may have changed it, so that every rule takes it as it would an update
+ * @param depth 0, or if a foreign key may have changed it, how many lie between it and a row that is known to have changed
  */
-record Demand(Set<String> rules, boolean gives, boolean cascaded) {
-    static final Demand CASCADED = new Demand(Set.of(), false, true);
+record Demand(Set<String> rules, boolean gives, int depth) {
+    static final Demand CASCADED = cascaded(1);
+
+    static Demand cascaded(int depth) {
+        return new Demand(Set.of(), false, depth);
+    }
+
+    /** Whether every rule takes it as it would an update. */
+    boolean isCascaded() {
+        return depth > 0;
+    }
 
     static Demand of(Collection<String> rules) {
-        return new Demand(Set.copyOf(rules), false, false);
+        return new Demand(Set.copyOf(rules), false, 0);
     }
 
     void write(ByteWriter out) {
-        Packing.putFlag(Packing.putFlag(Packing.putNames(out, rules), gives), cascaded);
+        Packing.putFlag(Packing.putNames(out, rules), gives).putByte(depth);
     }
 
     static Demand read(ByteReader in) {
-        return new Demand(Set.copyOf(Packing.names(in)), Packing.flag(in), Packing.flag(in));
+        return new Demand(Set.copyOf(Packing.names(in)), Packing.flag(in), in.u8());
     }
 }

@@ -69,6 +69,11 @@ final class Pass {
     /** How many entries the journal had when the fill had ended; 0 before. */
     long filledEntries;
 
+    /** Whether the sweep has rows left. Its last pages may wait for a sink that is down, and the fill need not. */
+    boolean isSweeping() {
+        return sweeps && !swept;
+    }
+
     void sweepAgain() {
         sweeps = true;
         swept = false;

@@ -40,7 +40,7 @@ final class PassSteps {
     @Nullable
     Step ofSweep(int limit, long nowNs) {
         TrackedTable table = passes().stream()
-                .filter(each -> requireNonNull(each.pass).sweeps && !each.pass.swept && !each.isBlocked(nowNs))
+                .filter(each -> requireNonNull(each.pass).isSweeping() && !each.isBlocked(nowNs))
                 .min(Comparator.comparingLong(each -> each.rows() - requireNonNull(each.pass).rows))
                 .orElse(null);
         if (table == null) {
@@ -101,18 +101,18 @@ final class PassSteps {
         List<TrackedTable> tables = passes();
         // The fills wait, so that both together keep to the rate.
         boolean sweeping =
-                tables.stream().anyMatch(table -> requireNonNull(table.pass).sweeps && table.problem.isEmpty());
+                tables.stream().anyMatch(table -> requireNonNull(table.pass).isSweeping() && table.problem.isEmpty());
         long filling = tables.stream()
                 .filter(table -> requireNonNull(table.pass).fill != null)
                 .count();
         boolean advanced = false;
         for (TrackedTable table : tables) {
             Pass pass = requireNonNull(table.pass);
-            if (pass.sweeps) {
+            if (pass.isSweeping()) {
                 continue;
             }
             if (!pass.fills) {
-                advanced |= end(table, pass);
+                advanced |= !pass.sweeps && end(table, pass);
             } else if (pass.fill != null) {
                 advanced |= followFill(table, pass, pass.fill, nowNs);
             } else if (!sweeping && filling < MAX_FILLS && !table.isBlocked(nowNs)) {

@@ -335,7 +335,7 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
                     row.source(),
                     TaskQueues.READY,
                     requireNonNull(use.keyOf(kept)),
-                    new Task.Suspect(kept, new Demand(Set.of(rule), true, false)));
+                    new Task.Suspect(kept, new Demand(Set.of(rule), true, 0)));
         });
         hurry();
     }
