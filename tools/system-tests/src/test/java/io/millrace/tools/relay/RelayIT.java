@@ -273,14 +273,15 @@ class RelayIT {
                     "name: all, table: 'DB.*', sink: out",
                     "name: flat, table: DB.items, sink: flat, omit: [card]");
             Millrace.Running relay = rig.run();
-            SharedKafka.consume(topic, 1);
+            Rig.JAR.run("wait", rig.config()).succeeded();
             rig.sql(
                     "INSERT INTO DB.items VALUES (10, 1, 'card-number')",
                     "INSERT INTO DB.orders VALUES (5, REPEAT('x', 2000000))",
                     "UPDATE DB.items SET order_id = 2",
                     "TRUNCATE DB.orders");
+            Rig.JAR.run("wait", rig.config()).succeeded();
 
-            List<ConsumerRecord<byte[], byte[]>> records = SharedKafka.consume(topic, 5);
+            List<ConsumerRecord<byte[], byte[]>> records = SharedKafka.consume(topic, 7);
             assertThat(relay.terminate().succeeded().stderr())
                     .contains("dead letter")
                     .doesNotContain(KafkaServer.SASL_PASSWORD);
@@ -293,7 +294,9 @@ class RelayIT {
                             "1 insert WHOLE",
                             "1 update LEAVING",
                             "2 update ARRIVING",
-                            rig.db() + ".orders truncate");
+                            rig.db() + ".orders truncate",
+                            "1 delete WHOLE",
+                            "5 delete WHOLE");
             assertThat(records).allSatisfy(record -> {
                 assertThat(record.partition()).isEqualTo(Utils.toPositive(Utils.murmur2(record.key())) % 4);
                 assertThat(new String(record.value(), UTF_8)
@@ -313,7 +316,8 @@ class RelayIT {
                     .singleElement()
                     .satisfies(
                             letter -> assertThat(letter.get("reason").asText()).contains("larger than Kafka takes"));
-            assertThat(SharedKafka.values(topic, 6)).hasSize(6).anyMatch(value -> value.contains("while away"));
+            Rig.JAR.run("wait", rig.config()).succeeded();
+            assertThat(SharedKafka.values(topic, 8)).hasSize(8).anyMatch(value -> value.contains("while away"));
         }
     }
 
