@@ -37,7 +37,7 @@ class RedisAccessIT {
     private static final String COMMANDS =
             "+ping +info +select +get +getbit +set +mset +psetex +del +rpush +pexpire +type +lrange"
                     + " +ltrim +xadd +xdel +hset +srem +zadd +zrem +xrange +hgetall +zrange"
-                    + " +sadd +smembers +watch +multi +exec +discard +evalsha +script|load";
+                    + " +pttl +rename +sadd +smembers +watch +multi +exec +discard +evalsha +script|load";
 
     @AutoClose
     static final RedisServer REDIS = RedisServer.start();

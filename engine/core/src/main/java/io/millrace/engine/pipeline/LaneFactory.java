@@ -30,6 +30,14 @@ final class LaneFactory {
      */
     record SinkChain(LaneSink sink, @Nullable OrderedLaneSink ordered) {}
 
+    /** It gives no members, so that a set which has vanished stays absent until the pipeline runs. */
+    private static final MirrorKeeper CLOSED_INDEX = new MirrorKeeper() {
+        @Override
+        public boolean readsTables() {
+            return true;
+        }
+    };
+
     private final PipelineSettings settings;
     private final DataDir dataDir;
     private final LaneSources sources;
@@ -83,15 +91,18 @@ final class LaneFactory {
     SinkChain sinkOfStopped(PipelineSettings.LanePlan plan) {
         LaneSink own = plan.sinkFactory().apply(dataDir.instance());
         String fingerprint = plan.rules().fingerprint();
-        return chain(plan, own, plan::rules, () -> fingerprint);
+        SinkChain chain = chain(plan, own, plan::rules, () -> fingerprint);
+        if (settings.topics().isEmpty()) {
+            WholeSetSink.of(own).takeMembersFrom(CLOSED_INDEX);
+        }
+        return chain;
     }
 
     private SinkChain chain(
             PipelineSettings.LanePlan plan, LaneSink own, Supplier<Rules> rules, Supplier<String> fingerprint) {
         MirrorKeeper mirrors = sources.mirrors(plan.sink());
         WholeSetSink.of(own).takeMembersFrom(mirrors);
-        // Nothing orders two sources' changes. So there a removal is checked again, once no other lane can write its
-        // key.
+        // Nothing orders two sources, so a removal is checked again once no other lane can write its key.
         LaneSink inTurn = settings.sources().size() > 1 ? SharedMemberSink.before(own, mirrors, rules) : own;
         OrderedLaneSink ordered = orders.pass(plan, inTurn, rules, fingerprint);
         LaneSink sink =

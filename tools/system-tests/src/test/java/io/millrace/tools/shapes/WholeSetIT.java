@@ -74,6 +74,31 @@ class WholeSetIT {
     }
 
     @Test
+    void aRetryWhileStoppedCreatesNoPartialSet(@TempDir Path folder) {
+        try (Rig rig = SERVERS.rig(folder)) {
+            rig.sql(
+                    "CREATE TABLE DB.orders (id INT PRIMARY KEY, status VARCHAR(9))",
+                    "CREATE TABLE DB.steps (id INT PRIMARY KEY)");
+            rig.rules(
+                    OPEN + "name: some, key: some, as: set, member: '${row.id}', ttl: 1h",
+                    "name: step, table: DB.steps, key: 'step:${row.id}'");
+            Millrace.Running running = rig.run();
+            deliver(rig, "INSERT INTO DB.orders VALUES (1, 'OPEN')");
+            rig.redis("SET", "some", "in the way");
+            deliver(rig, "INSERT INTO DB.orders VALUES (2, 'OPEN')");
+            running.terminate();
+            rig.redis("DEL", "some");
+
+            assertThat(Rig.JAR
+                            .run("dead-letters", rig.config(), "--retry")
+                            .succeeded()
+                            .json())
+                    .hasSize(1);
+            assertThat(rig.redis("EXISTS", "some")).containsExactly(0L);
+        }
+    }
+
+    @Test
     void anExpiredSetStaysAbsentUntilANewRowIndexHasReadTheTable(@TempDir Path folder) {
         try (Rig rig = SERVERS.rig(folder)) {
             rig.sql(
