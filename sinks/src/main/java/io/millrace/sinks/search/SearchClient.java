@@ -182,7 +182,7 @@ final class SearchClient implements AutoCloseable {
             request.addHeader(
                     "Content-Type",
                     path.equals(bulkPath)
-                            ? path.equals(bulkPath) ? "application/x-ndjson" : "application/json"
+                            ? "application/x-ndjson"
                             : "application/json");
             request.addHeader("Content-Length", body.size());
             request.setEntity(new ByteArrayEntity(body.array(), 0, body.size(), null));

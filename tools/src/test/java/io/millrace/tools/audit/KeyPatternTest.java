@@ -1,0 +1,64 @@
+package io.millrace.tools.audit;
+
+import io.millrace.engine.compress.Compression;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import io.millrace.engine.api.Op;
+import io.millrace.engine.output.Output;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.millrace.rules.ruleset.RuleSpec;
+import java.util.Set;
+import io.millrace.engine.output.Shape;
+import org.junit.jupiter.api.Test;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class KeyPatternTest {
+    private static KeyPattern of(String key) {
+        RuleSpec rule = new RuleSpec(
+                "r",
+                null,
+                List.of("shop_*.orders"),
+                List.of(),
+                Set.of(Op.INSERT),
+                null,
+                "cache",
+                key,
+                Output.of(Shape.VALUE, Duration.ZERO, Compression.NONE));
+        return KeyPattern.ofKey(rule, List.of("eu"), "id"::equals);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            order:${row.id}                  | order:-7            | true
+            order:${row.id}                  | order:0             | true
+            order:${row.id}                  | order:007           | false
+            order:${row.id}                  | order:7:lock        | false
+            order:${row.name}                | order:7:lock        | true
+            é.${row.id + 1}                  | é.x                 | true
+            é.${row.id + 1}                  | éxx                 | false
+            ${source}:${db}:${table}:$${x}   | eu:shop_1:orders:${x} | true
+            ${source}:${row.id}              | us:1                | false
+            ${db}:${row.id}                  | store_1:1           | false
+            """)
+    void knowsWhatATemplateCouldHaveMade(String template, String key, boolean could) {
+        assertThat(of(template).matches(key.getBytes(UTF_8))).isEqualTo(could);
+    }
+
+    @Test
+    void readsOnlyTheColumnsThatAKeyShowsBeyondDoubt() {
+        KeyPattern pattern = of("${row.id}/${row.a}:${row.b}");
+
+        assertThat(pattern.columnsOf("12/é:y".getBytes(UTF_8))).isEqualTo(Map.of("id", "12", "a", "é", "b", "y"));
+        assertThat(pattern.columnsOf("12/x:y:z".getBytes(UTF_8))).isEqualTo(Map.of("id", "12"));
+    }
+
+    @Test
+    void tellsTemplatesApartByTheirEnds() {
+        assertThat(of("a:${row.x}").mayOverlap(of("a:b:${row.x}:c"))).isTrue();
+        assertThat(of("a:${row.x}").mayOverlap(of("b:${row.x}"))).isFalse();
+        assertThat(of("a:${row.x}:b").mayOverlap(of("a:${row.x}:c"))).isFalse();
+    }
+}
