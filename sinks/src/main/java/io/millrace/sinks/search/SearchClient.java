@@ -179,11 +179,7 @@ final class SearchClient implements AutoCloseable {
             request.addHeader("Authorization", settings.authorization());
         }
         if (body != null) {
-            request.addHeader(
-                    "Content-Type",
-                    path.equals(bulkPath)
-                            ? "application/x-ndjson"
-                            : "application/json");
+            request.addHeader("Content-Type", path.equals(bulkPath) ? "application/x-ndjson" : "application/json");
             request.addHeader("Content-Length", body.size());
             request.setEntity(new ByteArrayEntity(body.array(), 0, body.size(), null));
         }

@@ -3,6 +3,7 @@ package io.millrace.tools.audit;
 import io.millrace.engine.control.ControlReply;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.SettingsException;
+import io.millrace.engine.resync.ResyncStatus;
 import io.millrace.engine.write.Hashing;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.sinks.destination.MirrorReader;
@@ -121,9 +122,16 @@ public final class Audit {
             wanted.stream()
                     .map(RuleSpec::name)
                     .filter(rule -> !left.wrongRules.contains(rule) && !left.unread.contains(rule))
+                    .filter(rule -> !left.counts.failingRules.contains(rule) || needsAudit(rule))
                     .forEach(rule -> subject.resyncs.audited(sink.name(), rule));
             return left.total() == 0;
         }
+    }
+
+    /** If not, a rule that still fails on some rows stays {@code failed}. */
+    private boolean needsAudit(String rule) {
+        return subject.resyncs.status().stream()
+                .anyMatch(resync -> resync.rule().equals(rule) && resync.state() == ResyncStatus.State.NEEDS_AUDIT);
     }
 
     private Findings verify(SinkMirrors mirrors) {
@@ -194,6 +202,7 @@ public final class Audit {
                     repair.mend(differences);
                 }
             });
+            repair.finish();
         }
         return found;
     }
@@ -230,13 +239,15 @@ public final class Audit {
                                             : "they may have expired, or the mirror was never given their rows. See snapshot: true."));
         }
         if (counts.failed > 0) {
-            reply.err("A rule or a look-up fails on %d rows, whose values are not compared. See millrace dead-letters."
-                    .formatted(counts.failed));
+            reply.err(
+                    "%d rows are not compared, since these rules or their look-ups fail on them: %s. See millrace status."
+                            .formatted(counts.failed, String.join(", ", counts.failingRules)));
         }
         if (!found.unread.isEmpty()) {
-            reply.err(("No extra keys were looked for in %s: the account sees none of the tables, or one has no primary"
-                            + " key and kept changing. Check the SELECT grant, or add a primary key.")
-                    .formatted(String.join(", ", found.unread)));
+            reply.err(
+                    ("No extra keys were looked for in rule %s: the account sees none of the tables, or one has no primary"
+                                    + " key and kept changing. Check the SELECT grant, or add a primary key.")
+                            .formatted(String.join(", ", found.unread)));
         }
     }
 }

@@ -30,6 +30,8 @@ import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
@@ -73,6 +75,8 @@ final class Comparison implements AutoCloseable {
 
         /** Rows that a rule, or its look-up, failed on. */
         long failed;
+
+        final Set<String> failingRules = new TreeSet<>();
     }
 
     private record Given(Mirror mirror, Write write, TableRow row) {}
@@ -192,7 +196,10 @@ final class Comparison implements AutoCloseable {
             Writes writes = new Writes(row.view(), scratch);
             evaluator.evaluate(writes.change(), writes);
             writes.leaveScratch();
-            counts.failed += writes.failures().isEmpty() ? 0 : 1;
+            if (!writes.failures().isEmpty()) {
+                counts.failed++;
+                writes.failures().forEach(failure -> counts.failingRules.add(failure.rule()));
+            }
             for (int i = 0; i < writes.size(); i++) {
                 Write write = writes.get(i);
                 Mirror mirror = mirrors.named(write.rule());
@@ -230,6 +237,7 @@ final class Comparison implements AutoCloseable {
             evidence.note(place, Fact.HELD);
             evidence.note(place, Fact.REBUILT);
             counts.failed++;
+            counts.failingRules.add(draft.mirror().name());
         }
     }
 

@@ -10,6 +10,7 @@ import io.millrace.engine.charset.CharacterSet;
 import io.millrace.engine.control.ControlReply;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.inspect.ChangeTail;
+import io.millrace.engine.output.Shape;
 import io.millrace.engine.row.JsonValues;
 import io.millrace.engine.row.RowChange;
 import io.millrace.engine.row.RowEncoder;
@@ -92,7 +93,7 @@ public final class Explanation {
             String index = rule.output().index();
             KeyPattern keys = SinkMirrors.untyped(rule);
             Stream.of(typed, index == null || index.contains("${") ? typed : index + "/" + typed)
-                    .filter(key -> rule.output().relay() == null && keys.matches(key.getBytes(UTF_8)))
+                    .filter(key -> rule.output().as() != Shape.MESSAGE && keys.matches(key.getBytes(UTF_8)))
                     .findFirst()
                     .ifPresent(key -> bySinkAndKey
                             .computeIfAbsent(List.of(rule.sink(), key), unseen -> new ArrayList<>())

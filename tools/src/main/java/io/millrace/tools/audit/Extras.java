@@ -82,7 +82,8 @@ final class Extras {
 
     private KeyPattern typedIfReadable(RuleSpec rule) {
         try {
-            return mirrors.typed(rule);
+            boolean readsTables = mirrors.subject.config.rules().contains(rule);
+            return readsTables ? mirrors.typed(rule) : SinkMirrors.untyped(rule);
         } catch (MillraceException unreadable) {
             return SinkMirrors.untyped(rule);
         }

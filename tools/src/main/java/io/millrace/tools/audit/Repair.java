@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.position.UnknownPosition;
+import io.millrace.engine.resync.Resyncs;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.WriteKind;
@@ -15,16 +16,23 @@ import io.millrace.sinks.destination.MirrorReader.Stored;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Mends the differences that one comparison finds. One thread owns it. */
 final class Repair {
+    private static final int HELD_ROWS_AT_ONCE = 1000;
+
     private final SinkMirrors mirrors;
     private final Subject subject;
     private final Comparison comparison;
+
+    /** The mirrors that have had members removed. */
+    private final Set<Mirror> thinned = new LinkedHashSet<>();
 
     Repair(SinkMirrors mirrors, Comparison comparison) {
         this.mirrors = mirrors;
@@ -34,6 +42,10 @@ final class Repair {
 
     /** Removals are done when it returns, and rewrites once the sink has settled. */
     void mend(List<Difference> differences) {
+        differences.stream()
+                .filter(each -> each.kind() == Difference.Kind.EXTRA
+                        && each.suspect().place().member() != null)
+                .forEach(each -> thinned.add(each.suspect().mirror()));
         remove(differences.stream()
                 .filter(each -> each.kind() == Difference.Kind.EXTRA || (each.blocksMembers() && !each.repeated()))
                 .toList());
@@ -44,6 +56,29 @@ final class Repair {
             rewriteDirectly(ofRows);
         } else {
             ofRows.forEach(each -> rewrite(subject, each.suspect()));
+        }
+    }
+
+    /** The row index may still take a row for the holder of a removed member, and would put it back into an evicted set. */
+    void finish() {
+        for (Mirror mirror : thinned) {
+            subject.tables.of(mirror.spec()).forEach(table -> forgetGhosts(mirror, table));
+        }
+    }
+
+    private void forgetGhosts(Mirror mirror, Tables.Table table) {
+        Ghosts ghosts = new Ghosts(mirrors, table, comparison.startOf(table.source()));
+        for (byte[] from = new byte[0]; from != null; ) {
+            Resyncs.Held held =
+                    subject.resyncs.held(mirrors.name(), table.source(), table.name(), from, HELD_ROWS_AT_ONCE);
+            comparison.catchUp();
+            ghosts.among(held.places().stream()
+                            .filter(place ->
+                                    place.rule().equals(mirror.name()) && !comparison.isHeld(mirror.placeOf(place)))
+                            .toList())
+                    .forEach(ghost -> subject.resyncs.repair(mirrors.name(), mirror.name(), ghost.change()));
+            subject.watcher.busyWith(() -> "Sink %s: repairing.".formatted(mirrors.name()));
+            from = held.next();
         }
     }
 

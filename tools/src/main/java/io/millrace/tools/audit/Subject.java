@@ -92,29 +92,34 @@ public final class Subject implements AutoCloseable {
         }
     }
 
+    /** A barrier waits for every resync, so a sink that holds one up holds up the others. */
     private String stoppage(String sink) {
-        PipelineHealth health = pipeline.health();
+        List<ResyncStatus> running = running();
         return Stream.of(
-                        Stream.of(inspection.stoppage(sink)),
-                        Stream.ofNullable(health)
-                                .flatMap(known -> known.sources().stream())
+                        Stream.concat(Stream.of(sink), running.stream().map(ResyncStatus::sink))
+                                .distinct()
+                                .map(inspection::stoppage),
+                        Stream.ofNullable(pipeline.health())
+                                .flatMap(health -> health.sources().stream())
                                 .map(PipelineHealth.SourceHealth::stoppage),
-                        running(sink).map(ResyncStatus::problem))
+                        running.stream().map(ResyncStatus::problem))
                 .flatMap(Function.identity())
                 .filter(why -> !why.isEmpty())
                 .findFirst()
                 .orElse("");
     }
 
-    /** Whether a lane of the sink or a source has stopped, or a resync is under way. */
+    /** Whether a lane of the sink or a source has stopped, or a snapshot or a resync is under way. */
     boolean isUnsettled(String sink) {
-        return !stoppage(sink).isEmpty() || running(sink).findAny().isPresent();
+        return !running().isEmpty()
+                || !stoppage(sink).isEmpty()
+                || pipeline.snapshots().stream().anyMatch(source -> !List.of().equals(source.unfinished()));
     }
 
-    private Stream<ResyncStatus> running(String sink) {
+    private List<ResyncStatus> running() {
         return resyncs.status().stream()
-                .filter(resync -> resync.state() == ResyncStatus.State.RUNNING
-                        && resync.sink().equals(sink));
+                .filter(resync -> resync.state() == ResyncStatus.State.RUNNING)
+                .toList();
     }
 
     private final class Wait {

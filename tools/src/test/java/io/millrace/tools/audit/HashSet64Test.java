@@ -1,18 +1,20 @@
 package io.millrace.tools.audit;
 
-import java.util.Arrays;
-import io.millrace.engine.write.Hashing;
-import java.util.stream.LongStream;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.engine.write.Hashing;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class HashSet64Test {
     @Test
     void holdsJustWhatWasAddedPastItsShareOfTheHeapAndLeavesNoFile(@TempDir Path folder) {
         // All in one part, which outgrows the heap at once.
-        long[] hashes = LongStream.range(0, 200_000).map(i -> Hashing.mix(0, i) >>> 6).toArray();
+        long[] hashes =
+                LongStream.range(0, 200_000).map(i -> Hashing.mix(0, i) >>> 6).toArray();
         try (HashSet64 set = new HashSet64(folder)) {
             assertThat(Arrays.stream(hashes, 0, 100_000).allMatch(set::add)).isTrue();
 

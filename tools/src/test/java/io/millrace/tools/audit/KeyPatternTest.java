@@ -1,19 +1,20 @@
 package io.millrace.tools.audit;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.engine.api.Op;
 import io.millrace.engine.compress.Compression;
-import org.junit.jupiter.params.provider.CsvSource;
+import io.millrace.engine.output.Output;
+import io.millrace.engine.output.Shape;
+import io.millrace.rules.ruleset.RuleSpec;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import io.millrace.engine.api.Op;
-import io.millrace.engine.output.Output;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.millrace.rules.ruleset.RuleSpec;
 import java.util.Set;
-import io.millrace.engine.output.Shape;
 import org.junit.jupiter.api.Test;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class KeyPatternTest {
     private static KeyPattern of(String key) {

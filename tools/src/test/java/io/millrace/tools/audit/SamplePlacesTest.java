@@ -1,12 +1,12 @@
 package io.millrace.tools.audit;
 
-import java.nio.file.Path;
-import io.millrace.engine.sql.TableName;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.engine.sql.TableName;
 import io.millrace.tools.audit.SamplePlaces.Walk;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class SamplePlacesTest {
     @Test

@@ -1,21 +1,21 @@
 package io.millrace.tools.audit;
 
-import java.util.ArrayList;
-import io.millrace.engine.compress.Compression;
-import java.time.Duration;
-import java.util.List;
-import io.millrace.engine.api.Op;
-import io.millrace.engine.output.Output;
-import java.nio.file.Path;
-import io.millrace.rules.ruleset.RuleSpec;
-import java.util.Set;
-import io.millrace.engine.output.Shape;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.engine.api.Op;
+import io.millrace.engine.compress.Compression;
+import io.millrace.engine.output.Output;
+import io.millrace.engine.output.Shape;
+import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.sinks.destination.MirrorReader.Place;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class SuspectsTest {
     @Test
@@ -37,7 +37,8 @@ class SuspectsTest {
                 suspects.add(new Suspect(mirror, place, null, List.of(), 1 << 20, i));
             }
             suspects.forEachBatch(batch -> batches.add(batch.stream()
-                    .map(each -> new String(each.place().key(), UTF_8) + (each.place().member() == null ? "" : "+"))
+                    .map(each -> new String(each.place().key(), UTF_8)
+                            + (each.place().member() == null ? "" : "+"))
                     .toList()));
         }
 

@@ -1,7 +1,8 @@
 package io.millrace.tools.audit;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
 
 class TallyTest {
     private final Tally tally = new Tally();

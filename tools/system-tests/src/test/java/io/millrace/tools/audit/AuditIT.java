@@ -92,7 +92,10 @@ class AuditIT {
                 rig.redis("ZADD", "rank", "0.5", "110", "1", "998");
                 rig.redis("SET", "any:7", "117/0");
                 rig.redis("SET", "any:6", "126/126");
+                rig.redis("SET", "any:3", "123/123");
                 rig.sql("SET sql_log_bin = 0", "UPDATE DB.orders SET shop = 3 WHERE id = 111", "SET sql_log_bin = 1");
+                rig.sql("SET sql_log_bin = 0", "DELETE FROM DB.orders WHERE id = 113", "SET sql_log_bin = 1");
+                // Not change:113, which the rule that is no mirror could have written.
                 List<String> planted = List.of(
                         "row order:100 missing",
                         "row order:101 stale",
@@ -107,12 +110,16 @@ class AuditIT {
                         "zset rank 110 stale",
                         "zset rank 998 extra",
                         "shared any:7 stale",
+                        "row order:113 extra",
+                        "set team:3 113 extra",
+                        "zset rank 113 extra",
+                        "doc doc:113 extra",
                         "row order:111 stale",
                         "change change:111 stale",
                         "doc doc:111 stale");
 
                 assertThat(differences(audit(rig), 1)).containsExactlyInAnyOrderElementsOf(planted);
-                assertThat(differences(audit(rig, "--rule", "zset"), 1)).hasSize(2);
+                assertThat(differences(audit(rig, "--rule", "zset"), 1)).hasSize(3);
                 explainsKeys(rig);
                 assertThat(differences(audit(rig, "--repair"), 0)).containsExactlyInAnyOrderElementsOf(planted);
                 assertThat(audit(rig).succeeded().stdout()).isEmpty();
@@ -120,6 +127,7 @@ class AuditIT {
             assertThat(rig.redis("SCARD", "team:9")).containsExactly(30L);
             assertThat(rig.redis("EXISTS", "order:settings", "change:9001", "order:100"))
                     .containsExactly(3L);
+            assertThat(explain(rig, "rank", 0).get("right").asBoolean()).isTrue();
             assertFails(audit(rig, "--rule", "last"), 2, "is no mirror");
         }
     }
@@ -204,6 +212,21 @@ class AuditIT {
                 assertThat(audit.get("wrongKeys").asInt()).isEqualTo(3);
                 assertThat(audit.get("shareRight").asDouble()).isStrictlyBetween(0.9, 1.0);
             });
+
+            rig.redis("SET", "victim", "1", "EX", "600");
+            rig.redis("CONFIG", "SET", "maxmemory-policy", "volatile-lru", "maxmemory", "1");
+            rig.awaitThat("an eviction", () -> rig.redis("EXISTS", "victim").equals(List.of(0L)));
+            rig.redis("CONFIG", "SET", "maxmemory-policy", "noeviction", "maxmemory", "0");
+            try {
+                rig.redis("DEL", "order:100");
+                rig.redis("COPY", "order:102", "order:101", "REPLACE");
+                rig.awaitThat(
+                        "a mended key",
+                        () -> rig.payloads("order:101").get(0).get("id").asInt() == 101);
+                assertThat(rig.redis("EXISTS", "order:100")).containsExactly(0L);
+            } finally {
+                rig.redis("CONFIG", "RESETSTAT");
+            }
         }
     }
 
