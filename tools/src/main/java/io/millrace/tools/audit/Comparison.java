@@ -218,7 +218,7 @@ final class Comparison implements AutoCloseable {
     }
 
     private void join(List<Given> drafts) {
-        Map<ChangeView, TableRow> rows = new IdentityHashMap<>();
+        IdentityHashMap<ChangeView, TableRow> rows = new IdentityHashMap<>();
         drafts.forEach(draft -> rows.put(draft.write().change(), draft.row()));
         List<Outcome.Rejection> failures =
                 mirrors.lookups.finish(drafts.stream().map(Given::write).toList(), documents -> {
@@ -265,7 +265,7 @@ final class Comparison implements AutoCloseable {
             Stored stored = isCompared ? answers.next() : Stored.ABSENT;
             long found = stored.state() == State.PRESENT
                     ? mirror.form().fingerprint(stored, mirrors.reader)
-                    : stored.state().ordinal();
+                    : stored.state().name().hashCode();
             counts.places += isCompared ? 1 : 0;
             if (found == expected && !stored.lasting() && !isTombstone(mirror, stored)) {
                 continue;

@@ -30,11 +30,11 @@ final class Evidence implements AutoCloseable {
 
     /** False if it was known. */
     boolean note(long place, Fact fact) {
-        return known.add(Hashing.mix(place, fact.ordinal()));
+        return known.add(Hashing.mix(place, fact.name().hashCode()));
     }
 
     boolean shows(long place, Fact fact) {
-        return known.contains(Hashing.mix(place, fact.ordinal()));
+        return known.contains(Hashing.mix(place, fact.name().hashCode()));
     }
 
     void allow(long place, long fingerprint) {

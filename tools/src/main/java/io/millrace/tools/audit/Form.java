@@ -65,7 +65,7 @@ enum Form {
     /** Of a write of an audit's rules, whose payload is always the row's plain JSON. */
     long fingerprint(Write write) {
         return Hashing.mix(
-                ordinal(),
+                name().hashCode(),
                 switch (this) {
                     case TEXT, ROW, CHANGE ->
                         Fingerprints.of(
@@ -79,7 +79,7 @@ enum Form {
     /** The same for what the sink has, which is present. */
     long fingerprint(Stored stored, MirrorReader reader) {
         return Hashing.mix(
-                ordinal(),
+                name().hashCode(),
                 switch (this) {
                     case TEXT -> Fingerprints.of(0, stored.value());
                     case ROW, CHANGE -> Fingerprints.of(0, row(stored, reader));
@@ -91,7 +91,7 @@ enum Form {
 
     /** For a form that {@link #isJson}, a slower fingerprint that any spelling of the same row has. */
     long meaning(byte[] row) {
-        return Hashing.mix(-1L - ordinal(), Fingerprints.ofMeaning(row));
+        return Hashing.mix(-1L - name().hashCode(), Fingerprints.ofMeaning(row));
     }
 
     /** Empty if it holds none. */

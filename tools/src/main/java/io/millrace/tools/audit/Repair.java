@@ -18,7 +18,6 @@ import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -139,7 +138,7 @@ final class Repair {
             return;
         }
         Rules.Evaluator evaluator = mirrors.asWritten().newEvaluator();
-        Map<ChangeView, Difference> causes = new IdentityHashMap<>();
+        IdentityHashMap<ChangeView, Difference> causes = new IdentityHashMap<>();
         List<Write> drafts = new ArrayList<>();
         for (Difference difference : differences) {
             ChangeView row = requireNonNull(difference.suspect().row()).view();
