@@ -119,12 +119,11 @@ class WholeSetIT {
             rig.sql("INSERT INTO DB.orders VALUES (41, 'OPEN')");
 
             rig.source("snapshotRate", 20).run();
-            int[] rows = {41};
             rig.awaitThat("the set", () -> {
-                deliver(rig, "INSERT INTO DB.orders VALUES (" + ++rows[0] + ", 'OPEN')");
+                deliver(rig, "DELETE FROM DB.orders WHERE id = 1", "INSERT INTO DB.orders VALUES (1, 'OPEN')");
                 return !rig.redis("EXISTS", "all").contains(0L);
             });
-            assertThat(rig.redis("SCARD", "all")).containsExactly((long) rows[0]);
+            assertThat(rig.redis("SCARD", "all")).containsExactly(41L);
         }
     }
 }
