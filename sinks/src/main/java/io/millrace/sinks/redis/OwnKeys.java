@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 record OwnKeys(String pipeline, String sink, String lane) {
     private static final byte[] PREFIX = "millrace:".getBytes(US_ASCII);
     private static final Pattern ANY = Pattern.compile(
-            "millrace:dictionary:\\d+|millrace:[^:]*:((worker-)?lanes|(lease|estate):\\{[^:]*}|[^:]*:(dictionary|routes)|[^:]*:[^:]*:(writer"
+            "millrace:dictionary:\\d+|millrace:[^:]*:((worker-)?lanes|(lease|estate):\\{[^:]*}|[^:]*:(dictionary|routes|resync)|[^:]*:[^:]*:(writer"
                     + "|partition:[^:]*(:checkpoints)?|worker:[^:]*|(progress|partitions|staging|(worker:[^:]*:)?retry)(:\\{\\w+})?(:unused)?))");
 
     /** For each hash slot, the smallest number in base 36 that falls in it. Only a cluster loads them. */
@@ -68,6 +68,11 @@ record OwnKeys(String pipeline, String sink, String lane) {
     /** The key that holds the copy of the sink's routes. */
     String routes() {
         return prefix(pipeline) + escape(sink) + ":routes";
+    }
+
+    /** The key that says that a resync has keys to remove. */
+    String resyncNote() {
+        return prefix(pipeline) + escape(sink) + ":resync";
     }
 
     /** Reads a {@link #member} back; empty if it is not one. */

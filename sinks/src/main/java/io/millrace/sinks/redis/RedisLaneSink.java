@@ -14,6 +14,7 @@ import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.PartitionedSink;
 import io.millrace.engine.write.RecoverableSink;
+import io.millrace.engine.write.ResyncNoteStore;
 import io.millrace.engine.write.RouteStore;
 import io.millrace.engine.write.ShardedSink;
 import io.millrace.engine.write.TrackingSink;
@@ -44,6 +45,7 @@ final class RedisLaneSink
                 FencedSink,
                 ListingSink,
                 RouteStore,
+                ResyncNoteStore,
                 WholeSetSink,
                 EvictingSink,
                 RecoverableSink {
@@ -231,12 +233,30 @@ final class RedisLaneSink
 
     @Override
     public String storedRoutes() {
-        return servers.require(Request.of("GET", keys.routes())) instanceof byte[] text ? new String(text, UTF_8) : "";
+        return readText(keys.routes());
     }
 
     @Override
     public void storeRoutes(String text) {
-        servers.require(text.isEmpty() ? Request.of("DEL", keys.routes()) : Request.of("SET", keys.routes(), text));
+        storeText(keys.routes(), text);
+    }
+
+    @Override
+    public String storedResyncNote() {
+        return readText(keys.resyncNote());
+    }
+
+    @Override
+    public void storeResyncNote(String text) {
+        storeText(keys.resyncNote(), text);
+    }
+
+    private String readText(String key) {
+        return servers.require(Request.of("GET", key)) instanceof byte[] text ? new String(text, UTF_8) : "";
+    }
+
+    private void storeText(String key, String text) {
+        servers.require(text.isEmpty() ? Request.of("DEL", key) : Request.of("SET", key, text));
     }
 
     @Override

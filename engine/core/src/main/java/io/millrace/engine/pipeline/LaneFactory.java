@@ -11,10 +11,12 @@ import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.lane.RuleSetVersions;
 import io.millrace.engine.lane.TimedRules;
 import io.millrace.engine.priority.OrderedLaneSink;
+import io.millrace.engine.route.Route;
 import io.millrace.engine.standby.LeasedSink;
 import io.millrace.engine.thread.Scheduler;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.MirrorKeeper;
+import io.millrace.engine.write.ResyncNoteSink;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.SharedMemberSink;
 import io.millrace.engine.write.WholeSetSink;
@@ -61,7 +63,10 @@ final class LaneFactory {
                 settings.reconciliations().size());
         LaneSink made = sources.keepRoutes(plan, plan.sinkFactory().apply(dataDir.writer()));
         LeaseTerm term = dataDir.term();
-        LaneSink own = term == null ? made : new LeasedSink(made, term);
+        LaneSink noting = plan.name().equals(Route.DEFAULT_LANE)
+                ? ResyncNoteSink.before(made, sources.mirrors(plan.sink()))
+                : made;
+        LaneSink own = term == null ? noting : new LeasedSink(noting, term);
         SinkChain chain = chain(plan, own, () -> ruleSets.newest(plan.id()), () -> ruleSets.fingerprint(plan.id()));
         OrderedLaneSink ordered = chain.ordered();
         if (ordered != null) {

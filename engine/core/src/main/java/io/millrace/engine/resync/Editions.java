@@ -48,6 +48,13 @@ final class Editions {
                 .toList();
     }
 
+    /** Whether the keys of one are still to be removed, or to be found by an audit. */
+    boolean anyLeavesKeys() {
+        return byId.values().stream()
+                .anyMatch(edition -> edition.state == Edition.State.RETIRED
+                        || (edition.isInForce() && !edition.auditCause.isEmpty()));
+    }
+
     /** False for an index that is new. */
     boolean hasHadAny() {
         return lastId > 0;

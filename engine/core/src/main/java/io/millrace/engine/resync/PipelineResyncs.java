@@ -61,6 +61,7 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
     private volatile Map<String, TrackedRule> tracked = Map.of();
     private volatile Map<String, Map<RowLayout, Boolean>> sharing = Map.of();
     private volatile List<ResyncStatus> lastStatus = List.of();
+    private volatile boolean knowsOfStaleKeys;
     private boolean closed;
 
     /** Starts nothing. */
@@ -116,7 +117,7 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
         SharedIndex index = new SharedIndex(folder, sources, lanes, bySink, lanesAt, clock);
         shared = index;
         try {
-            index.run(opened -> {});
+            index.run(this::takeNotes);
         } finally {
             for (ResyncSource source : sources) {
                 resyncers.put(
@@ -174,7 +175,12 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
         return rewriting.contains(sink);
     }
 
-    private void takeNotes(RowIndex index) {
+    boolean knowsOfStaleKeys() {
+        return knowsOfStaleKeys;
+    }
+
+    void takeNotes(RowIndex index) {
+        knowsOfStaleKeys = index.knowsOfStaleKeys();
         storeFailures(index);
         if (!rewriting.isEmpty() && index.passes().isEmpty()) {
             rewriting.clear();

@@ -204,7 +204,6 @@ final class Resyncer implements Agent {
         Indexer indexer = index.indexer(source.name());
         SourceSteps own = stepsOf(index);
         indexer.endWatch();
-        notes.accept(index);
         boolean waits = pacing.givesWay(nowNs) && nowNs - hurriedNs > HURRY_NS;
         boolean fed = !waits && indexer.feedSome();
         if (indexer.unreadEntries() == 0) {
@@ -212,6 +211,7 @@ final class Resyncer implements Agent {
             atEndNs = nowNs;
         }
         boolean tidied = own.tidy(nowNs);
+        notes.accept(index);
         long sinceNs = nowNs - committedNs;
         boolean pressing = index.file.uncommitted() > 0 || source.journal().isFull();
         if (pressing ? sinceNs > COMMIT_INTERVAL_NS : sinceNs > QUIET_COMMIT_INTERVAL_NS && indexer.hasMoved()) {

@@ -2,6 +2,7 @@ package io.millrace.engine.resync;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.journal.RetentionHold;
 import io.millrace.engine.sql.TableName;
@@ -10,9 +11,13 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 
 /** The open row index, and its parts. All of it is dropped after a failure. Whoever holds its lock owns it. */
 final class RowIndex implements AutoCloseable {
+    private static final String ID = "id";
+
+    final String id;
     final IndexFile file;
     final Layouts layouts;
     final RowStore rows;
@@ -31,6 +36,10 @@ final class RowIndex implements AutoCloseable {
     /** It closes the file. No edition has its rule before {@link RuleChanges#apply}. */
     RowIndex(IndexFile file, Map<ResyncSource, RetentionHold> sources, Clock clock) {
         this.file = file;
+        id = file.states(ID).keySet().stream()
+                .findFirst()
+                .orElseGet(() -> UUID.randomUUID().toString());
+        file.putState(ID, id, new ByteWriter(0).putByte(0));
         layouts = new Layouts(file);
         rows = new RowStore(file, layouts);
         tasks = new TaskQueues(file, layouts, clock);
@@ -73,6 +82,17 @@ final class RowIndex implements AutoCloseable {
         return tables.withPass().stream()
                 .filter(table -> hasSource(table.source))
                 .toList();
+    }
+
+    /** Whether it knows of keys that may have to go, and that reading the tables would not lead to. */
+    boolean knowsOfStaleKeys() {
+        return passes().stream()
+                        .map(table -> requireNonNull(table.pass))
+                        .anyMatch(pass -> pass.verifies || pass.empties)
+                || editions.anyLeavesKeys()
+                || indexers.keySet().stream()
+                        .anyMatch(source ->
+                                !tasks.isEmpty(source, TaskQueues.READY) || !tasks.isEmpty(source, TaskQueues.BLOCKED));
     }
 
     /** Makes all of it durable, each journal's place with the rest. */

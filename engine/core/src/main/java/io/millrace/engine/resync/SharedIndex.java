@@ -55,6 +55,7 @@ final class SharedIndex implements AutoCloseable {
     private @Nullable RowIndex index;
     private boolean closed;
     private int publishedRevision;
+    private volatile String id = "";
     private volatile List<Indexer> indexers = List.of();
     private volatile Map<String, Set<TableName>> parents = Map.of();
 
@@ -155,6 +156,7 @@ final class SharedIndex implements AutoCloseable {
             index = open;
             indexers = List.copyOf(open.indexers());
             publishedRevision = -1;
+            id = open.id;
             applyRules(open);
         }
         return open;
@@ -200,6 +202,11 @@ final class SharedIndex implements AutoCloseable {
                     .collect(Collectors.toMap(
                             ResyncSource::name, source -> Set.copyOf(open.tables.parents(source.name()))));
         }
+    }
+
+    /** Empty until the index has first been opened. It never waits. */
+    String id() {
+        return id;
     }
 
     /** Whether a foreign key cascades from that table to a tracked one. It never waits. */

@@ -65,9 +65,21 @@ final class SinkMirrors implements MirrorKeeper {
                         .filter(which)
                         .forEach(mirror -> change.accept(index, mirror));
                 index.commit();
+                resyncs.takeNotes(index);
             });
             resyncs.hurry();
         }
+    }
+
+    @Override
+    public String indexId() {
+        SharedIndex shared = resyncs.started();
+        return shared == null ? "" : shared.id();
+    }
+
+    @Override
+    public boolean knowsOfStaleKeys() {
+        return resyncs.knowsOfStaleKeys();
     }
 
     @Override

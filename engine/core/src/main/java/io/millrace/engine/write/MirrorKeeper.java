@@ -39,6 +39,16 @@ public interface MirrorKeeper {
     /** Notes that the sink may have keys of rows that are gone, and that nothing can name. It holds until an audit. */
     default void requireAudit(String cause) {}
 
+    /** Tells the row index from any other, and is empty where there is none. */
+    default String indexId() {
+        return "";
+    }
+
+    /** Whether the index knows of keys that may have to go, which no other index could find. It never waits. */
+    default boolean knowsOfStaleKeys() {
+        return false;
+    }
+
     /** Takes in a rule's failure, and gives the reason for its dead letter; null if it is to have none. */
     default @Nullable String letterFor(ChangeView change, String rule, String reason) {
         if (!change.isOfResync()) {

@@ -192,9 +192,23 @@ class ResyncIT {
         rig.sql("DROP TABLE DB.items");
         rig.awaitThat("a first key to go", () -> rig.redis("KEYS", "item:*").size() < 40);
         second.kill();
-        rig.run();
+        Millrace.Running third = rig.run();
         settle();
         assertThat(values("item:*")).isEmpty();
+
+        settle(
+                "CREATE TABLE DB.items (id INT PRIMARY KEY, n INT)",
+                "INSERT INTO DB.items SELECT seq, 0 FROM DB.seq_1_to_400");
+        rig.sql("TRUNCATE DB.items");
+        rig.awaitThat("a first key to go", () -> rig.redis("KEYS", "item:*").size() < 400);
+        third.kill();
+        IoUtil.delete(rig.dataDir().toFile(), false);
+        rig.run();
+        settle();
+        assertThat(status()).contains("audit");
+        Rig.JAR.run("audit", rig.config(), "--repair").succeeded();
+        assertThat(values("item:*")).isEmpty();
+        assertThat(status()).doesNotContain("--repair");
     }
 
     @Test

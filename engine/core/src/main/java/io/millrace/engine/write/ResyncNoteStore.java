@@ -1,0 +1,17 @@
+package io.millrace.engine.write;
+
+import java.util.Optional;
+
+/** A {@link LaneSink} that can hold a note of unfinished resyncs, which outlasts the {@code dataDir}. */
+public interface ResyncNoteStore {
+    /** What was last given to {@link #storeResyncNote}, or an empty text. It follows {@link LaneSink#open}. */
+    String storedResyncNote();
+
+    /** An empty text removes it. */
+    void storeResyncNote(String text);
+
+    /** Empty for a sink without this ability. */
+    static Optional<ResyncNoteStore> of(LaneSink sink) {
+        return ForwardingSink.find(sink, ResyncNoteStore.class);
+    }
+}
