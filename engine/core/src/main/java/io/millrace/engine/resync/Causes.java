@@ -107,6 +107,9 @@ final class Causes {
         rowsMayBeGone(table);
         verify(table, cause);
         rewrite(table, use.inForce().toList(), cause);
+        use.mirrors.stream()
+                .filter(mirror -> writesUnseenRows(mirror, table.source))
+                .forEach(mirror -> find(table, mirror, cause));
         if (use.needsEveryRow) {
             complete(table, cause);
         }
@@ -167,6 +170,17 @@ final class Causes {
             index.editions.save(edition);
         }
         index.surveys.ask(source);
+    }
+
+    /** Has the tables read for the rows that a refresh may write, unless the mirror is given them all anyway. */
+    void findRefreshedRows(Edition mirror, String source, String cause) {
+        if (writesUnseenRows(mirror, source) && !takesEveryRow(mirror, source)) {
+            need(mirror, source, Edition.Need.FILL, cause);
+        }
+    }
+
+    boolean writesUnseenRows(Edition mirror, String source) {
+        return index.editions.isRefreshed(mirror) && (mirror.expires() || !takesEveryRow(mirror, source));
     }
 
     /** Has the index's rows gone through, without reading one. */
@@ -234,6 +248,13 @@ final class Causes {
         pass.fillAgain();
     }
 
+    /** Has the table read for the rows that a refresh may write from now on. */
+    void find(TrackedTable table, Edition mirror, String cause) {
+        Pass pass = tables.pass(table, cause);
+        pass.fillAgain();
+        pass.found.add(mirror.name);
+    }
+
     /** Has the table read for the rows that the rule may have been given. */
     void adopt(TrackedTable table, Edition edition, String cause) {
         Pass pass = tables.pass(table, cause);
@@ -258,7 +279,7 @@ final class Causes {
                 Cascades.CAUSE);
         for (Edition mirror : use.mirrors) {
             if (adopted.contains(mirror.name)) {
-                mirror.auditCause = "rows that vanished before the row index had read them";
+                mirror.requireAudit("rows that vanished before the row index had read them");
                 index.editions.save(mirror);
             }
         }

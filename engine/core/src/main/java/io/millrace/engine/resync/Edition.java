@@ -32,6 +32,9 @@ final class Edition {
         FILL
     }
 
+    /** Among the {@link #lastEntries}: a refresh may still read later rows, and give them to it. */
+    static final long OPEN = Long.MAX_VALUE - 1;
+
     final int id;
     final String sink;
     final int entry;
@@ -55,6 +58,9 @@ final class Edition {
 
     /** Why the sink may have keys that nothing can name; else empty. */
     String auditCause = "";
+
+    /** Whether an audit has begun since either of those last arose. It is not stored. */
+    boolean auditBegun;
 
     private @Nullable TrackedRule rule;
     private Rules.@Nullable Locator locator;
@@ -94,6 +100,15 @@ final class Edition {
 
     boolean isInForce() {
         return state == State.IN_FORCE;
+    }
+
+    void requireAudit(String why) {
+        auditCause = why;
+        auditBegun = false;
+    }
+
+    boolean isOpen() {
+        return lastEntries.containsValue(OPEN);
     }
 
     boolean expires() {

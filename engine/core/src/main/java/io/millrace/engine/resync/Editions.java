@@ -5,7 +5,9 @@ import io.millrace.engine.write.TrackedRule;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +19,7 @@ final class Editions {
     private final IndexFile file;
     private final Map<Integer, Edition> byId = new TreeMap<>();
     private final Map<String, Edition> mirrors = new HashMap<>();
+    private Set<String> refreshed = Set.of();
     private int lastId;
 
     Editions(IndexFile file) {
@@ -28,6 +31,9 @@ final class Editions {
 
     /** Follows a change of names or states. */
     void nameMirrors() {
+        refreshed = all().filter(edition -> edition.entry > 0)
+                .map(edition -> edition.name)
+                .collect(Collectors.toSet());
         mirrors.clear();
         all().filter(edition -> edition.isMirror() && edition.isInForce())
                 .forEach(edition -> mirrors.put(edition.name, edition));
@@ -46,6 +52,17 @@ final class Editions {
         return byId.values().stream()
                 .filter(edition -> edition.state == Edition.State.RETIRED)
                 .toList();
+    }
+
+    List<Edition> open() {
+        return byId.values().stream()
+                .filter(edition -> !edition.isInForce() && edition.isOpen())
+                .toList();
+    }
+
+    /** Whether it is a mirror with a {@code refreshOn}, which writes rows that have had no event. */
+    boolean isRefreshed(Edition mirror) {
+        return mirror.isMirror() && refreshed.contains(mirror.name);
     }
 
     /** Whether the keys of one are still to be removed, or to be found by an audit. */

@@ -86,6 +86,11 @@ final class Indexer implements ChangeCursor.Filter, AutoCloseable {
         return Math.min(unreadEntries() * JournalReader.MAX_ENTRY_BYTES, journal.writtenBytes() - readBytes);
     }
 
+    /** That of the last change that it has read. */
+    long version() {
+        return cursor.version();
+    }
+
     /** The last that it has read. */
     long entry() {
         return entry;

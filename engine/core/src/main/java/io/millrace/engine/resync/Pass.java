@@ -39,6 +39,9 @@ final class Pass {
     /** The mirrors that may have keys of rows that the index lacks. Unless they are filled, they only replace those. */
     final Set<String> adopted = new TreeSet<>();
 
+    /** As {@link #adopted}, for mirrors whose keys are yet to be written, so that no row can have been missed. */
+    final Set<String> found = new TreeSet<>();
+
     /** Whether a fill that has begun must begin again. */
     boolean fillsAnew;
 
@@ -96,13 +99,14 @@ final class Pass {
         fill = null;
         filled.clear();
         adopted.clear();
+        found.clear();
         lastTask = UNKNOWN;
     }
 
     void write(ByteWriter out) {
         out.putString(cause);
         Stream.of(sweeps, verifies, empties, fills, fillsAnew).forEach(flag -> Packing.putFlag(out, flag));
-        Stream.of(rewritten, filled, adopted).forEach(names -> Packing.putNames(out, names));
+        Stream.of(rewritten, filled, adopted, found).forEach(names -> Packing.putNames(out, names));
         Packing.putBytes(out, deliveredKey);
     }
 
@@ -117,6 +121,7 @@ final class Pass {
         pass.rewritten.addAll(Packing.names(in));
         pass.filled.addAll(Packing.names(in));
         pass.adopted.addAll(Packing.names(in));
+        pass.found.addAll(Packing.names(in));
         pass.deliveredKey = Packing.bytes(in);
         pass.sweptKey = pass.deliveredKey;
         return pass;

@@ -129,7 +129,9 @@ final class PassSteps {
                 .use(table)
                 .inForce()
                 .filter(edition -> edition.entry == 0
-                        && (pass.filled.contains(edition.name) || pass.adopted.contains(edition.name)))
+                        && (pass.filled.contains(edition.name)
+                                || pass.adopted.contains(edition.name)
+                                || pass.found.contains(edition.name)))
                 .map(edition -> edition.target(!pass.filled.contains(edition.name)))
                 .toList();
         LOG.info("source {} reads {} after {}", source.name(), table.name, pass.cause);

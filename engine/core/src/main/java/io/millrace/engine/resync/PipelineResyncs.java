@@ -198,6 +198,7 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
                     String reason = failures.remove(edition.name);
                     if (reason != null && edition.failure.isEmpty()) {
                         edition.failure = reason;
+                edition.auditBegun = false;
                         index.editions.save(edition);
                         LOG.warn(
                                 "rule {} cannot build some of its values in a resync, and has removed their keys: {}",
@@ -347,10 +348,20 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
     }
 
     @Override
-    public void audited(String sink, String rule) {
+    public void auditBegins(String sink, String rule) {
         requireNonNull(started()).run(index -> {
             Edition mirror = index.editions.mirror(rule);
             if (mirror != null) {
+                mirror.auditBegun = true;
+            }
+        });
+    }
+
+    @Override
+    public void audited(String sink, String rule) {
+        requireNonNull(started()).run(index -> {
+            Edition mirror = index.editions.mirror(rule);
+            if (mirror != null && mirror.auditBegun) {
                 mirror.auditCause = "";
                 mirror.failure = "";
                 index.editions.save(mirror);

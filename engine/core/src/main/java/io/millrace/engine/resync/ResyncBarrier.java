@@ -20,6 +20,7 @@ final class ResyncBarrier {
     boolean isPassed(RowIndex index) {
         boolean due = !index.passes().isEmpty()
                 || !index.editions.retired().isEmpty()
+                || !index.editions.open().isEmpty()
                 || index.editions.all().anyMatch(edition -> edition.isInForce() && !edition.needs.isEmpty())
                 || entries.entrySet().stream()
                         .anyMatch(end -> index.indexer(end.getKey()).entry() < end.getValue()

@@ -80,6 +80,7 @@ final class ResyncReport {
         Set<String> named = new HashSet<>(pass.rewritten);
         named.addAll(pass.filled);
         named.addAll(pass.adopted);
+        named.addAll(pass.found);
         TableUse use = index.tables.use(table);
         use.former.stream()
                 .filter(former -> former.state == Edition.State.RETIRED)

@@ -106,7 +106,7 @@ final class RuleChanges {
     private void rename(Edition edition, String name) {
         for (TrackedTable table : index.tables.withPass()) {
             Pass pass = requireNonNull(table.pass);
-            for (Set<String> names : List.of(pass.rewritten, pass.filled, pass.adopted)) {
+            for (Set<String> names : List.of(pass.rewritten, pass.filled, pass.adopted, pass.found)) {
                 if (names.remove(edition.name)) {
                     names.add(name);
                     table.changed = true;
@@ -126,13 +126,18 @@ final class RuleChanges {
             return;
         }
         edition.state = Edition.State.REMOVED;
-        index.indexers()
-                .forEach(indexer -> edition.lastEntries.put(
-                        indexer.source.name(), indexer.source.journal().committedSequence()));
+        for (Indexer indexer : index.indexers()) {
+            edition.lastEntries.put(
+                    indexer.source.name(),
+                    editions.isRefreshed(edition)
+                            ? Edition.OPEN
+                            : indexer.source.journal().committedSequence());
+        }
         editions.save(edition);
     }
 
-    private static void bindFormer(Edition edition, Rules ofSink) {
+    private void bindFormer(Edition edition, Rules ofSink) {
+        edition.lastEntries.keySet().removeIf(source -> !index.hasSource(source));
         Rules former = ofSink.former(edition.name, edition.definition);
         edition.bind(former.tracked().get(0), former.newLocator());
     }
@@ -160,7 +165,13 @@ final class RuleChanges {
                 index.causes.need(edition, source, Edition.Need.UNDECIDED, cause);
             } else if (earlier.isEmpty() || !edition.expires()) {
                 index.causes.need(edition, source, Edition.Need.FILL, cause);
+            } else {
+                index.causes.findRefreshedRows(edition, source, cause);
             }
+        }
+        Edition owner = edition.entry > 0 ? editions.mirror(edition.name) : null;
+        if (owner != null && !unknownPast) {
+            index.indexers().forEach(indexer -> index.causes.findRefreshedRows(owner, indexer.source.name(), cause));
         }
         if (!edition.isMirror()) {
             // The index's rows may lack the columns that it reads.
@@ -188,6 +199,15 @@ final class RuleChanges {
                 .of(former)
                 .filter(table -> index.hasSource(table.source))
                 .forEach(table -> index.causes.sweep(table, cause));
+    }
+
+    /** Notes that an open edition is given no row of that source after that entry. */
+    void close(Edition former, String source, long entry) {
+        former.lastEntries.put(source, entry);
+        editions.save(former);
+        if (former.state == Edition.State.RETIRED) {
+            retire(former, former.cause);
+        }
     }
 
     /** Follows the removal of a retired mirror's last key. */

@@ -48,7 +48,7 @@ final class SinkMirrors implements MirrorKeeper {
     @Override
     public void requireAudit(String cause) {
         changeMirrors(mirror -> true, (index, mirror) -> {
-            mirror.auditCause = cause;
+            mirror.requireAudit(cause);
             index.editions.save(mirror);
         });
     }

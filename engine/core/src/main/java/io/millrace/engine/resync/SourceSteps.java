@@ -45,6 +45,7 @@ final class SourceSteps {
     boolean isBusy() {
         return !undelivered.isEmpty()
                 || !index.editions.retired().isEmpty()
+                || !index.editions.open().isEmpty()
                 || !index.tables.withPass().isEmpty()
                 || !index.tasks.isEmpty(source, TaskQueues.READY);
     }
@@ -66,7 +67,8 @@ final class SourceSteps {
     }
 
     private @Nullable Step ofTable(int limit, long nowNs) {
-        Step step = tasks.ofRetired(limit, nowNs);
+        Step step = tasks.ofOpen();
+        step = step != null ? step : tasks.ofRetired(limit, nowNs);
         return step != null ? step : passes.ofSweep(limit, nowNs);
     }
 

@@ -28,6 +28,7 @@ final class Step {
     private final Map<TaskQueues.Queued, TableRows> moved = new HashMap<>();
     private final Map<TaskQueues.Queued, String> refused = new HashMap<>();
     private final Map<Integer, TrackedTable> tables = new HashMap<>();
+    private boolean needsTurn;
     private int pacedRows;
     private BooleanSupplier stillDue = () -> true;
     private Runnable onSettled = () -> {};
@@ -73,9 +74,13 @@ final class Step {
         }
     }
 
+    void needTurn() {
+        needsTurn = true;
+    }
+
     /** Whether it needs no turn. */
     boolean isEmpty() {
-        return tasks.isEmpty();
+        return tasks.isEmpty() && !needsTurn;
     }
 
     void read(Readings readings, int limit) {

@@ -89,7 +89,10 @@ final class Surveys {
             index.editions
                     .all()
                     .filter(edition -> edition.sink.equals(sink) && edition.needs.remove(name, Edition.Need.UNDECIDED))
-                    .forEach(index.editions::save);
+                    .forEach(edition -> {
+                        index.editions.save(edition);
+                        index.causes.findRefreshedRows(edition, name, FIRST_READING);
+                    });
         }
     }
 
@@ -124,6 +127,8 @@ final class Surveys {
             index.causes.adopt(table, edition, edition.cause);
         } else if (need == Edition.Need.FILL && index.causes.takesEveryRow(edition, table.source)) {
             index.causes.fill(table, edition, edition.cause);
+        } else if (need == Edition.Need.FILL && index.causes.writesUnseenRows(edition, table.source)) {
+            index.causes.find(table, edition, edition.cause);
         }
     }
 

@@ -7,13 +7,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Work that a resync has yet to do. Doing one twice is harmless. */
 sealed interface Task {
-    /** What it is about. */
-    enum Kind {
-        SUSPECT,
-        DEPARTURE,
-        RECLAIM,
-        MOVE
-    }
+    // What a stored task begins with.
+    int SUSPECT = 0;
+    int DEPARTURE = 1;
+    int RECLAIM = 2;
+    int MOVE = 3;
 
     /**
      * The row is to be read.
@@ -44,25 +42,25 @@ sealed interface Task {
 
     default void write(Layouts layouts, ByteWriter out) {
         if (this instanceof Suspect suspect) {
-            suspect.demand.write(out.putByte(Kind.SUSPECT.ordinal()));
+            suspect.demand.write(out.putByte(SUSPECT));
             if (suspect.row != null) {
                 layouts.write(suspect.row, out);
             }
         } else if (this instanceof Departure departure) {
-            layouts.write(departure.row, out.putByte(Kind.DEPARTURE.ordinal()));
+            layouts.write(departure.row, out.putByte(DEPARTURE));
             IndexedRow.Hold.write(departure.holds, out);
             Packing.putFlag(out, departure.forAll);
         } else if (this instanceof Reclaim reclaim) {
-            out.putByte(Kind.RECLAIM.ordinal()).putLong(reclaim.link).putLong(reclaim.version);
+            out.putByte(RECLAIM).putLong(reclaim.link).putLong(reclaim.version);
         } else if (this instanceof Move move) {
-            layouts.write(move.parent, out.putByte(Kind.MOVE.ordinal()));
+            layouts.write(move.parent, out.putByte(MOVE));
             Packing.putNames(Packing.putNames(out, move.parentColumns), move.columns);
             Packing.putBytes(out, move.from).putByte(move.depth);
         }
     }
 
     static Task read(Layouts layouts, ByteReader in) {
-        return switch (Kind.values()[in.u8()]) {
+        return switch (in.u8()) {
             case SUSPECT -> {
                 Demand demand = Demand.read(in);
                 yield new Suspect(in.remaining() == 0 ? null : layouts.read(in), demand);
@@ -70,6 +68,7 @@ sealed interface Task {
             case DEPARTURE -> new Departure(layouts.read(in), IndexedRow.Hold.read(in), Packing.flag(in));
             case RECLAIM -> new Reclaim(in.i64(), in.i64());
             case MOVE -> new Move(layouts.read(in), Packing.names(in), Packing.names(in), Packing.bytes(in), in.u8());
+            default -> throw new IllegalStateException("The row index has a task of an unknown kind");
         };
     }
 }

@@ -26,6 +26,9 @@ final class TaskSteps {
     /** For each queue, the last task that has been settled. */
     private final Map<Integer, Long> settled = new HashMap<>();
 
+    /** For each open edition, a version that comes after the change of rules. */
+    private final Map<Edition, Long> changedAt = new HashMap<>();
+
     private long unblockedNs;
 
     TaskSteps(RowIndex index, String source, ResyncLanes lanes, long nowNs) {
@@ -65,9 +68,33 @@ final class TaskSteps {
         return null;
     }
 
+    /**
+     * One that ends the time in which a former mirror may be given rows. Its refreshes have read the tables as they were
+     * when the lanes passed the change of rules, so the journal must have come as far as that. Null if none is due.
+     */
+    @Nullable
+    Step ofOpen() {
+        Indexer indexer = index.indexer(source);
+        for (Edition former : index.editions.open()) {
+            if (former.lastEntries.getOrDefault(source, 0L) == Edition.OPEN
+                    && lanes.deliveredVersion(source, former.sink::equals)
+                            >= changedAt.computeIfAbsent(former, unknown -> indexer.version())) {
+                Step step = new Step(source);
+                step.needTurn();
+                step.then(
+                        () -> true,
+                        () -> index.ruleChanges.close(former, source, indexer.entry()),
+                        () -> changedAt.remove(former));
+                return step;
+            }
+        }
+        return null;
+    }
+
     private boolean isReplaced(Edition former) {
         Edition successor = index.editions.mirror(former.name);
-        return (successor == null || successor.needs.isEmpty())
+        return !former.isOpen()
+                && (successor == null || successor.needs.isEmpty())
                 && index.indexers().stream().allMatch(each -> each.entry() >= former.lastEntryIn(each.source))
                 && index.passes().stream()
                         .noneMatch(table -> former.rule().watches(table.source, table.name)

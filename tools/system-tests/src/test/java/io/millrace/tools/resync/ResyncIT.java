@@ -150,6 +150,27 @@ class ResyncIT {
     }
 
     @Test
+    void aDocumentThatOnlyARefreshHasWrittenGoesWithItsRow() {
+        rig.sql("CREATE TABLE DB.notes (item INT PRIMARY KEY)", "INSERT INTO DB.items VALUES (1, 1), (2, 2)");
+        String document = "name: item, table: DB.items, key: '%s:${row.id}', mirror: true,"
+                + " lookups: { note: { sql: 'SELECT item FROM DB.notes WHERE item = ?', args: [row.id] } },"
+                + " refreshOn: [{ table: DB.notes, primaryKey: [row.item] }]";
+        rig.rules(document.formatted("old"));
+        rig.run();
+        settle("INSERT INTO DB.notes VALUES (1)");
+        assertThat(rig.redis("KEYS", "old:*")).containsExactly("old:1");
+
+        rig.rules(document.formatted("new"));
+        settle();
+        settle("INSERT INTO DB.notes VALUES (2)");
+        assertThat(rig.redis("KEYS", "old:*")).isEmpty();
+        assertThat(rig.redis("KEYS", "new:*")).contains("new:2");
+
+        settle("TRUNCATE DB.items");
+        assertThat(rig.redis("KEYS", "new:*")).isEmpty();
+    }
+
+    @Test
     void editsMoveKeysAndARemovedMirrorKeepsThemUntilItIsPurged() {
         Millrace.Running first = rig.run();
         settle("INSERT INTO DB.items VALUES (1, 2), (2, 1), (3, 3), (4, 40)");
