@@ -40,6 +40,7 @@ final class MirrorRig implements AutoCloseable {
     private boolean dataDirIsNeeded;
 
     private boolean dataDirWasLost;
+    private boolean indexIsNew;
     private boolean listMayBeShort;
     private boolean auditMayBeDue;
 
@@ -162,7 +163,7 @@ final class MirrorRig implements AutoCloseable {
 
     void replaceIndex() {
         sinks.replaceIndex();
-        plant(Sinks::isDocument);
+        indexIsNew = true;
         dataDirIsNeeded = true;
     }
 
@@ -175,6 +176,11 @@ final class MirrorRig implements AutoCloseable {
         awaitReady();
         millrace.settle(Host.PATIENCE);
         dataDirIsNeeded = false;
+        // Any sooner, and Millrace would rightly doubt a new index that is not empty.
+        if (indexIsNew) {
+            plant(Sinks::isDocument);
+            indexIsNew = false;
+        }
     }
 
     @Override
