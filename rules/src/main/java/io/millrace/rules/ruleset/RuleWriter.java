@@ -53,6 +53,10 @@ final class RuleWriter {
     private final Template.@Nullable Bound text;
 
     private final @Nullable BodyWriter body;
+
+    /** Whether it is a mirror with a {@code value} whose key another row could hold too. */
+    private final boolean sharesValues;
+
     private final boolean briefAlert;
     private final Template.@Nullable Bound score;
     private final Template.@Nullable Bound oldKey;
@@ -90,6 +94,7 @@ final class RuleWriter {
                 ? requireNonNull(rule.templates.get(Templates.KEY)).onRow().bind(layout, op)
                 : bind(Templates.KEY, layout, op, before);
         text = bind(kind.effect() == Effect.MEMBER ? Templates.MEMBER : Templates.VALUE, layout, op, before);
+        sharesValues = output.mirror() && text != null && kind.effect() != Effect.MEMBER && !rule.ownsKeys(layout);
         JsonBody typed = output.body();
         body = typed == null ? null : new BodyWriter(typed, rule.templates.body(), layout, op);
         briefAlert = output.payload() == Content.BRIEF_ALERT;
@@ -191,6 +196,9 @@ final class RuleWriter {
         if (kind.effect() == Effect.MEMBER && !requireNonNull(text).write(change, bytes)) {
             return;
         }
+        if (sharesValues && hasNullValue(change, bytes)) {
+            return;
+        }
         int textEnd = bytes.size();
         if (score != null && !score.write(change, bytes)) {
             return;
@@ -202,6 +210,18 @@ final class RuleWriter {
                 .value(keyEnd, textEnd - keyEnd)
                 .score(points)
                 .takenBy(row);
+    }
+
+    /** Such a row writes nothing, so it must not keep another row from removing the key. One that fails removes it itself. */
+    private boolean hasNullValue(ChangeView change, ByteWriter scratch) {
+        int start = scratch.size();
+        try {
+            return !requireNonNull(text).write(change, scratch);
+        } catch (RuleException | MillraceException e) {
+            return false;
+        } finally {
+            scratch.size(start);
+        }
     }
 
     /** False if a part is NULL. */

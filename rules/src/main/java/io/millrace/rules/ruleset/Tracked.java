@@ -91,6 +91,9 @@ final class Tracked implements TrackedRule {
                 ? rule.trigger.expressions().stream()
                 : rule.templates.expressions(Templates.INDEX, Templates.KEY, Templates.MEMBER, Templates.SCORE);
         addColumns(ofKey, layout, read);
+        if (kind == Kind.MIRROR && !rule.ownsKeys(layout)) {
+            addColumns(rule.templates.expressions(Templates.VALUE), layout, read);
+        }
         Relay relay = output.relay();
         if (relay != null && rule.spec.key().equals(Relay.ORDERING_KEY)) {
             relay.keys().bind(layout).columns().forEach(read::set);

@@ -32,7 +32,7 @@ public interface TrackedRule {
 
     boolean watches(String source, TableName table);
 
-    /** The columns that evaluating a row's DELETE reads, and a sorted set's score. With a Java check, all. */
+    /** The columns that evaluating a row's DELETE reads, a sorted set's score, and the value of a key that rows can share. With a Java check, all. */
     BitSet columnsRead(RowLayout layout);
 
     /** Those of them that decide whether a row matches. */
