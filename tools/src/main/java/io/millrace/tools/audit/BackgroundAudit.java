@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.datadir.DataFiles;
 import io.millrace.engine.error.MillraceException;
-import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.error.Uris;
 import io.millrace.engine.pipeline.Pipeline;
 import io.millrace.engine.thread.Daemons;
@@ -31,6 +30,9 @@ public final class BackgroundAudit implements AutoCloseable {
 
     /** A sink that takes longer to catch up is left until a later round. */
     private static final long PATIENCE_NS = TimeUnit.SECONDS.toNanos(5);
+
+    /** Ends a round. It is no problem of the audit's, and the verdict tells of the lag. */
+    private static final class Behind extends RuntimeException {}
 
     private final double keysPerSecond;
     private final Reloader reloader;
@@ -98,6 +100,8 @@ public final class BackgroundAudit implements AutoCloseable {
                 requireNonNull(places).save();
             }
             return round.keys();
+        } catch (Behind e) {
+            status = tally.status("");
         } catch (MillraceException e) {
             status = tally.status(Uris.withoutSecrets(String.valueOf(e.getMessage())));
         } catch (RuntimeException e) {
@@ -123,19 +127,19 @@ public final class BackgroundAudit implements AutoCloseable {
                 && pipeline.health() != null
                 && config.rules().stream().anyMatch(rule -> rule.output().mirror())) {
             places = places == null ? new SamplePlaces(DataFiles.auditPlaces(config.dataDir())) : places;
-            Subject next = new Subject(pipeline, reloader, this::losePatience);
+            Subject next = new Subject(pipeline, reloader, text -> losePatience());
             subject = next;
             sampler = new Sampler(next, places, tally);
         }
         return sampler;
     }
 
-    private void losePatience(Supplier<String> busyWith) {
+    private void losePatience() {
         if (!waiting) {
             waiting = true;
             waitingSinceNs = System.nanoTime();
         } else if (System.nanoTime() - waitingSinceNs > PATIENCE_NS) {
-            throw new UnavailableException(busyWith.get());
+            throw new Behind();
         }
     }
 
