@@ -30,7 +30,9 @@ final class MirrorLocator implements Rules.Locator {
     private final Set<CompiledRule> hanging = new HashSet<>();
     private final SinkRules rules;
     private final Candidates candidates = new Candidates();
-    private final Map<RowLayout, Map<String, Binding>> known = new WeakHashMap<>();
+    private final Map<RowLayout, Map<Use, Binding>> known = new WeakHashMap<>();
+
+    private record Use(String source, Op op) {}
 
     MirrorLocator(SinkRules rules) {
         this.rules = rules;
@@ -38,7 +40,7 @@ final class MirrorLocator implements Rules.Locator {
 
     @Override
     public void locate(ChangeView row, Writes writes) {
-        Binding binding = bindingFor(row.origin(), row.rows().layout());
+        Binding binding = bindingFor(row, Op.SNAPSHOT, Binding.Mode.LOCATE);
         binding.conditions().select(row, candidates, null);
         for (int place = 0; place < candidates.size(); place++) {
             int start = writes.bytes().size();
@@ -69,13 +71,24 @@ final class MirrorLocator implements Rules.Locator {
         return passes == null || passes;
     }
 
-    private Binding bindingFor(String origin, RowLayout layout) {
-        Map<String, Binding> bySource = known.computeIfAbsent(layout, unused -> new HashMap<>());
-        Binding binding = bySource.get(origin);
-        if (binding == null) {
-            binding = rules.bind(origin, layout, Op.SNAPSHOT, Binding.Mode.LOCATE);
-            bySource.put(origin, binding);
+    @Override
+    public void locateHeld(String mirror, ChangeView row, Writes writes) {
+        Binding.BoundRule bound =
+                bindingFor(row, Op.DELETE, Binding.Mode.RESYNC).removerOf(mirror);
+        RuleWriter writer = bound == null ? null : bound.writer();
+        int start = writes.bytes().size();
+        try {
+            if (writer != null) {
+                writer.locateRemoval(row.asDeleteOfRowBefore(), writes);
+            }
+        } catch (RuntimeException | StackOverflowError e) {
+            writes.bytes().size(start);
         }
-        return binding;
+    }
+
+    private Binding bindingFor(ChangeView row, Op op, Binding.Mode mode) {
+        RowLayout layout = row.rows().layout();
+        return known.computeIfAbsent(layout, unused -> new HashMap<>())
+                .computeIfAbsent(new Use(row.origin(), op), use -> rules.bind(use.source, layout, op, mode));
     }
 }

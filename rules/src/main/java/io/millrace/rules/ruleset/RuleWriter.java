@@ -212,6 +212,11 @@ final class RuleWriter {
                 .takenBy(row);
     }
 
+    /** Adds a mirror's removal of what a deleted row held, and counts nothing. */
+    void locateRemoval(ChangeView change, Writes writes) {
+        remove(requireNonNull(key), false, null, change, writes);
+    }
+
     /** Such a row writes nothing, so it must not keep another row from removing the key. One that fails removes it itself. */
     private boolean hasNullValue(ChangeView change, ByteWriter scratch) {
         int start = scratch.size();

@@ -44,6 +44,7 @@ final class Recovery {
         if (!lane.mirrors().readsTables()) {
             return new LaneStart(from, true, new History(end, Progress.NONE, false));
         }
+        lane.mirrors().wentBack(remains.hasEmptyPart() ? remains.ofOtherParts() : from);
         for (String source : lane.input().names()) {
             SourceProgress last = end.of(source);
             if (last != null && SourceKind.of(source).isCommitted()) {

@@ -9,10 +9,12 @@ import io.millrace.engine.write.TrackedRule;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what must follow from each cause of stale keys, and adds it to the tables' passes. Whoever holds the index's lock owns it. */
 final class Causes {
+    private static final String VANISHED = "rows that vanished before the row index had read them";
     private static final String LOST_TRACK = "a gap in what the row index has read";
 
     private final RowIndex index;
@@ -30,6 +32,7 @@ final class Causes {
             concerned = tables.of(source).stream()
                     .filter(table -> event.isAbout(table.name))
                     .toList();
+            requireAuditOfAdopting(source, index.editions.all().filter(Edition::isMirror));
             if (event.kind() != TableEvent.Kind.EMPTIED) {
                 // Tables may have come that the index has never heard of.
                 index.editions
@@ -267,6 +270,21 @@ final class Causes {
         }
     }
 
+    /** Follows a table that was dropped or renamed before the index could read it. */
+    void followUnreadTable(TrackedTable table) {
+        table.missedRows = false;
+        table.changed = true;
+        requireAuditOfAdopting(table.source, tables.use(table).mirrors.stream());
+    }
+
+    private void requireAuditOfAdopting(String source, Stream<Edition> mirrors) {
+        mirrors.filter(mirror -> mirror.needs.get(source) == Edition.Need.ADOPTION)
+                .forEach(mirror -> {
+                    mirror.requireAudit(VANISHED);
+                    index.editions.save(mirror);
+                });
+    }
+
     /** Follows the end of a table's fill, in which rows vanished before it came to them. */
     void followMissedRows(TrackedTable table, Set<String> adopted) {
         TableUse use = tables.use(table);
@@ -279,7 +297,7 @@ final class Causes {
                 Cascades.CAUSE);
         for (Edition mirror : use.mirrors) {
             if (adopted.contains(mirror.name)) {
-                mirror.requireAudit("rows that vanished before the row index had read them");
+                mirror.requireAudit(VANISHED);
                 index.editions.save(mirror);
             }
         }

@@ -152,7 +152,7 @@ final class Corrections {
         List<Aim.Target> targets = new ArrayList<>();
         for (IndexedRow.Hold hold : departure.holds()) {
             Edition mirror = index.editions.get(hold.edition());
-            Holding left = mirror == null ? null : index.holders.holding(table, row, mirror);
+            Holding left = mirror == null ? null : index.holders.heldBy(table, row, mirror);
             if (mirror == null || left == null) {
                 continue;
             }

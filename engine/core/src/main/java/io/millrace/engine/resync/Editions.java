@@ -1,7 +1,10 @@
 package io.millrace.engine.resync;
 
+import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.TrackedRule;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +18,11 @@ import org.jspecify.annotations.Nullable;
 final class Editions {
     private static final String STATE = "edition";
     private static final String LAST_ID = "last edition";
+
+    /** These have versions in the place of their {@link Edition#lastEntries}. */
+    private static final String ENDED = "ended edition";
+
+    private static final int MAX_ENDED = 256;
 
     private final IndexFile file;
     private final Map<Integer, Edition> byId = new TreeMap<>();
@@ -92,6 +100,34 @@ final class Editions {
 
     void save(Edition edition) {
         file.putState(STATE, String.valueOf(edition.id), edition.toBytes());
+    }
+
+    /** Removes one whose keys are gone as of those versions, but remembers it, since its sink may go back to before them. */
+    void end(Edition edition, Map<String, Long> versions) {
+        remove(edition);
+        edition.lastEntries.clear();
+        edition.lastEntries.putAll(versions);
+        file.putState(ENDED, String.valueOf(edition.id), edition.toBytes());
+        file.states(ENDED).keySet().stream()
+                .sorted(Comparator.comparing(Integer::valueOf, Comparator.reverseOrder()))
+                .skip(MAX_ENDED)
+                .forEach(id -> file.removeState(ENDED, id));
+    }
+
+    /** The sink's retired editions, with those that had not ended at that progress, which it takes back. */
+    List<Edition> since(String sink, Progress progress) {
+        for (ByteReader stored : file.states(ENDED).values()) {
+            Edition ended = Edition.read(stored);
+            if (ended.sink.equals(sink)
+                    && progress.sources().entrySet().stream()
+                            .anyMatch(had ->
+                                    had.getValue().version() < ended.lastEntries.getOrDefault(had.getKey(), 0L))) {
+                file.removeState(ENDED, String.valueOf(ended.id));
+                ended.lastEntries.clear();
+                byId.put(ended.id, ended);
+            }
+        }
+        return retired().stream().filter(edition -> edition.sink.equals(sink)).toList();
     }
 
     /** Rows may go on naming it, which means nothing. */

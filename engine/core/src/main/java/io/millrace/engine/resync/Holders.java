@@ -15,6 +15,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -34,9 +35,11 @@ final class Holders {
     private final RowStore rows;
     private final Editions editions;
     private final TrackedTables tables;
+    private final Set<String> sources;
     private final Map<String, Transaction> origins = new HashMap<>();
 
-    Holders(RowStore rows, Editions editions, TrackedTables tables) {
+    Holders(RowStore rows, Editions editions, TrackedTables tables, Set<String> sources) {
+        this.sources = sources;
         this.rows = rows;
         this.editions = editions;
         this.tables = tables;
@@ -46,7 +49,8 @@ final class Holders {
     List<Place> places(TableUse use, RowCopy row) {
         List<Place> places = new ArrayList<>(2);
         for (Edition first : use.locating) {
-            Writes writes = locate(use.table, row, first);
+            Writes writes = writesOf(use.table, row);
+            first.locator().locate(writes.change(), writes);
             for (int i = 0; i < writes.size(); i++) {
                 Edition mirror = editions.mirror(writes.get(i).rule());
                 if (mirror != null) {
@@ -60,7 +64,20 @@ final class Holders {
     /** What one mirror, which need not be in force, makes of the row. */
     @Nullable
     Holding holding(TrackedTable table, RowCopy row, Edition mirror) {
-        Writes writes = locate(table, row, mirror);
+        Writes writes = writesOf(table, row);
+        mirror.locator().locate(writes.change(), writes);
+        return holdingOf(mirror, writes);
+    }
+
+    /** The same for a row that the mirror is known to hold. Its condition may have come to say otherwise, or to fail. */
+    @Nullable
+    Holding heldBy(TrackedTable table, RowCopy row, Edition mirror) {
+        Writes writes = writesOf(table, row);
+        mirror.locator().locateHeld(mirror.name, writes.change(), writes);
+        return holdingOf(mirror, writes);
+    }
+
+    private static @Nullable Holding holdingOf(Edition mirror, Writes writes) {
         for (int i = 0; i < writes.size(); i++) {
             if (writes.get(i).rule().equals(mirror.name)) {
                 return Holding.of(mirror.sink, writes.get(i));
@@ -69,20 +86,21 @@ final class Holders {
         return null;
     }
 
-    private Writes locate(TrackedTable table, RowCopy row, Edition through) {
+    private Writes writesOf(TrackedTable table, RowCopy row) {
         ChangeView view = row.view();
         view.place(
                 origins.computeIfAbsent(
                         table.source, source -> new Transaction(source, "", 0, 1, 0, 0, UnknownPosition.SPAN)),
                 0,
                 null);
-        Writes writes = new Writes(view, new ByteWriter(64));
-        through.locator().locate(view, writes);
-        return writes;
+        return new Writes(view, new ByteWriter(64));
     }
 
-    /** Those of its places that it was given. */
+    /** Those of its places that it was given. A row of a source that has left the configuration holds nothing. */
     List<Place> held(IndexedRow row) {
+        if (!sources.contains(tables.ofKey(row.key()).source)) {
+            return List.of();
+        }
         return places(tables.use(tables.ofKey(row.key())), row.row()).stream()
                 .filter(place -> row.holdOf(place.mirror) != null)
                 .toList();

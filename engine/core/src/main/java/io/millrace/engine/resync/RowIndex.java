@@ -45,7 +45,7 @@ final class RowIndex implements AutoCloseable {
         tasks = new TaskQueues(file, layouts, clock);
         editions = new Editions(file);
         tables = new TrackedTables(file, editions);
-        holders = new Holders(rows, editions, tables);
+        holders = new Holders(rows, editions, tables, indexers.keySet());
         updates = new RowUpdates(this);
         cascades = new Cascades(this);
         causes = new Causes(this);

@@ -87,7 +87,14 @@ final class RowUpdates {
                 links(projection, arrival.row, held));
         if (old != null) {
             leaveFormer(use, old, row, held);
-            displace(use, old, told == null ? arrival.row : told, told != null && !told.hasBytesOf(arrival.row));
+            boolean keepsHolds =
+                    holds.containsAll(old.holds()) && old.row().layout().equals(arrival.row.layout());
+            displace(
+                    use,
+                    old,
+                    told == null ? arrival.row : told,
+                    told != null && !told.hasBytesOf(arrival.row),
+                    keepsHolds);
             if (!unwritten.isEmpty() && (old.epoch() != table.epoch || old.row().differsFrom(arrival.row))) {
                 suspect(table, arrival.key, Demand.of(unwritten));
             }
@@ -202,15 +209,29 @@ final class RowUpdates {
      * The lanes take the row to have been as {@code believed}. If the index has other values, their keys may be left.
      *
      * @param leaves whether the row leaves those values
+     * @param keepsHolds whether its mirrors go on holding it, and read it as before
      */
-    private void displace(TableUse use, IndexedRow old, RowCopy believed, boolean leaves) {
-        if (old.row().hasBytesOf(believed)) {
-            return;
-        }
+    private void displace(TableUse use, IndexedRow old, RowCopy believed, boolean leaves, boolean keepsHolds) {
         boolean differs = old.row().differsFrom(believed);
-        if (differs || (leaves && !use.isWhole(believed))) {
+        if (differs || (leaves && !use.isWhole(believed)) || (!keepsHolds && holdsMoreThan(use, old, believed))) {
             depart(use, old, differs);
         }
+    }
+
+    /** A rule can come to see a row otherwise, as after a column's renaming or an edit of its Java check. */
+    private boolean holdsMoreThan(TableUse use, IndexedRow old, RowCopy believed) {
+        List<Holders.Place> places = index.holders.places(use, believed);
+        for (IndexedRow.Hold hold : old.holds()) {
+            Edition mirror = index.editions.get(hold.edition());
+            if (mirror != null && mirror.isInForce()) {
+                Holding held = index.holders.heldBy(use.table, old.row(), mirror);
+                if (held != null
+                        && places.stream().noneMatch(place -> place.holding().equals(held))) {
+                    return true;
+                }
+            }
+        }
+        return false;
     }
 
     private void depart(TableUse use, IndexedRow old, boolean forAll) {
@@ -237,7 +258,7 @@ final class RowUpdates {
             return;
         }
         leaveFormer(use, old, null, List.of());
-        displace(use, old, told, true);
+        displace(use, old, told, true, false);
         index.rows.remove(use.table, old);
     }
 

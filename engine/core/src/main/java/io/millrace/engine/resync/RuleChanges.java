@@ -2,6 +2,8 @@ package io.millrace.engine.resync;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.TrackedRule;
 import java.util.ArrayList;
@@ -17,9 +19,15 @@ final class RuleChanges {
     private static final String ADDED = "a new rule";
     private static final String EDITED = "an edit of the rule";
     private static final String NEW_INDEX = "a new row index";
+    private static final String RETURNED = "a run without the sink";
+
+    // What the index stores.
+    private static final String ABSENT_SINK = "absent sink";
+    private static final String UNFILLED_SOURCE = "unfilled source";
 
     private final RowIndex index;
     private final Editions editions;
+    private Map<String, Rules> rules = Map.of();
 
     private record Slot(String name, int entry) {}
 
@@ -35,16 +43,20 @@ final class RuleChanges {
      * @return whether a lane may give a change that the index has read to a rule that is new to it
      */
     boolean apply(Map<String, Rules> bySink, boolean unknownPast) {
-        editions.all().filter(edition -> !bySink.containsKey(edition.sink)).forEach(this::forget);
+        editions.all().filter(edition -> !bySink.containsKey(edition.sink)).forEach(edition -> {
+            index.file.putState(ABSENT_SINK, edition.sink, new ByteWriter(1).putByte(0));
+            forget(edition);
+        });
+        rules = bySink;
         Map<Slot, Edition> unmatched = new HashMap<>();
         editions.all()
                 .filter(Edition::isInForce)
                 .forEach(edition -> unmatched.put(new Slot(edition.name, edition.entry), edition));
         List<Edition> rewritten = new ArrayList<>();
         Map<TrackedRule, Rules.Locator> fresh = new LinkedHashMap<>();
-        for (Rules rules : bySink.values()) {
-            Rules.Locator locator = rules.newLocator();
-            for (TrackedRule rule : rules.tracked()) {
+        for (Rules ofSink : bySink.values()) {
+            Rules.Locator locator = ofSink.newLocator();
+            for (TrackedRule rule : ofSink.tracked()) {
                 Slot slot = new Slot(rule.name(), rule.entry());
                 Edition known = unmatched.get(slot);
                 if (known != null && isEditionOf(known, rule)) {
@@ -65,6 +77,8 @@ final class RuleChanges {
                 unmatched.remove(new Slot(renamed.name, renamed.entry));
                 rename(renamed, rule.name());
                 keep(renamed, rule, locator, rewritten);
+                // The lanes may yet come to pages for its former name.
+                rewritten.add(renamed);
             } else {
                 Edition edition = editions.add(rule);
                 edition.bind(rule, locator);
@@ -78,11 +92,62 @@ final class RuleChanges {
                 .forEach(edition -> bindFormer(edition, requireNonNull(bySink.get(edition.sink))));
         index.tables.revise();
         added.forEach(edition -> begin(edition, unknownPast));
+        followSinksAndSources();
         rewritten.forEach(edition -> index.causes.rewrite(edition, EDITED));
         if (!added.isEmpty() || !unmatched.isEmpty()) {
             reviseTables(added);
         }
         return !added.isEmpty() || !unmatched.isEmpty();
+    }
+
+    private void followSinksAndSources() {
+        for (String sink : index.file.states(ABSENT_SINK).keySet()) {
+            if (rules.containsKey(sink)) {
+                index.file.removeState(ABSENT_SINK, sink);
+                editions.all()
+                        .filter(edition -> edition.isMirror() && edition.sink.equals(sink))
+                        .forEach(mirror -> mirror.requireAudit(RETURNED));
+                index.indexers()
+                        .forEach(each ->
+                                index.causes.adopt(each.source.name(), edition -> edition.sink.equals(sink), RETURNED));
+            }
+        }
+        Set<String> unfilled = index.file.states(UNFILLED_SOURCE).keySet();
+        for (Indexer indexer : index.indexers()) {
+            String source = indexer.source.name();
+            if (!indexer.source.fillsMirrors()) {
+                index.file.putState(UNFILLED_SOURCE, source, new ByteWriter(1).putByte(0));
+            } else if (unfilled.contains(source)) {
+                index.file.removeState(UNFILLED_SOURCE, source);
+                editions.all()
+                        .filter(edition -> edition.isMirror() && edition.isInForce())
+                        .forEach(mirror ->
+                                index.causes.need(mirror, source, Edition.Need.FILL, "the setting of snapshot: true"));
+            }
+        }
+    }
+
+    /**
+     * Follows a sink's going back to that progress, from which the lanes replay the journal. The keys of a mirror that has
+     * been edited since may be back, and today's rules do not remove them.
+     */
+    void sinkWentBack(String sink, Progress found) {
+        List<Edition> back = found.equals(Progress.NONE) ? List.of() : editions.since(sink, found);
+        for (Edition former : back) {
+            index.indexers()
+                    .forEach(each -> former.lastEntries.merge(
+                            each.source.name(), each.source.journal().committedSequence(), Math::max));
+            bindFormer(former, requireNonNull(rules.get(sink)));
+            editions.save(former);
+        }
+        if (!back.isEmpty()) {
+            index.tables.revise();
+            index.indexers().stream()
+                    .filter(each -> !each.source.journal().isEmpty())
+                    .forEach(each -> each.goBackTo(each.source.journal().earliestOf(List.of(found))));
+            back.forEach(former -> retire(former, former.cause));
+            reviseTables(List.of());
+        }
     }
 
     private static boolean isEditionOf(Edition known, TrackedRule rule) {
@@ -212,7 +277,9 @@ final class RuleChanges {
 
     /** Follows the removal of a retired mirror's last key. */
     void finish(Edition former) {
-        forget(former);
+        editions.end(
+                former,
+                index.indexers().stream().collect(Collectors.toMap(each -> each.source.name(), Indexer::version)));
         index.tables.revise();
         reviseTables(List.of());
         Edition successor = editions.mirror(former.name);

@@ -2,6 +2,7 @@ package io.millrace.engine.resync;
 
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.position.Progress;
 import io.millrace.engine.row.RowChange;
 import io.millrace.engine.write.Holding;
 import io.millrace.engine.write.MirrorKeeper;
@@ -68,6 +69,17 @@ final class SinkMirrors implements MirrorKeeper {
                 resyncs.takeNotes(index);
             });
             resyncs.hurry();
+        }
+    }
+
+    @Override
+    public void wentBack(Progress found) {
+        SharedIndex shared = resyncs.started();
+        if (shared != null) {
+            shared.run(index -> {
+                index.ruleChanges.sinkWentBack(sink, found);
+                index.commit();
+            });
         }
     }
 

@@ -1,15 +1,20 @@
 package io.millrace.engine.resync;
 
+import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.source.ForeignKey;
 import io.millrace.engine.source.TableAccess;
 import io.millrace.engine.sql.TableName;
 import io.millrace.engine.write.TrackedRule;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a source has now that concerns the tracked rules.
@@ -17,17 +22,26 @@ import java.util.Set;
  * @param tables those that the rules name, and all from which a cascade could reach them
  * @param foreignKeys by the child
  * @param problems by the child, why a cascade to it cannot be followed
+ * @param timeZone in which its rows are read; null if that is not known
  */
-record Survey(Set<TableName> tables, Map<TableName, List<ForeignKey>> foreignKeys, Map<TableName, String> problems) {
+record Survey(
+        Set<TableName> tables,
+        Map<TableName, List<ForeignKey>> foreignKeys,
+        Map<TableName, String> problems,
+        @Nullable ZoneId timeZone) {
 
     static Survey take(String source, List<TrackedRule> rules, TableAccess access) {
-        Survey survey = new Survey(new LinkedHashSet<>(), new HashMap<>(), new HashMap<>());
         List<TableName> children = rules.isEmpty()
                 ? List.of()
                 : access.tables().stream()
                         .filter(table -> rules.stream().anyMatch(rule -> rule.watches(source, table)))
                         .toList();
-        survey.tables.addAll(children);
+        RowLayout any = children.isEmpty() ? null : layoutOf(children.get(0), access);
+        Survey survey = new Survey(
+                new LinkedHashSet<>(children),
+                new HashMap<>(),
+                new HashMap<>(),
+                any == null ? null : any.schema().timeZone());
         while (!children.isEmpty()) {
             List<TableName> parents = new ArrayList<>();
             for (ForeignKey key : access.foreignKeys(children)) {
@@ -48,5 +62,15 @@ record Survey(Set<TableName> tables, Map<TableName, List<ForeignKey>> foreignKey
             children = parents;
         }
         return survey;
+    }
+
+    private static @Nullable RowLayout layoutOf(TableName table, TableAccess access) {
+        try {
+            return access.layout(table);
+        } catch (UnavailableException e) {
+            throw e;
+        } catch (MillraceException reportedWhenItIsRead) {
+            return null;
+        }
     }
 }

@@ -4,6 +4,7 @@ import io.millrace.engine.position.Progress;
 import io.millrace.engine.source.ForeignKey;
 import io.millrace.engine.sql.TableName;
 import io.millrace.engine.write.TrackedRule;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -113,12 +114,27 @@ final class Surveys {
                 index.causes.complete(table, table.pass == null ? FIRST_READING : table.pass.cause);
             }
         }
+        for (TrackedTable table : index.tables.of(source)) {
+            if (table.missedRows && !survey.tables().contains(table.name)) {
+                index.causes.followUnreadTable(table);
+            } else if (table.rows() > 0 && hasOtherZone(table, survey)) {
+                index.causes.anyMayHaveChanged(table, "a change of the time zone");
+            }
+        }
         index.editions
                 .all()
                 .filter(edition ->
                         edition.needs.get(source) != Edition.Need.UNDECIDED && edition.needs.remove(source) != null)
                 .forEach(index.editions::save);
         answered.put(source, question.number);
+    }
+
+    private boolean hasOtherZone(TrackedTable table, Survey survey) {
+        ZoneId indexed = index.layouts.of(table.layoutId).schema().timeZone();
+        return !answered.containsKey(table.source)
+                && indexed != null
+                && survey.timeZone() != null
+                && !indexed.equals(survey.timeZone());
     }
 
     private void meetNeed(TrackedTable table, Edition edition) {
@@ -137,7 +153,11 @@ final class Surveys {
         boolean changed = false;
         for (TrackedTable table : index.tables.of(source)) {
             List<ForeignKey> now = survey.foreignKeys().getOrDefault(table.name, List.of());
-            if (!Set.copyOf(now).equals(Set.copyOf(table.foreignKeys))) {
+            // A table that is not listed may only be hidden by its grants, and its rows still go with their parents.
+            boolean hidden = !survey.tables().contains(table.name)
+                    && table.rows() > 0
+                    && index.tables.use(table).isIndexed();
+            if (!hidden && !Set.copyOf(now).equals(Set.copyOf(table.foreignKeys))) {
                 if (!table.foreignKeys.containsAll(now)) {
                     gained.add(table);
                 }

@@ -1,6 +1,7 @@
 package io.millrace.engine.write;
 
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.position.Progress;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +33,9 @@ public interface MirrorKeeper {
 
     /** Like {@link #rewriteAll}, for one mirror. */
     default void rewrite(String rule, String cause) {}
+
+    /** Notes, durably, that the sink has gone back to that progress, and still has the keys that it had then. */
+    default void wentBack(Progress found) {}
 
     /** Notes that a rule failed on a resync's row. The verdict shows it until that rule is next resynced. It never waits. */
     default void failed(String rule, String reason) {}

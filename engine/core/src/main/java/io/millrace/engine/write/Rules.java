@@ -99,6 +99,11 @@ public interface Rules {
          * @param row a snapshot's row, which may have only the {@link TrackedRule#columnsRead}
          */
         void locate(ChangeView row, Writes writes);
+
+        /** Adds a write with the key and member that a mirror gives a row which it is known to hold, whatever its condition says now. */
+        default void locateHeld(String mirror, ChangeView row, Writes writes) {
+            locate(row, writes);
+        }
     }
 
     /** Runs the rules, one after another. */

@@ -160,6 +160,10 @@ final class MemoryDatabase {
                 : List.of();
     }
 
+    public RowLayout layout(TableName table) {
+        return ITEM;
+    }
+
     public boolean canFollow(TableName table) {
         return true;
     }

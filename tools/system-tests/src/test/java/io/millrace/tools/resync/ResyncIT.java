@@ -171,6 +171,31 @@ class ResyncIT {
     }
 
     @Test
+    void aRowThatItsRuleCanNoLongerReadLosesItsKey() {
+        rig.rules(ITEM.replace("row.id", "row.n"));
+        rig.run();
+        settle("INSERT INTO DB.items VALUES (1, 10)");
+        settle("ALTER TABLE DB.items RENAME COLUMN n TO m");
+        assertThat(values("item:*")).isEmpty();
+    }
+
+    @Test
+    void aRedisThatGoesBackToBeforeAnEditLosesTheFormerKeysAgain() {
+        rig.run();
+        settle("INSERT INTO DB.items VALUES (1, 1), (2, 2)");
+        rig.redis(
+                "EVAL",
+                "for _, key in ipairs(redis.call('KEYS', '*')) do redis.call('COPY', key, key, 'DB', 1) end return 0",
+                0);
+        settle("DELETE FROM DB.items WHERE id = 1");
+        rig.rules(ITEM.replace("item:", "v2:"));
+        settle();
+        rig.redis("SWAPDB", 0, 1);
+        settle();
+        assertThat(values("[iv]*")).containsExactly("v2:2=2");
+    }
+
+    @Test
     void editsMoveKeysAndARemovedMirrorKeepsThemUntilItIsPurged() {
         Millrace.Running first = rig.run();
         settle("INSERT INTO DB.items VALUES (1, 2), (2, 1), (3, 3), (4, 40)");
