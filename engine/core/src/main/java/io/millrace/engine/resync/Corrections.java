@@ -6,13 +6,12 @@ import io.millrace.engine.change.Aim;
 import io.millrace.engine.row.RowsKind;
 import io.millrace.engine.write.Holding;
 import io.millrace.engine.write.TrackedRule;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +33,7 @@ final class Corrections {
     }
 
     /** Settles a suspect of which the table had those rows. False if it must be read again. */
+    @SuppressWarnings("ArrayAsKeyOfSetOrMap") // The map compares their contents.
     boolean verify(TrackedTable table, byte[] key, Demand demand, List<RowCopy> read) {
         RowWatch.Latest latest = watch.of(key);
         if (latest instanceof RowWatch.Unknown) {
@@ -42,18 +42,17 @@ final class Corrections {
         List<RowCopy> present =
                 latest instanceof RowWatch.Logged logged ? List.of(logged.row()) : latest == null ? read : List.of();
         TableUse use = index.tables.use(table);
-        Map<ByteBuffer, List<RowCopy>> byKey = new LinkedHashMap<>();
+        Map<byte[], List<RowCopy>> byKey = new TreeMap<>(Arrays::compare);
         for (RowCopy row : present) {
             byte[] its = requireNonNull(use.keyOf(use.copy(row.layout(), row.image())));
             if (!Arrays.equals(its, key) && watch.of(its) != null) {
                 return false;
             }
-            byKey.computeIfAbsent(ByteBuffer.wrap(its), unknown -> new ArrayList<>(1))
-                    .add(row);
+            byKey.computeIfAbsent(its, unknown -> new ArrayList<>(1)).add(row);
         }
         IndexedRow old = index.rows.get(key);
-        byKey.forEach((its, rows) -> correct(use, its.array(), rows.get(0), rows.size() > 1, old, demand));
-        if (old != null && !byKey.containsKey(ByteBuffer.wrap(key))) {
+        byKey.forEach((its, rows) -> correct(use, its, rows.get(0), rows.size() > 1, old, demand));
+        if (old != null && !byKey.containsKey(key)) {
             index.updates.vanish(use, old, present.isEmpty());
             if (present.isEmpty()) {
                 index.cascades.followLoss(use, old.row());

@@ -198,7 +198,7 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
                     String reason = failures.remove(edition.name);
                     if (reason != null && edition.failure.isEmpty()) {
                         edition.failure = reason;
-                edition.auditBegun = false;
+                        edition.auditBegun = false;
                         index.editions.save(edition);
                         LOG.warn(
                                 "rule {} cannot build some of its values in a resync, and has removed their keys: {}",
