@@ -28,7 +28,7 @@ public record CommandResult(int exitCode, String out, String err) {
     /** The output of a command that must have succeeded. */
     public String accepted() {
         if (exitCode != 0) {
-            throw new RunFailure("The pipeline refused a command: " + err);
+            throw new RunFailure("The pipeline refused a command: " + err.strip());
         }
         return out;
     }

@@ -52,6 +52,7 @@ final class MirrorBed implements AutoCloseable {
         execute("USE bench");
     }
 
+    @SuppressWarnings("AnnotateFormatMethod") // The annotation is not on the class path.
     void execute(String format, Object... values) throws IOException {
         connection.query(format.formatted(values));
     }

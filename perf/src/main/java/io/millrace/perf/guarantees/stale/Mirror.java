@@ -78,7 +78,7 @@ record Mirror(Kind kind, int generation, String hiddenState, boolean narrow) {
     static List<Mirror> first(boolean search) {
         return Stream.of(Kind.values())
                 .filter(kind -> search || !kind.isSearch())
-                .map(kind -> new Mirror(kind, 0, kind.ordinal() % 2 == 0 ? "" : "DONE", false))
+                .map(kind -> new Mirror(kind, 0, kind.shape == Shape.VALUE ? "" : "DONE", false))
                 .toList();
     }
 

@@ -12,6 +12,7 @@ record Step(String text, Action action) {
         void on(MirrorRig rig) throws IOException;
     }
 
+    @SuppressWarnings("AnnotateFormatMethod") // The annotation is not on the class path.
     static Step sql(String format, Object... values) {
         String sql = format.formatted(values);
         return new Step(sql, rig -> rig.execute(sql));
