@@ -19,6 +19,7 @@ import java.util.stream.Stream;
 final class Script {
     private static final int EVENTS_PER_ROUND = 20;
     private static final int MAX_OPEN_EVENTS = 3;
+    private static final List<Subject> SUBJECTS = List.of(Subject.values());
 
     /** An event that has begun. */
     private record Open(String label, EventKind kind, Deque<Step> left) {}
@@ -88,7 +89,7 @@ final class Script {
             open.removeIf(each -> each.left().isEmpty());
             // Too much traffic would rewrite the very keys that an event has left stale.
             if (random.nextInt(3) == 0) {
-                Subject subject = Subject.values()[random.nextInt(Subject.values().length)];
+                Subject subject = SUBJECTS.get(random.nextInt(SUBJECTS.size()));
                 steps.addAll(free(open).contains(subject) ? shop.traffic(subject) : List.of());
             }
         }
