@@ -11,9 +11,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The track's short run, on Redis alone. {@code -Dguarantees.seed=N} gives it another script. */
+/** The track's short run, on Redis alone. {@code -DstaleKeys.seed=N} gives it another script. */
 class StaleKeysIT {
-    private static final long SEED = Long.getLong("guarantees.seed", 2);
+    /** Its first round has no flush, which would leave the invalidations no cached row to delete. */
+    private static final long SEED = Long.getLong("staleKeys.seed", 9);
 
     @Test
     void mirrorsEqualTheirTablesThroughEachKindOfEvent(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder) {
@@ -30,6 +31,7 @@ class StaleKeysIT {
         assertThat(result.outcomes()).allSatisfy(outcome -> {
             assertThat(outcome.rounds()).hasSameSizeAs(script.rounds());
             assertThat(outcome.judged()).isGreaterThan(100);
+            assertThat(outcome.pagesKept()).isPositive();
         });
     }
 }
