@@ -117,6 +117,7 @@ final class Binding {
         String ofKey = first(problems, KEY_SETTINGS);
         String ofCondition = first(problems, Set.of("when"));
         if (mode == Mode.LOCATE && !(ofKey + ofCondition + first(problems, Set.of(Templates.SCORE))).isEmpty()) {
+            entries.add(new Entry(new BoundRule(rule, null, problems.get(0).message(), Role.MATCH), List.of()));
             return;
         }
         String any = problems.isEmpty() ? "" : problems.get(0).message();

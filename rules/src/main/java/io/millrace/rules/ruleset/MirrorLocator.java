@@ -1,7 +1,5 @@
 package io.millrace.rules.ruleset;
 
-import static java.util.Objects.requireNonNull;
-
 import io.millrace.engine.api.Op;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.row.RowLayout;
@@ -44,14 +42,18 @@ final class MirrorLocator implements Rules.Locator {
         binding.conditions().select(row, candidates, null);
         for (int place = 0; place < candidates.size(); place++) {
             int start = writes.bytes().size();
+            Binding.BoundRule bound = binding.rule(candidates.get(place));
+            RuleWriter writer = bound.writer();
             try {
-                Binding.BoundRule bound = binding.rule(candidates.get(place));
-                if (binding.conditions().holds(row, candidates, place) && passesCheck(bound.rule(), row)) {
-                    requireNonNull(bound.writer()).locate(row, writes);
+                if (writer == null) {
+                    writes.fail(bound.rule().spec.name(), "");
+                } else if (binding.conditions().holds(row, candidates, place) && passesCheck(bound.rule(), row)) {
+                    writer.locate(row, writes);
                 }
             } catch (RuntimeException | StackOverflowError e) {
-                // The lane meets the same failure, and reports it.
+                // The lane meets the same failure, and gives its reason.
                 writes.bytes().size(start);
+                writes.fail(bound.rule().spec.name(), "");
             }
         }
     }

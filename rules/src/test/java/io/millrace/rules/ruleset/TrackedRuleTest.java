@@ -53,7 +53,7 @@ class TrackedRuleTest {
         ChangeView change = Orders.change("main", Orders.LAYOUT, RowsKind.SNAPSHOT, List.of(row));
         Writes writes = new Writes(change);
         rules.newLocator().locate(change, writes);
-        assertThat(writes.failures()).isEmpty();
+        assertThat(writes.failures()).extracting(Writes.Failure::rule).isSubsetOf("fails", "unlogged", "dropped");
         return IntStream.range(0, writes.size())
                 .mapToObj(writes::get)
                 .map(write -> "%s %s %s [%s] %s %s"

@@ -16,6 +16,9 @@ import java.util.TreeSet;
  * @param cause for the status, such as {@code TRUNCATE}; it holds no row's value
  */
 public record TableEvent(Kind kind, String db, String table, Set<String> columns, String cause) {
+    /** The cause for a table that did not exist just before, and so has lost no row. */
+    public static final String CREATION = "CREATE TABLE";
+
     /** What is known of the rows afterwards. The journal stores the name. */
     public enum Kind {
         /** There are none: the table was truncated, dropped or newly created. */

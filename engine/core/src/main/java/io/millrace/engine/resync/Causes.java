@@ -1,5 +1,7 @@
 package io.millrace.engine.resync;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.api.Op;
 import io.millrace.engine.change.TableEvent;
 import io.millrace.engine.row.RowLayout;
@@ -62,7 +64,9 @@ final class Causes {
             case EMPTIED -> {
                 table.epoch++;
                 table.changed = true;
-                rowsMayBeGone(table);
+                if (!cause.equals(TableEvent.CREATION)) {
+                    rowsMayBeGone(table);
+                }
                 if (table.rows() > 0) {
                     sweep(table, cause);
                     tables.pass(table, cause).empties = true;
@@ -120,11 +124,9 @@ final class Causes {
 
     /** The table's foreign keys have changed, so its rows lack links, and cascades may have been missed. */
     void relink(TrackedTable table, String cause) {
-        if (table.rows() > 0) {
+        if (table.layoutId != 0) {
             verify(table, cause);
-            tables.use(table)
-                    .mirrors
-                    .forEach(mirror -> tables.pass(table, cause).rewritten.add(mirror.name));
+            rewrite(table, tables.use(table).inForce().toList(), cause);
         }
     }
 
@@ -151,6 +153,15 @@ final class Causes {
         }
     }
 
+    /** Whether the index has yet to find rows of that source whose keys the mirror may have written. */
+    boolean isAdopting(Edition mirror, String source) {
+        return mirror.needs.getOrDefault(source, Edition.Need.FILL) != Edition.Need.FILL
+                || index.passes().stream()
+                        .anyMatch(table -> table.source.equals(source)
+                                && mirror.rule().watches(source, table.name)
+                                && requireNonNull(table.pass).adopted.contains(mirror.name));
+    }
+
     /** The journal no longer has all that follows the index's place. */
     void lostTrack(String source) {
         adopt(source, edition -> true, LOST_TRACK);
@@ -161,7 +172,7 @@ final class Causes {
     void adopt(String source, Predicate<Edition> which, String cause) {
         index.editions
                 .all()
-                .filter(Edition::isInForce)
+                .filter(edition -> edition.isInForce() || edition.needs.containsKey(source))
                 .filter(which)
                 .forEach(edition -> need(edition, source, Edition.Need.ADOPTION, cause));
     }
@@ -262,11 +273,11 @@ final class Causes {
     void adopt(TrackedTable table, Edition edition, String cause) {
         Pass pass = tables.pass(table, cause);
         pass.fillAgain();
-        if (edition.isMirror()) {
+        if (edition.entry == 0) {
             pass.adopted.add(edition.name);
-            if (takesEveryRow(edition, table.source) && !edition.expires()) {
-                pass.filled.add(edition.name);
-            }
+        }
+        if (edition.isMirror() && edition.isInForce() && takesEveryRow(edition, table.source) && !edition.expires()) {
+            pass.filled.add(edition.name);
         }
     }
 
@@ -293,6 +304,12 @@ final class Causes {
                 table,
                 use.others.stream()
                         .filter(each -> each.kind == TrackedRule.Kind.REFRESH)
+                        .toList(),
+                Cascades.CAUSE);
+        rewrite(
+                table,
+                use.others.stream()
+                        .filter(each -> each.kind == TrackedRule.Kind.INVALIDATION && adopted.contains(each.name))
                         .toList(),
                 Cascades.CAUSE);
         for (Edition mirror : use.mirrors) {

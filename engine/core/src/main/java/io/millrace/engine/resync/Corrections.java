@@ -88,8 +88,10 @@ final class Corrections {
         boolean rekeyed = old == null && suspect != null;
         List<Aim.Target> targets = new ArrayList<>();
         Map<Edition, RowUpdates.Delivery> deliveries = new HashMap<>();
-        for (Holders.Place place : index.holders.places(use, kept)) {
-            Edition mirror = place.mirror();
+        List<Edition> mirrors = new ArrayList<>();
+        // One that fails is given the row too, so that its lane reports why.
+        index.holders.places(use, kept, mirrors::add).forEach(place -> mirrors.add(place.mirror()));
+        for (Edition mirror : mirrors) {
             if (changed || rekeyed || demand.rules().contains(mirror.name)) {
                 RowUpdates.Delivery delivery = delivery(use, mirror, known, demand);
                 if (delivery != RowUpdates.Delivery.NONE) {

@@ -32,7 +32,7 @@ final class Edition {
         FILL
     }
 
-    /** Among the {@link #lastEntries}: a refresh may still read later rows, and give them to it. */
+    /** Among the {@link #lastEntries}: a refresh may still give it later rows, or an adoption find them. */
     static final long OPEN = Long.MAX_VALUE - 1;
 
     final int id;
@@ -43,6 +43,12 @@ final class Edition {
     String name;
     String content;
     State state = State.IN_FORCE;
+
+    /** The shortest life of the keys that it writes now; 0 for no limit. */
+    long ttlMs;
+
+    /** Keys that were written before this may have expired under an earlier, shorter life. By the wall clock. */
+    long expiredBeforeMs;
 
     /** By source. */
     final Map<String, Need> needs = new TreeMap<>();
@@ -67,6 +73,7 @@ final class Edition {
 
     Edition(int id, TrackedRule rule) {
         this(id, rule.sink(), rule.entry(), rule.kind(), rule.definition(), rule.name(), rule.content());
+        ttlMs = rule.ttl().toMillis();
     }
 
     private Edition(
@@ -107,6 +114,12 @@ final class Edition {
         auditBegun = false;
     }
 
+    /** Takes over from the rule as it was until now. */
+    void follow(Edition earlier, long nowMs) {
+        expiredBeforeMs = Math.max(earlier.expiredBeforeMs, earlier.ttlMs == 0 ? 0 : nowMs - earlier.ttlMs);
+        ttlMs = rule().ttl().toMillis();
+    }
+
     boolean isOpen() {
         return lastEntries.containsValue(OPEN);
     }
@@ -117,10 +130,8 @@ final class Edition {
 
     /** Whether the sink is known to have the row's key at that time, unless it has lost data. */
     boolean surelyHas(IndexedRow row, IndexedRow.Hold hold, long nowMicros) {
-        return hold.certain()
-                && (!expires()
-                        || nowMicros / 1000
-                                < row.writtenSeconds() * 1000 + rule().ttl().toMillis());
+        long writtenMs = row.writtenSeconds() * 1000;
+        return hold.certain() && (!expires() || (writtenMs >= expiredBeforeMs && nowMicros / 1000 < writtenMs + ttlMs));
     }
 
     /** See {@link #lastEntries}. A journal that was begun anew may be shorter. */
@@ -137,7 +148,7 @@ final class Edition {
         ByteWriter out = new ByteWriter(256).putInt(id).putString(sink).putInt(entry);
         out.putString(kind.name()).putString(definition).putString(name).putString(content);
         out.putString(state.name()).putString(cause).putString(failure).putString(auditCause);
-        Packing.putNumber(out, needs.size());
+        Packing.putNumber(out.putLong(ttlMs).putLong(expiredBeforeMs), needs.size());
         needs.forEach((source, need) -> out.putString(source).putString(need.name()));
         lastEntries.forEach((source, last) -> out.putString(source).putLong(last));
         return out;
@@ -156,6 +167,8 @@ final class Edition {
         edition.cause = in.string();
         edition.failure = in.string();
         edition.auditCause = in.string();
+        edition.ttlMs = in.i64();
+        edition.expiredBeforeMs = in.i64();
         for (int left = Packing.count(in); left > 0; left--) {
             edition.needs.put(in.string(), Need.valueOf(in.string()));
         }

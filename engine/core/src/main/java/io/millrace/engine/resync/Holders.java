@@ -15,6 +15,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -47,6 +48,11 @@ final class Holders {
 
     /** Those of the mirrors in force whose condition holds for the row, whether or not they were given it. */
     List<Place> places(TableUse use, RowCopy row) {
+        return places(use, row, failing -> {});
+    }
+
+    /** The same, and tells of each mirror that cannot evaluate the row. */
+    List<Place> places(TableUse use, RowCopy row, Consumer<Edition> onFailure) {
         List<Place> places = new ArrayList<>(2);
         for (Edition first : use.locating) {
             Writes writes = writesOf(use.table, row);
@@ -56,6 +62,9 @@ final class Holders {
                 if (mirror != null) {
                     places.add(new Place(mirror, writes.get(i)));
                 }
+            }
+            for (Writes.Failure failure : writes.failures()) {
+                Optional.ofNullable(editions.mirror(failure.rule())).ifPresent(onFailure);
             }
         }
         return places;

@@ -16,6 +16,8 @@ import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.sql.TableName;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,7 @@ final class Indexer implements ChangeCursor.Filter, AutoCloseable {
     private final Journal journal;
     private final RetentionHold hold;
     private final LoggedRows rows;
+    private final Map<String, Long> lastAimedAt = new HashMap<>();
     private final ChangeView view = new ChangeView();
     private final byte[] buffer = new byte[JournalReader.MAX_ENTRY_BYTES];
 
@@ -39,6 +42,7 @@ final class Indexer implements ChangeCursor.Filter, AutoCloseable {
     private @Nullable JournalReader reader;
     private ChangeCursor cursor = new ChangeCursor(this, null);
     private @Nullable RowWatch watch;
+    private @Nullable Aim lastAim;
     private volatile long entry;
 
     /** About how much of {@link Journal#writtenBytes} it has read. */
@@ -89,6 +93,11 @@ final class Indexer implements ChangeCursor.Filter, AutoCloseable {
     /** That of the last change that it has read. */
     long version() {
         return cursor.version();
+    }
+
+    /** By sink, the version of the last page for it that has been read. */
+    Map<String, Long> lastAimedAt() {
+        return lastAimedAt;
     }
 
     /** The last that it has read. */
@@ -175,7 +184,14 @@ final class Indexer implements ChangeCursor.Filter, AutoCloseable {
     }
 
     @Override
+    @SuppressWarnings("ReferenceEquality") // The cursor makes one for all its rows.
     public boolean wantsAimed(Aim aim, boolean tableWanted) {
+        if (aim != lastAim) {
+            lastAim = aim;
+            aim.targets()
+                    .forEach(target ->
+                            lastAimedAt.put(target.sink(), cursor.transaction().lastVersion()));
+        }
         return tableWanted;
     }
 

@@ -1,5 +1,7 @@
 package io.millrace.engine.resync;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.api.Op;
 import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
@@ -132,6 +134,16 @@ final class LoggedRows {
         boolean doubtful = op == Op.SNAPSHOT
                 ? !corrected && stored != null && index.cascades.isRecent(stored.links())
                 : !use.isWhole(row) || hasEdits(use, change.rows());
+        if (op == Op.UPDATE
+                && !doubtful
+                && stored != null
+                && !stored.holds().isEmpty()
+                && isUnplaced(use, change.rows())) {
+            index.updates.suspect(
+                    use.table,
+                    key,
+                    Demand.of(use.mirrors.stream().map(mirror -> mirror.name).toList()));
+        }
         if (doubtful) {
             index.tasks.add(use.table.source, TaskQueues.READY, key, new Task.Suspect(row, Demand.CASCADED));
         } else if (stored != null
@@ -139,6 +151,11 @@ final class LoggedRows {
                 && (old == null || !Arrays.equals(old.links(), stored.links()))) {
             index.updates.suspect(use.table, key, Demand.of(List.of()));
         }
+    }
+
+    /** Whether the server has left out a column by which a lane would find the row's keys. */
+    private static boolean isUnplaced(TableUse use, RowChange rows) {
+        return !use.isWhole(rows.layout(), requireNonNull(rows.before()));
     }
 
     /** Whether a column that the index keeps is logged as edits of a document. */

@@ -22,6 +22,9 @@ final class Pass {
     /** Whether the sweep has yet to be finished and delivered. */
     boolean sweeps;
 
+    /** Whether another sweep must follow this one. */
+    boolean repeats;
+
     /** Whether it reads every row, since any may be gone or changed. */
     boolean verifies;
 
@@ -36,7 +39,7 @@ final class Pass {
     /** The rules that get every row in the fill. */
     final Set<String> filled = new TreeSet<>();
 
-    /** The mirrors that may have keys of rows that the index lacks. Unless they are filled, they only replace those. */
+    /** The rules that were given rows which the index lacks. Unless they are filled, mirrors only replace the keys of those. */
     final Set<String> adopted = new TreeSet<>();
 
     /** As {@link #adopted}, for mirrors whose keys are yet to be written, so that no row can have been missed. */
@@ -59,6 +62,9 @@ final class Pass {
     /** How often the sweep has begun. */
     int round;
 
+    /** Whether a further cause has come in a sweep. The fill may then be long in coming, so sweeps write for it too. */
+    boolean overtaken;
+
     long rows;
     long rowsAtStart;
     long startedNs;
@@ -77,7 +83,25 @@ final class Pass {
         return sweeps && !swept;
     }
 
+    /** A sweep that is under way goes on first, or causes that keep coming would never let it reach its last rows. */
     void sweepAgain() {
+        if (isSweeping() && sweptKey.length > 0) {
+            repeats = true;
+            overtaken = true;
+        } else {
+            beginSweep();
+        }
+    }
+
+    void endSweep() {
+        sweeps = false;
+        if (repeats) {
+            beginSweep();
+        }
+    }
+
+    private void beginSweep() {
+        repeats = false;
         sweeps = true;
         swept = false;
         deliveredKey = START;
@@ -105,7 +129,7 @@ final class Pass {
 
     void write(ByteWriter out) {
         out.putString(cause);
-        Stream.of(sweeps, verifies, empties, fills, fillsAnew).forEach(flag -> Packing.putFlag(out, flag));
+        Stream.of(sweeps, repeats, verifies, empties, fills, fillsAnew).forEach(flag -> Packing.putFlag(out, flag));
         Stream.of(rewritten, filled, adopted, found).forEach(names -> Packing.putNames(out, names));
         Packing.putBytes(out, deliveredKey);
     }
@@ -114,6 +138,7 @@ final class Pass {
         Pass pass = new Pass();
         pass.cause = in.string();
         pass.sweeps = Packing.flag(in);
+        pass.repeats = Packing.flag(in);
         pass.verifies = Packing.flag(in);
         pass.empties = Packing.flag(in);
         pass.fills = Packing.flag(in);

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -55,7 +56,10 @@ final class PassSteps {
         List<IndexedRow> rows = index.rows.after(table, pass.sweptKey, limit);
         Step step = new Step(source.name());
         TableUse use = index.tables.use(table);
-        Task task = new Task.Suspect(null, Demand.of(pass.rewritten));
+        Task task = new Task.Suspect(
+                null,
+                Demand.of(Stream.concat(pass.rewritten.stream(), pass.overtaken ? pass.filled.stream() : Stream.empty())
+                        .toList()));
         for (IndexedRow row : rows) {
             if (row.epoch() != table.epoch || !use.isIndexed()) {
                 index.updates.vanish(use, row, true);
@@ -77,10 +81,12 @@ final class PassSteps {
                     pass.swept = last;
                     pass.rows += rows.size();
                 },
-                () -> {
+                owed -> {
                     if (due.getAsBoolean()) {
                         pass.deliveredKey = key;
-                        pass.sweeps = !last;
+                        if (last) {
+                            pass.endSweep();
+                        }
                         pass.lastTask = Pass.UNKNOWN;
                         table.changed = true;
                     }
@@ -130,7 +136,7 @@ final class PassSteps {
                 .inForce()
                 .filter(edition -> edition.entry == 0
                         && (pass.filled.contains(edition.name)
-                                || pass.adopted.contains(edition.name)
+                                || (edition.isMirror() && pass.adopted.contains(edition.name))
                                 || pass.found.contains(edition.name)))
                 .map(edition -> edition.target(!pass.filled.contains(edition.name)))
                 .toList();

@@ -244,7 +244,7 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
             SharedIndex index = started();
             hurry();
             try {
-                return index == null || index.get(barrier::isPassed);
+                return index == null || index.get(open -> barrier.isPassed(open, lanes));
             } catch (UnavailableException e) {
                 return false;
             }

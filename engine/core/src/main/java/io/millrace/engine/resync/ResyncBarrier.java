@@ -1,5 +1,6 @@
 package io.millrace.engine.resync;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -9,7 +10,11 @@ final class ResyncBarrier {
     /** A task makes others, two deep for each level of a cascade. Under a steady load the queues need never be empty. */
     private static final int MAX_ROUNDS = 40;
 
+    private record Due(String source, String sink, long version) {}
+
     private final Map<String, Long> entries = new HashMap<>();
+    private final List<Due> versions = new ArrayList<>();
+    private boolean done;
     private long lastTask = -1;
     private int rounds;
 
@@ -17,7 +22,22 @@ final class ResyncBarrier {
         sources.forEach(source -> entries.put(source.name(), source.journal().committedSequence()));
     }
 
-    boolean isPassed(RowIndex index) {
+    /** The lanes come last, since work counts as done although a sink that is down has yet to get its pages. */
+    boolean isPassed(RowIndex index, ResyncLanes lanes) {
+        if (!done && isDone(index)) {
+            done = true;
+            for (Indexer indexer : index.indexers()) {
+                indexer.feedSome();
+                indexer.lastAimedAt()
+                        .forEach((sink, version) -> versions.add(new Due(indexer.source.name(), sink, version)));
+            }
+        }
+        return done
+                && versions.stream()
+                        .allMatch(due -> lanes.deliveredVersion(due.source, due.sink::equals) >= due.version);
+    }
+
+    private boolean isDone(RowIndex index) {
         boolean due = !index.passes().isEmpty()
                 || !index.editions.retired().isEmpty()
                 || !index.editions.open().isEmpty()

@@ -74,7 +74,9 @@ final class ResyncReport {
             rows = fill.rows();
             secondsLeft = fill.secondsLeft();
         } else if (pass.startedNs != 0 && pass.rows > 0) {
-            long left = Math.max(0, pass.rowsAtStart - pass.rows) + (pass.fills ? table.rows() : 0);
+            long left = Math.max(0, pass.rowsAtStart - pass.rows)
+                    + (pass.fills ? table.rows() : 0)
+                    + (pass.repeats ? table.rows() : 0);
             secondsLeft = Math.max(1, Math.round((nowNs - pass.startedNs) / 1e9 / pass.rows * left));
         }
         Set<String> named = new HashSet<>(pass.rewritten);

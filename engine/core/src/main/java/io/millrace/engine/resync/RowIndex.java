@@ -18,6 +18,7 @@ final class RowIndex implements AutoCloseable {
     private static final String ID = "id";
 
     final String id;
+    final Clock clock;
     final IndexFile file;
     final Layouts layouts;
     final RowStore rows;
@@ -36,6 +37,7 @@ final class RowIndex implements AutoCloseable {
     /** It closes the file. No edition has its rule before {@link RuleChanges#apply}. */
     RowIndex(IndexFile file, Map<ResyncSource, RetentionHold> sources, Clock clock) {
         this.file = file;
+        this.clock = clock;
         id = file.states(ID).keySet().stream()
                 .findFirst()
                 .orElseGet(() -> UUID.randomUUID().toString());
@@ -91,8 +93,9 @@ final class RowIndex implements AutoCloseable {
                         .anyMatch(pass -> pass.verifies || pass.empties)
                 || editions.anyLeavesKeys()
                 || indexers.keySet().stream()
-                        .anyMatch(source ->
-                                !tasks.isEmpty(source, TaskQueues.READY) || !tasks.isEmpty(source, TaskQueues.BLOCKED));
+                        .anyMatch(source -> !tasks.isEmpty(source, TaskQueues.READY)
+                                || !tasks.isEmpty(source, TaskQueues.BLOCKED)
+                                || !tasks.isEmpty(source, TaskQueues.OWED));
     }
 
     /** Makes all of it durable, each journal's place with the rest. */

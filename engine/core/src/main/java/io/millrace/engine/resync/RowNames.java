@@ -27,7 +27,13 @@ final class RowNames {
     private static final int TEXT = 0xfe;
     private static final int DIGEST = 0xff;
     private static final int MAX_TEXT_BYTES = 64;
-    private static final Pattern UNWEIGHED = Pattern.compile("[\\p{M}\\p{Cc}\\p{Cf} ]+|(?<=s)s+|\\.0+$");
+    private static final Pattern UNWEIGHED = Pattern.compile("[\\p{M}\\p{Cc}\\p{Cf} ]+|\\.0+$");
+
+    /** "ß" may equal "s" or "ss", and "ä" and "æ" may equal "a" or "ae". */
+    private static final Pattern SPELLED_OUT = Pattern.compile("(?<=s)s+|(?<=[aou])e+|(?<=t)h+");
+
+    private static final String VARIANTS = "łøđðħŧæœþŋぁぃぅぇぉっゃゅょゎゕゖ";
+    private static final String PLAIN_LETTERS = "loddhtaotnあいうえおつやゆよわかけ";
 
     private RowNames() {}
 
@@ -121,11 +127,26 @@ final class RowNames {
         return link;
     }
 
-    /** A collation may ignore case, accents and padding, and take "ß" for "s" or for "ss". */
+    /** Gives equal bytes wherever a collation might find equality. A false match only costs a read. */
     private static byte[] fold(String text) {
-        String plain = Normalizer.normalize(text, Normalizer.Form.NFKD)
+        StringBuilder plain = new StringBuilder();
+        Normalizer.normalize(text, Normalizer.Form.NFKD)
                 .toUpperCase(Locale.ROOT)
-                .toLowerCase(Locale.ROOT);
-        return UNWEIGHED.matcher(plain).replaceAll("").getBytes(UTF_8);
+                .toLowerCase(Locale.ROOT)
+                .codePoints()
+                .forEach(point -> plain.append(foldLetter(point)));
+        return SPELLED_OUT
+                .matcher(UNWEIGHED.matcher(plain).replaceAll(""))
+                .replaceAll("")
+                .getBytes(UTF_8);
+    }
+
+    private static char foldLetter(int point) {
+        if (!Character.isBmpCodePoint(point)) {
+            return '\ufffd';
+        }
+        int letter = point >= 'ァ' && point <= 'ヶ' ? point - 'ァ' + 'ぁ' : point;
+        int variant = VARIANTS.indexOf(letter);
+        return variant < 0 ? (char) letter : PLAIN_LETTERS.charAt(variant);
     }
 }

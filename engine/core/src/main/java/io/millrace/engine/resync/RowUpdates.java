@@ -59,7 +59,8 @@ final class RowUpdates {
         List<IndexedRow.Hold> holds = new ArrayList<>(2);
         List<Holders.Place> held = new ArrayList<>(2);
         List<String> unwritten = new ArrayList<>(0);
-        for (Holders.Place place : index.holders.places(use, arrival.row)) {
+        List<Edition> failing = new ArrayList<>(0);
+        for (Holders.Place place : index.holders.places(use, arrival.row, failing::add)) {
             Edition mirror = place.mirror();
             Delivery delivery = arrival.delivery.apply(mirror);
             IndexedRow.Hold before = old == null ? null : inheritedHold(old, mirror);
@@ -70,6 +71,13 @@ final class RowUpdates {
             }
             if (delivery == Delivery.NONE && before != null) {
                 unwritten.add(mirror.name);
+            }
+        }
+        // The row comes back to such a mirror once the rule or the table is mended.
+        for (Edition mirror : failing) {
+            IndexedRow.Hold before = old == null ? null : inheritedHold(old, mirror);
+            if (before != null) {
+                holds.add(new IndexedRow.Hold(mirror.id, before.certain()));
             }
         }
         for (Edition former : use.former) {
@@ -87,8 +95,9 @@ final class RowUpdates {
                 links(projection, arrival.row, held));
         if (old != null) {
             leaveFormer(use, old, row, held);
-            boolean keepsHolds =
-                    holds.containsAll(old.holds()) && old.row().layout().equals(arrival.row.layout());
+            boolean keepsHolds = failing.isEmpty()
+                    && holds.containsAll(old.holds())
+                    && old.row().layout().equals(arrival.row.layout());
             displace(
                     use,
                     old,

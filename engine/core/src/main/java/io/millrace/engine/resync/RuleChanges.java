@@ -7,6 +7,7 @@ import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.TrackedRule;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -161,6 +162,7 @@ final class RuleChanges {
         edition.needs.keySet().removeIf(source -> !index.hasSource(source));
         if (!edition.content.equals(rule.content())) {
             edition.content = rule.content();
+            edition.follow(edition, index.clock.millis());
             editions.save(edition);
             if (edition.isMirror()) {
                 rewritten.add(edition);
@@ -194,7 +196,7 @@ final class RuleChanges {
         for (Indexer indexer : index.indexers()) {
             edition.lastEntries.put(
                     indexer.source.name(),
-                    editions.isRefreshed(edition)
+                    editions.isRefreshed(edition) || index.causes.isAdopting(edition, indexer.source.name())
                             ? Edition.OPEN
                             : indexer.source.journal().committedSequence());
         }
@@ -202,6 +204,7 @@ final class RuleChanges {
     }
 
     private void bindFormer(Edition edition, Rules ofSink) {
+        edition.needs.keySet().removeIf(source -> !index.hasSource(source));
         edition.lastEntries.keySet().removeIf(source -> !index.hasSource(source));
         Rules former = ofSink.former(edition.name, edition.definition);
         edition.bind(former.tracked().get(0), former.newLocator());
@@ -215,12 +218,8 @@ final class RuleChanges {
                 : List.of();
         String cause = unknownPast ? NEW_INDEX : earlier.isEmpty() ? ADDED : EDITED;
         for (Edition former : earlier) {
-            // Keys that the earlier edition was still to adopt can no longer be found.
-            boolean adopting = former.needs.containsValue(Edition.Need.ADOPTION)
-                    || index.tables.withPass().stream()
-                            .anyMatch(
-                                    table -> requireNonNull(table.pass).adopted.contains(former.name));
-            edition.auditCause = adopting ? "an edit before the row index had read its tables" : former.auditCause;
+            edition.auditCause = former.auditCause;
+            edition.follow(former, index.clock.millis());
             former.needs.forEach((source, need) -> index.causes.need(edition, source, need, cause));
             retire(former, cause);
         }
@@ -258,7 +257,6 @@ final class RuleChanges {
     void retire(Edition former, String cause) {
         former.state = Edition.State.RETIRED;
         former.cause = cause;
-        former.needs.clear();
         editions.save(former);
         index.tables
                 .of(former)
@@ -294,6 +292,17 @@ final class RuleChanges {
         index.tasks.removeAll(edition.id);
     }
 
+    /** Without a primary key, a row is known by the columns that the index keeps. */
+    private boolean hasOtherIdentity(TableUse use) {
+        return use.isIndexed()
+                && index.rows.after(use.table, new byte[0], 1).stream()
+                        .map(IndexedRow::row)
+                        .filter(row -> row.layout().primaryKey().length == 0)
+                        .anyMatch(row -> !Arrays.equals(
+                                row.identityColumns(),
+                                use.projection(row.layout()).columns().stream().toArray()));
+    }
+
     /** Links the rows of mirrors that have come to share keys, and drops the rows that nothing needs. */
     void reviseTables(List<Edition> added) {
         for (TrackedTable table : index.tables.all()) {
@@ -309,6 +318,9 @@ final class RuleChanges {
                             linked.contains(mirror.id) && !table.linked.contains(mirror.id) && !added.contains(mirror));
             if (unlinked || !use.isIndexed()) {
                 index.causes.sweep(table, table.pass == null ? EDITED : table.pass.cause);
+            }
+            if (hasOtherIdentity(use)) {
+                index.causes.verify(table, table.pass == null ? EDITED : table.pass.cause);
             }
             table.linked.clear();
             table.linked.addAll(linked);

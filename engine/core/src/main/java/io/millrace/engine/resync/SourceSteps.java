@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Chooses one source's next step, and follows its steps until the lanes have them. Whoever holds the index's lock owns it. */
 final class SourceSteps {
-    private record Undelivered(PageTurns.Written page, Runnable onDelivered) {}
+    private record Undelivered(PageTurns.Written page, Step.Delivered onDelivered) {}
 
     final RowIndex index;
 
@@ -17,6 +17,9 @@ final class SourceSteps {
     private final PassSteps passes;
     private final Deque<Undelivered> undelivered = new ArrayDeque<>();
     private int tasksInARow;
+
+    /** That of the last page that only a sink which is down lacks; 0 if there is none. */
+    private long owedVersion;
 
     SourceSteps(RowIndex index, ResyncSource source, ResyncLanes lanes, Clock clock, long nowNs) {
         this.index = index;
@@ -30,10 +33,20 @@ final class SourceSteps {
     boolean tidy(long nowNs) {
         while (!undelivered.isEmpty()) {
             PageTurns.Written page = undelivered.getFirst().page;
-            if (lanes.deliveredVersion(source, page.sinks()::contains) < page.lastVersion()) {
+            boolean owed = lanes.deliveredVersion(source, page.sinks()::contains) < page.lastVersion();
+            if (owed
+                    && (!lanes.isAnyDelivering()
+                            || lanes.deliveredVersion(
+                                            source, sink -> page.sinks().contains(sink) && lanes.isDelivering(sink))
+                                    < page.lastVersion())) {
                 break;
             }
-            undelivered.removeFirst().onDelivered.run();
+            owedVersion = owed ? page.lastVersion() : owedVersion;
+            undelivered.removeFirst().onDelivered.run(owed);
+        }
+        if (owedVersion != 0 && lanes.deliveredVersion(source, sink -> true) >= owedVersion) {
+            owedVersion = 0;
+            index.tasks.removeThrough(source, TaskQueues.OWED, Long.MAX_VALUE);
         }
         index.cascades.tidy(source);
         tasks.unblock(nowNs);

@@ -20,6 +20,12 @@ import org.jspecify.annotations.Nullable;
 final class Step {
     private static final long BLOCKED_NS = TimeUnit.SECONDS.toNanos(2);
 
+    /** Follows the delivery of a step's page. */
+    interface Delivered {
+        /** With {@code owed}, a sink that is down has yet to get it from the journal. */
+        void run(boolean owed);
+    }
+
     final RowWatch watch = new RowWatch();
 
     private final String source;
@@ -32,7 +38,7 @@ final class Step {
     private int pacedRows;
     private BooleanSupplier stillDue = () -> true;
     private Runnable onSettled = () -> {};
-    private Runnable onDelivered = () -> {};
+    private Delivered onDelivered = owed -> {};
 
     Step(String source) {
         this.source = source;
@@ -43,13 +49,13 @@ final class Step {
      *
      * @param due false once the step has been overtaken, and is to be dropped
      */
-    void then(BooleanSupplier due, Runnable settled, Runnable delivered) {
+    void then(BooleanSupplier due, Runnable settled, Delivered delivered) {
         stillDue = due;
         onSettled = settled;
         onDelivered = delivered;
     }
 
-    Runnable onDelivered() {
+    Delivered onDelivered() {
         return onDelivered;
     }
 

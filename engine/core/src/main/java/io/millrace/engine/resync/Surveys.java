@@ -1,5 +1,7 @@
 package io.millrace.engine.resync;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.source.ForeignKey;
 import io.millrace.engine.sql.TableName;
@@ -54,7 +56,7 @@ final class Surveys {
                 asked.getOrDefault(source, 0L),
                 index.editions
                         .all()
-                        .filter(Edition::isInForce)
+                        .filter(edition -> edition.isInForce() || edition.isOpen())
                         .map(Edition::rule)
                         .toList());
     }
@@ -98,7 +100,7 @@ final class Surveys {
     }
 
     void answer(String source, Question question, Survey survey) {
-        problems.put(source, survey.problems());
+        problems.put(source, new HashMap<>(survey.problems()));
         survey.tables().forEach(name -> index.tables.track(source, name));
         takeForeignKeys(source, survey);
         if (question.number != asked.getOrDefault(source, 0L)) {
@@ -110,6 +112,9 @@ final class Surveys {
         for (TrackedTable table : listed) {
             TableUse use = index.tables.use(table);
             use.inForce().forEach(edition -> meetNeed(table, edition));
+            use.former.stream()
+                    .filter(former -> former.needs.get(source) == Edition.Need.ADOPTION)
+                    .forEach(former -> meetNeed(table, former));
             if (use.needsEveryRow && !table.complete && (table.pass == null || !table.pass.fills)) {
                 index.causes.complete(table, table.pass == null ? FIRST_READING : table.pass.cause);
             }
@@ -157,6 +162,13 @@ final class Surveys {
             boolean hidden = !survey.tables().contains(table.name)
                     && table.rows() > 0
                     && index.tables.use(table).isIndexed();
+            if (hidden
+                    && table.pass == null
+                    && !table.foreignKeys.isEmpty()
+                    && index.tables.use(table).inForce().findAny().isPresent()) {
+                requireNonNull(problems.get(source))
+                        .put(table.name, "The account cannot see %s. Grant SELECT on it.".formatted(table.name));
+            }
             if (!hidden && !Set.copyOf(now).equals(Set.copyOf(table.foreignKeys))) {
                 if (!table.foreignKeys.containsAll(now)) {
                     gained.add(table);

@@ -133,10 +133,14 @@ final class TableUse {
 
     /** Whether the copy has all that the index keeps. */
     boolean isWhole(RowCopy row) {
-        BitSet columns = projection(row.layout()).columns;
+        return isWhole(row.layout(), row.image());
+    }
+
+    boolean isWhole(RowLayout layout, RowImage image) {
+        BitSet columns = projection(layout).columns;
         for (int column = columns.nextSetBit(0); column >= 0; column = columns.nextSetBit(column + 1)) {
-            if (!row.image().isLogged(column)
-                    && !row.layout().schema().columns().get(column).is(Column.Flag.HIDDEN)) {
+            if (!image.isLogged(column)
+                    && !layout.schema().columns().get(column).is(Column.Flag.HIDDEN)) {
                 return false;
             }
         }

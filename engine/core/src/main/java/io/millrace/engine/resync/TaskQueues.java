@@ -19,6 +19,9 @@ final class TaskQueues {
     /** Those whose row could not be read, or not for certain, and that are tried again a little later. */
     static final int BLOCKED = -2;
 
+    /** Those whose page waits in the journal for a sink that is down. They are ready again when the index is next opened. */
+    static final int OWED = -3;
+
     private static final int MAX_BYTES_AT_ONCE = 1 << 20;
 
     /**
@@ -121,6 +124,12 @@ final class TaskQueues {
     long last() {
         flush();
         return file.number("SELECT MAX(number) FROM tasks");
+    }
+
+    void moveThrough(String source, int queue, long number, int to) {
+        flush();
+        file.update(
+                "UPDATE tasks SET queue = ? WHERE source = ? AND queue = ? AND number <= ?", to, source, queue, number);
     }
 
     void removeAll(int queue) {

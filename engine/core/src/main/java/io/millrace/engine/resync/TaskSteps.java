@@ -36,6 +36,7 @@ final class TaskSteps {
         this.index = index;
         this.source = source;
         this.lanes = lanes;
+        index.tasks.moveThrough(source, TaskQueues.OWED, Long.MAX_VALUE, TaskQueues.READY);
     }
 
     /** Null if no task is ready. */
@@ -70,13 +71,14 @@ final class TaskSteps {
 
     /**
      * One that ends the time in which a former mirror may be given rows. Its refreshes have read the tables as they were
-     * when the lanes passed the change of rules, so the journal must have come as far as that. Null if none is due.
+     * when the lanes passed the change of rules, so the journal must have come as far as that. One that was being adopted waits until its rows have been read. Null if none is due.
      */
     @Nullable
     Step ofOpen() {
         Indexer indexer = index.indexer(source);
         for (Edition former : index.editions.open()) {
             if (former.lastEntries.getOrDefault(source, 0L) == Edition.OPEN
+                    && !index.causes.isAdopting(former, source)
                     && lanes.deliveredVersion(source, former.sink::equals)
                             >= changedAt.computeIfAbsent(former, unknown -> indexer.version())) {
                 Step step = new Step(source);
@@ -84,7 +86,7 @@ final class TaskSteps {
                 step.then(
                         () -> true,
                         () -> index.ruleChanges.close(former, source, indexer.entry()),
-                        () -> changedAt.remove(former));
+                        owed -> changedAt.remove(former));
                 return step;
             }
         }
@@ -126,8 +128,13 @@ final class TaskSteps {
             }
         }
         long through = last;
-        step.then(
-                () -> true, () -> settled.put(queue, through), () -> index.tasks.removeThrough(source, queue, through));
+        step.then(() -> true, () -> settled.put(queue, through), owed -> {
+            if (owed) {
+                index.tasks.moveThrough(source, queue, through, TaskQueues.OWED);
+            } else {
+                index.tasks.removeThrough(source, queue, through);
+            }
+        });
         return step;
     }
 

@@ -94,7 +94,7 @@ public interface Rules {
     interface Locator {
         /**
          * Adds, for each mirror whose condition holds for the row, the write that puts it in its place: with its rule, key
-         * and lifetime, and with no value but a member and its score. A mirror that cannot evaluate the row adds nothing.
+         * and lifetime, and with no value but a member and its score. A mirror that cannot evaluate the row adds a failure.
          *
          * @param row a snapshot's row, which may have only the {@link TrackedRule#columnsRead}
          */

@@ -83,7 +83,7 @@ public final class TableEvents {
         if (mayHaveRows) {
             add(Kind.REPLACED, table, "CREATE TABLE");
         } else if (!ifNotExists) {
-            add(Kind.EMPTIED, table, "CREATE TABLE");
+            add(Kind.EMPTIED, table, TableEvent.CREATION);
         }
     }
 

@@ -171,12 +171,18 @@ class ResyncIT {
     }
 
     @Test
-    void aRowThatItsRuleCanNoLongerReadLosesItsKey() {
+    void aRowThatItsRuleCanNoLongerReadLosesItsKeyUntilTheRuleIsMended() {
         rig.rules(ITEM.replace("row.id", "row.n"));
         rig.run();
         settle("INSERT INTO DB.items VALUES (1, 10)");
         settle("ALTER TABLE DB.items RENAME COLUMN n TO m");
         assertThat(values("item:*")).isEmpty();
+        assertThat(status()).contains("failed");
+
+        rig.rules(ITEM.replace("row.id", "row.m").replace("row.n", "row.m"));
+        settle();
+        assertThat(values("item:*")).containsExactly("item:10=10");
+        assertThat(status()).doesNotContain("failed");
     }
 
     @Test
@@ -193,6 +199,18 @@ class ResyncIT {
         rig.redis("SWAPDB", 0, 1);
         settle();
         assertThat(values("[iv]*")).containsExactly("v2:2=2");
+    }
+
+    @Test
+    void aMirrorThatIsEditedWhileItsKeysAreAdoptedStillLosesTheFormerOnes() {
+        Millrace.Running first = rig.run();
+        settle("INSERT INTO DB.items SELECT seq, 0 FROM DB.seq_1_to_20");
+        first.terminate();
+        IoUtil.delete(rig.dataDir().resolve("index").toFile(), false);
+        rig.source("snapshotRate", 10).source("snapshot", true).run();
+        rig.rules(ITEM.replace("item:", "v2:"));
+        settle();
+        assertThat(values("[iv]*")).hasSize(20).allMatch(value -> value.startsWith("v2:"));
     }
 
     @Test
