@@ -36,6 +36,7 @@ final class SinkRules implements Rules {
 
     private final List<TableFilter> filters;
     private final boolean indexed;
+    private final Map<String, Integer> definitionHashes = new ConcurrentHashMap<>();
 
     /** By schema, so that a layout that is made again for the same table costs nothing. Guarded by this. */
     private final Map<TableSchema, Map<Use, Binding>> bindings = new WeakHashMap<>();
@@ -72,6 +73,18 @@ final class SinkRules implements Rules {
 
     String sink() {
         return sink;
+    }
+
+    /** See {@link Aim.Target#definitionHash}. */
+    boolean hasMirror(String name, int definitionHash) {
+        return definitionHashes.computeIfAbsent(
+                        name,
+                        unknown -> tracked().stream()
+                                .filter(rule -> rule.entry() == 0 && rule.name().equals(name))
+                                .mapToInt(rule -> rule.definition().hashCode())
+                                .findFirst()
+                                .orElse(0))
+                == definitionHash;
     }
 
     boolean removesForFormer() {

@@ -38,7 +38,8 @@ final class Targets {
             }
         }
         for (Aim.Target target : aim.targets()) {
-            if (!target.sink().equals(rules.sink())) {
+            if (!target.sink().equals(rules.sink())
+                    || (target.definitionHash() != 0 && !rules.hasMirror(target.rule(), target.definitionHash()))) {
                 continue;
             }
             if (target.formerDefinition().isEmpty()) {

@@ -152,6 +152,11 @@ final class Tracked implements TrackedRule {
     }
 
     @Override
+    public boolean leavesTombstones() {
+        return kind == Kind.MIRROR && !output.tombstoneTtl().isZero();
+    }
+
+    @Override
     public Duration ttl() {
         long ttlMs = output.ttl().toMillis();
         return Duration.ofMillis(ttlMs == 0 ? 0 : Math.max(1, ttlMs - (long) (ttlMs * output.jitter())));

@@ -6,8 +6,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.file.SqliteDatabase;
 import io.millrace.engine.reconcile.Alert;
 import io.millrace.engine.reconcile.Reconciler;
 import java.io.BufferedReader;
@@ -147,7 +147,7 @@ class WindowStoreTest {
         storeOneWindow(folder);
         rewrite(bytes -> bytes.replace(intact, damaged));
         assertThatThrownBy(this::assertEveryCommittedWindowIsThere)
-                .isExactlyInstanceOf(MillraceException.class)
+                .isInstanceOf(SqliteDatabase.DamagedException.class)
                 .hasMessageContainingAll(WindowStore.FILE, "is damaged");
     }
 

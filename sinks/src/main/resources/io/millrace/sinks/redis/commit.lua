@@ -183,21 +183,11 @@ local function replaceHash(key, fields)
   end
 end
 
--- The JSON null: as it is, in a zstd or an LZ4 frame, which keep so short a text, or in gzip, by its checksum and length.
-local function isTombstone(value)
-  if type(value) ~= 'string' or #value > 40 then return false end
-  local magic = string.sub(value, 1, 2)
-  return value == 'null'
-    or (magic == '\40\181' and string.find(value, '\33\0\0null', 1, true))
-    or (magic == '\4\34' and string.find(value, '\4\0\0\128null', 1, true))
-    or (magic == '\31\139' and string.sub(value, -8) == '\79\252\203\37\4\0\0\0')
-end
-
--- The TTL under which a key is replaced: what it has left, unless the write's is none or shorter. Nil if it is gone or a
--- tombstone. A user who may not ask what is left gets the write's.
+-- The TTL under which a key is replaced: what it has left, unless the write's is none or shorter. Nil if it is gone.
+-- A user who may not ask what is left gets the write's.
 local function lifetime(key, ttl)
   local left = redis.pcall('PTTL', key)
-  if left == -2 or (left ~= -1 and isTombstone(redis.pcall('GET', key))) then return nil end
+  if left == -2 then return nil end
   if ttl == '0' or type(left) ~= 'number' or left == -1 or left >= tonumber(ttl) then return ttl end
   return string.format('%.0f', math.max(left, 1))
 end

@@ -1,11 +1,8 @@
 package io.millrace.sinks.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.engine.bytes.ByteWriter;
-import io.millrace.engine.compress.Compression;
-import io.millrace.engine.compress.Compressor;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Outcome;
@@ -130,12 +127,6 @@ final class MirrorContract implements MirrorKeeper {
                     .add(WriteKind.SET_ADD, "set", "b", 0);
             List<WriteKind> kinds = List.of(WriteKind.SET, WriteKind.HASH, WriteKind.SET_ADD, WriteKind.ZSET_ADD);
             kinds.forEach(kind -> resync.add(kind, "absent", hash("a", "b"), HOUR_MS));
-            for (Compression compression : Compression.values()) {
-                ByteWriter tombstone = new ByteWriter(0);
-                new Compressor().compress(compression, "null".getBytes(UTF_8), 0, 4, tombstone);
-                before.add(WriteKind.SET, compression.name(), tombstone.toArray(), HOUR_MS);
-                resync.set(compression.name(), "new");
-            }
             before.storeIn(sink);
             path.accept(ifPresent(resync));
 
@@ -147,9 +138,7 @@ final class MirrorContract implements MirrorKeeper {
             assertThat(redis("SMEMBERS", "set")).containsExactly("a");
             assertThat(number("EXISTS", "absent")).isZero();
             assertThat(number("PTTL", "freed")).isEqualTo(-1);
-            Stream.concat(
-                            Stream.of("kept", "shortened", "limited", "hash", "zset"),
-                            Stream.of(Compression.values()).map(Compression::name))
+            Stream.of("kept", "shortened", "limited", "hash", "zset")
                     .forEach(key -> assertThat(number("PTTL", key)).as(key).isBetween(HOUR_MS / 2, HOUR_MS));
         }
 

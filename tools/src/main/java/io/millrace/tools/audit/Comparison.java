@@ -203,9 +203,7 @@ final class Comparison implements AutoCloseable {
             for (int i = 0; i < writes.size(); i++) {
                 Write write = writes.get(i);
                 Mirror mirror = mirrors.named(write.rule());
-                if (mirror != null
-                        && write.kind() == mirror.shape().kind()
-                        && focus.takes(mirror, mirror.placeOf(write), row)) {
+                if (mirror != null && mirror.isStoredBy(write) && focus.takes(mirror, mirror.placeOf(write), row)) {
                     (write.draft() == null ? ready : drafts).add(new Given(mirror, write, row));
                 }
             }

@@ -38,6 +38,13 @@ record Mirror(RuleSpec spec, Form form) {
         return spec.output().ttl().isZero() ? Depth.VALUE : Depth.VALUE_AND_EXPIRY;
     }
 
+    /** Whether the write leaves something in the sink. Redis has no hash without fields. */
+    boolean isStoredBy(Write write) {
+        return write.kind() == shape().kind()
+                && !write.vacates()
+                && !(shape() == Shape.HASH && write.valueLength() == 0);
+    }
+
     Place placeOf(Write write) {
         return new Place(
                 shape(), write.copyOfKey().array(), write.effect() == Effect.MEMBER ? write.copyOfValue() : null);

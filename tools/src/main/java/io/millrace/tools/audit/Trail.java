@@ -103,7 +103,7 @@ final class Trail implements AutoCloseable {
         }
         long place = Fingerprints.of(mirror.placeOf(write));
         evidence.note(place, Fact.CHANGED);
-        if (write.vacates() || write.kind() == mirror.shape().removal()) {
+        if (!mirror.isStoredBy(write)) {
             evidence.note(place, Fact.REMOVED);
         } else {
             evidence.note(place, Fact.HELD);

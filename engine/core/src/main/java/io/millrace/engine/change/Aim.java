@@ -31,8 +31,15 @@ public record Aim(Purpose purpose, List<Target> targets) {
      * @param entry 0 for the rule itself, or the number of an entry of its {@code refreshOn}, from 1
      * @param ifPresent whether the sink is to write a key or member only if it has it already
      * @param formerDefinition for a DELETE through a mirror that has since been edited or removed, its definition; else empty
+     * @param definitionHash for a DELETE through a mirror in force, the {@link String#hashCode} of its definition; else 0. A lane
+     *     that has another definition by then passes over the row, which a later page removes through the former one.
      */
-    public record Target(String sink, String rule, int entry, boolean ifPresent, String formerDefinition) {}
+    public record Target(
+            String sink, String rule, int entry, boolean ifPresent, String formerDefinition, int definitionHash) {
+        public Target(String sink, String rule, int entry, boolean ifPresent, String formerDefinition) {
+            this(sink, rule, entry, ifPresent, formerDefinition, 0);
+        }
+    }
 
     public Aim {
         targets = List.copyOf(targets);
@@ -51,7 +58,7 @@ public record Aim(Purpose purpose, List<Target> targets) {
         Purpose purpose = Purpose.valueOf(in.string());
         List<Target> targets = new ArrayList<>();
         for (int left = in.i32(); left > 0; left--) {
-            targets.add(new Target(in.string(), in.string(), in.i32(), in.u8() != 0, in.string()));
+            targets.add(new Target(in.string(), in.string(), in.i32(), in.u8() != 0, in.string(), in.i32()));
         }
         return new Aim(purpose, targets);
     }
@@ -60,7 +67,9 @@ public record Aim(Purpose purpose, List<Target> targets) {
         ByteWriter out = new ByteWriter(64).putString(purpose.name()).putInt(targets.size());
         for (Target target : targets) {
             out.putString(target.sink()).putString(target.rule()).putInt(target.entry());
-            out.putByte(target.ifPresent() ? 1 : 0).putString(target.formerDefinition());
+            out.putByte(target.ifPresent() ? 1 : 0)
+                    .putString(target.formerDefinition())
+                    .putInt(target.definitionHash());
         }
         return out.toArray();
     }

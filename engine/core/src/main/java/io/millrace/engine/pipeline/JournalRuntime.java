@@ -170,7 +170,7 @@ final class JournalRuntime implements PipelineRuntime {
             resynced.get(i).run().complete(sources.get(i));
         }
         // The index comes first, since it says which further tables the sources must watch.
-        mirrors.follow(rulesBySink(settings, ruleSets), lanesAt);
+        mirrors.follow(() -> rulesBySink(settings, ruleSets), lanesAt);
         sources.forEach(run -> startSource(run, sourceStops));
         reconciliations.begin(
                 times,
@@ -188,8 +188,13 @@ final class JournalRuntime implements PipelineRuntime {
     @Override
     public void replaceRules(PipelineSettings settings, RuleSetVersions ruleSets, Runnable replace) {
         List<Progress> lanesAt = delivered();
-        replace.run();
-        requireNonNull(resyncs).follow(rulesBySink(settings, ruleSets), lanesAt);
+        requireNonNull(resyncs)
+                .follow(
+                        () -> {
+                            replace.run();
+                            return rulesBySink(settings, ruleSets);
+                        },
+                        lanesAt);
     }
 
     @Override

@@ -39,7 +39,7 @@ final class Causes {
                 // Tables may have come that the index has never heard of.
                 index.editions
                         .all()
-                        .filter(edition -> edition.isInForce() && !edition.expires())
+                        .filter(Edition::isInForce)
                         .forEach(edition -> need(edition, source, Edition.Need.FILL, event.cause()));
             }
         } else {
@@ -90,12 +90,28 @@ final class Causes {
                         .filter(edition -> columns.isEmpty() || edition.rule().shows(columns))
                         .toList();
                 rewrite(table, showing, cause);
+                showing.stream()
+                        .filter(edition -> mustFindRows(edition, table.source) && testsAnyOf(use, edition, columns))
+                        .forEach(mirror -> find(table, mirror, cause));
                 if (keepsAnyOf(use, columns)) {
                     verify(table, cause);
                 }
             }
             case RELINKED -> relink(table, cause);
         }
+    }
+
+    /** Whether rows may have come to match, or to have a key. */
+    private boolean testsAnyOf(TableUse use, Edition mirror, Set<String> columns) {
+        if (use.table.layoutId == 0) {
+            return false;
+        }
+        RowLayout layout = index.layouts.of(use.table.layoutId);
+        return columns.isEmpty()
+                || columns.stream()
+                        .mapToInt(layout::indexOf)
+                        .anyMatch(column ->
+                                column < 0 || mirror.rule().columnsRead(layout).get(column));
     }
 
     private boolean keepsAnyOf(TableUse use, Set<String> columns) {
@@ -115,7 +131,7 @@ final class Causes {
         verify(table, cause);
         rewrite(table, use.inForce().toList(), cause);
         use.mirrors.stream()
-                .filter(mirror -> writesUnseenRows(mirror, table.source))
+                .filter(mirror -> mustFindRows(mirror, table.source))
                 .forEach(mirror -> find(table, mirror, cause));
         if (use.needsEveryRow) {
             complete(table, cause);
@@ -188,13 +204,20 @@ final class Causes {
 
     /** Has the tables read for the rows that a refresh may write, unless the mirror is given them all anyway. */
     void findRefreshedRows(Edition mirror, String source, String cause) {
-        if (writesUnseenRows(mirror, source) && !takesEveryRow(mirror, source)) {
+        if (index.editions.isRefreshed(mirror) && !takesEveryRow(mirror, source)) {
             need(mirror, source, Edition.Need.FILL, cause);
         }
     }
 
-    boolean writesUnseenRows(Edition mirror, String source) {
-        return index.editions.isRefreshed(mirror) && (mirror.expires() || !takesEveryRow(mirror, source));
+    /**
+     * Whether the mirror, which no fill can simply write, must meet rows that it does not hold: because a refresh may write
+     * them, a tombstone may stand for them, or it is to have every row but those whose keys have expired.
+     */
+    boolean mustFindRows(Edition mirror, String source) {
+        return mirror.isMirror()
+                && (takesEveryRow(mirror, source)
+                        ? mirror.expires()
+                        : index.editions.isRefreshed(mirror) || mirror.rule().leavesTombstones());
     }
 
     /** Has the index's rows gone through, without reading one. */
@@ -262,7 +285,7 @@ final class Causes {
         pass.fillAgain();
     }
 
-    /** Has the table read for the rows that a refresh may write from now on. */
+    /** Has the table read for a mirror that {@link #mustFindRows}. */
     void find(TrackedTable table, Edition mirror, String cause) {
         Pass pass = tables.pass(table, cause);
         pass.fillAgain();

@@ -136,7 +136,7 @@ final class Corrections {
         IndexedRow.Hold hold = known == null ? null : index.updates.inheritedHold(known, mirror);
         if (known != null && hold != null && mirror.surelyHas(known, hold, nowMicros)) {
             return RowUpdates.Delivery.WRITE;
-        } else if (!mirror.expires() && index.causes.takesEveryRow(mirror, use.table.source)) {
+        } else if ((hold == null || !mirror.expires()) && index.causes.takesEveryRow(mirror, use.table.source)) {
             return RowUpdates.Delivery.WRITE;
         } else if (hold != null) {
             return RowUpdates.Delivery.IF_PRESENT;
@@ -159,7 +159,7 @@ final class Corrections {
             }
             Holders.Holder holder = index.holders.of(left, key);
             if (holder == null) {
-                targets.add(mirror.target(false));
+                targets.add(mirror.removal());
             } else if (mirror.rule().hasValues() && !Arrays.equals(holder.row().key(), key)) {
                 rewrite(index, holder);
             }

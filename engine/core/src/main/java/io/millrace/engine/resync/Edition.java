@@ -141,7 +141,14 @@ final class Edition {
     }
 
     Aim.Target target(boolean ifPresent) {
-        return new Aim.Target(sink, name, entry, ifPresent, isInForce() ? "" : definition);
+        return new Aim.Target(sink, name, entry, ifPresent, "");
+    }
+
+    /** For a mirror's DELETE. */
+    Aim.Target removal() {
+        return isInForce()
+                ? new Aim.Target(sink, name, entry, false, "", definition.hashCode())
+                : new Aim.Target(sink, name, entry, false, definition);
     }
 
     ByteWriter toBytes() {

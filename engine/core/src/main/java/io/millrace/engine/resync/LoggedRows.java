@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Takes the row changes of one journal into the index. Whoever holds the index's lock owns it. */
@@ -131,6 +132,9 @@ final class LoggedRows {
         long writtenSeconds = writesAll ? change.transaction().receivedMicros() / MICROS_PER_SECOND : 0;
         IndexedRow stored = index.updates.put(
                 use, old, told, new RowUpdates.Arrival(key, row, several, delivery, writtenSeconds, entry));
+        if (stored != null && aim != null && aim.purpose() == Aim.Purpose.FILL && use.ttlSeconds != 0) {
+            giveIfNew(use, old, stored);
+        }
         boolean doubtful = op == Op.SNAPSHOT
                 ? !corrected && stored != null && index.cascades.isRecent(stored.links())
                 : !use.isWhole(row) || hasEdits(use, change.rows());
@@ -150,6 +154,22 @@ final class LoggedRows {
                 && index.cascades.mayLackParents(use.table)
                 && (old == null || !Arrays.equals(old.links(), stored.links()))) {
             index.updates.suspect(use.table, key, Demand.of(List.of()));
+        }
+    }
+
+    /** A fill only replaces keys that may expire. One that was never written cannot have expired, and may be due. */
+    private void giveIfNew(TableUse use, @Nullable IndexedRow old, IndexedRow row) {
+        Pass pass = use.table.pass;
+        Set<String> due = use.mirrors.stream()
+                .filter(mirror ->
+                        pass != null && pass.found.contains(mirror.name) && !pass.adopted.contains(mirror.name))
+                .filter(mirror ->
+                        row.holdOf(mirror) != null && (old == null || index.updates.inheritedHold(old, mirror) == null))
+                .filter(mirror -> index.causes.takesEveryRow(mirror, use.table.source))
+                .map(mirror -> mirror.name)
+                .collect(Collectors.toSet());
+        if (!due.isEmpty()) {
+            index.updates.suspect(use.table, row.key(), new Demand(due, true, 0));
         }
     }
 

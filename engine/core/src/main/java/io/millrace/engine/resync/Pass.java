@@ -93,6 +93,13 @@ final class Pass {
         }
     }
 
+    void goBackToDelivered() {
+        sweptKey = deliveredKey;
+        swept = false;
+        lastTask = UNKNOWN;
+        round++;
+    }
+
     void endSweep() {
         sweeps = false;
         if (repeats) {

@@ -26,6 +26,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
@@ -83,9 +84,20 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
     /**
      * Takes each sink's rules: first once every source's run is made, and then after each reload.
      *
+     * @param switchLanes gives the lanes their rules, and returns them. The index is held meanwhile, so that it takes no page for
+     *     delivered that a lane has passed over under its new rules.
      * @param lanesAt where the lanes stood before they were given these rules
      */
-    public synchronized void follow(Map<String, Rules> bySink, List<Progress> lanesAt) {
+    public synchronized void follow(Supplier<Map<String, Rules>> switchLanes, List<Progress> lanesAt) {
+        SharedIndex index = shared;
+        if (index == null) {
+            follow(switchLanes.get(), lanesAt);
+        } else {
+            index.hold(() -> follow(switchLanes.get(), lanesAt));
+        }
+    }
+
+    private void follow(Map<String, Rules> bySink, List<Progress> lanesAt) {
         if (closed) {
             return;
         }

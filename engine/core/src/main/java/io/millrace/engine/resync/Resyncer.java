@@ -194,7 +194,7 @@ final class Resyncer implements Agent {
     }
 
     private SourceSteps stepsOf(RowIndex index) {
-        if (steps == null || !steps.index.equals(index)) {
+        if (steps == null || !steps.isFor(index)) {
             steps = new SourceSteps(index, source, lanes, wallClock, clock.nanoTime());
         }
         return steps;

@@ -33,6 +33,7 @@ final class RowIndex implements AutoCloseable {
     final RuleChanges ruleChanges;
 
     private final Map<String, Indexer> indexers = new LinkedHashMap<>();
+    private int attempt;
 
     /** It closes the file. No edition has its rule before {@link RuleChanges#apply}. */
     RowIndex(IndexFile file, Map<ResyncSource, RetentionHold> sources, Clock clock) {
@@ -96,6 +97,17 @@ final class RowIndex implements AutoCloseable {
                         .anyMatch(source -> !tasks.isEmpty(source, TaskQueues.READY)
                                 || !tasks.isEmpty(source, TaskQueues.BLOCKED)
                                 || !tasks.isEmpty(source, TaskQueues.OWED));
+    }
+
+    /** Has the steps made again that the lanes have yet to deliver, since they may meet them with other rules. */
+    void redoUndelivered() {
+        attempt++;
+        passes().forEach(table -> requireNonNull(table.pass).goBackToDelivered());
+    }
+
+    /** Rises with each {@link #redoUndelivered}. */
+    int attempt() {
+        return attempt;
     }
 
     /** Makes all of it durable, each journal's place with the rest. */

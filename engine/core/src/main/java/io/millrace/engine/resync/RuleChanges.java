@@ -227,10 +227,8 @@ final class RuleChanges {
             String source = indexer.source.name();
             if (unknownPast) {
                 index.causes.need(edition, source, Edition.Need.UNDECIDED, cause);
-            } else if (earlier.isEmpty() || !edition.expires()) {
-                index.causes.need(edition, source, Edition.Need.FILL, cause);
             } else {
-                index.causes.findRefreshedRows(edition, source, cause);
+                index.causes.need(edition, source, Edition.Need.FILL, cause);
             }
         }
         Edition owner = edition.entry > 0 ? editions.mirror(edition.name) : null;

@@ -107,6 +107,16 @@ final class SharedIndex implements AutoCloseable {
         run(open -> holds.keySet().forEach(source -> open.surveys.decide(source, lanes, rules.keySet())));
     }
 
+    /** Keeps other threads from the index, which it does not open. */
+    void hold(Runnable work) {
+        lock.lock();
+        try {
+            work.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** As {@link #get}, or null if another thread has the index for longer than that. */
     <T> @Nullable T tryGet(Duration wait, Function<RowIndex, T> work) {
         try {
@@ -177,6 +187,7 @@ final class SharedIndex implements AutoCloseable {
                 watch.breakOff();
             }
         }
+        open.redoUndelivered();
         open.commit();
         rulesCameAt = null;
         IoUtil.deleteIfExists(unused.toFile());

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 final class SourceSteps {
     private record Undelivered(PageTurns.Written page, Step.Delivered onDelivered) {}
 
-    final RowIndex index;
-
+    private final RowIndex index;
+    private final int attempt;
     private final String source;
     private final ResyncLanes lanes;
     private final TaskSteps tasks;
@@ -23,10 +23,16 @@ final class SourceSteps {
 
     SourceSteps(RowIndex index, ResyncSource source, ResyncLanes lanes, Clock clock, long nowNs) {
         this.index = index;
+        attempt = index.attempt();
         this.source = source.name();
         this.lanes = lanes;
         tasks = new TaskSteps(index, this.source, lanes, nowNs);
         passes = new PassSteps(index, source, clock);
+    }
+
+    /** False once its steps are to be made again. */
+    boolean isFor(RowIndex open) {
+        return index.equals(open) && attempt == open.attempt();
     }
 
     /** Does what needs no page, and tells whether there was any. */

@@ -146,10 +146,10 @@ final class Surveys {
         Edition.Need need = edition.needs.get(table.source);
         if (need == Edition.Need.ADOPTION && index.tables.use(table).isIndexed()) {
             index.causes.adopt(table, edition, edition.cause);
+        } else if (need == Edition.Need.FILL && index.causes.mustFindRows(edition, table.source)) {
+            index.causes.find(table, edition, edition.cause);
         } else if (need == Edition.Need.FILL && index.causes.takesEveryRow(edition, table.source)) {
             index.causes.fill(table, edition, edition.cause);
-        } else if (need == Edition.Need.FILL && index.causes.writesUnseenRows(edition, table.source)) {
-            index.causes.find(table, edition, edition.cause);
         }
     }
 

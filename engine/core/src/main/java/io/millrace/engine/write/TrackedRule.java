@@ -53,6 +53,11 @@ public interface TrackedRule {
     /** Whether a row with that layout could hold the same key or member as another row, of any table, source or mirror. */
     boolean mayShare(RowLayout layout);
 
+    /** Whether a mirror leaves a mark in the place of a key that it removes. */
+    default boolean leavesTombstones() {
+        return false;
+    }
+
     /** The shortest time that a key lives after a write; zero for no limit. */
     Duration ttl();
 

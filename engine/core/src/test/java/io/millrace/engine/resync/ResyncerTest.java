@@ -54,7 +54,7 @@ class ResyncerTest implements Scheduler {
                 database.journal, true, CompletableFuture.completedFuture(database.as(SourceRun.class)));
         resyncs = new PipelineResyncs(
                 folder.resolve(index), List.of(source), mirror, this, Clock.systemUTC(), failure -> {});
-        resyncs.follow(Map.of("cache", mirror), mirror.delivered());
+        resyncs.follow(() -> Map.of("cache", mirror), mirror.delivered());
     }
 
     /** Goes on from a copy of the files, which lacks all that was not committed. */

@@ -73,6 +73,10 @@ final class Keyspace {
                 .toList();
     }
 
+    void delete(List<String> keys) {
+        keys.forEach(key -> redis.admin().call(redis.primaryOf(key), "DEL", key));
+    }
+
     void set(Map<String, ? extends JsonNode> values) {
         Map<RedisServer, List<Object>> calls = new HashMap<>();
         values.forEach((key, value) -> calls.computeIfAbsent(

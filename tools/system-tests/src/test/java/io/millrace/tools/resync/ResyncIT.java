@@ -214,6 +214,23 @@ class ResyncIT {
     }
 
     @Test
+    void aSwapWritesNewRowsAndOverTombstonesButRevivesNoExpiredKey() {
+        rig.source("snapshot", true)
+                .rules(
+                        ITEM + ", ttl: 1h, tombstoneTtl: 1h",
+                        ITEM.replace("item", "brief").replace("briefs", "items") + ", ttl: 1s");
+        rig.run();
+        settle("INSERT INTO DB.items VALUES (1, 1), (2, 2)", "DELETE FROM DB.items WHERE id = 2");
+        rig.awaitThat("an expiry", () -> rig.redis("KEYS", "brief:*").isEmpty());
+        settle(
+                "CREATE TABLE DB.loading LIKE DB.items",
+                "INSERT INTO DB.loading VALUES (1, 10), (2, 20), (3, 30)",
+                "RENAME TABLE DB.items TO DB.retired, DB.loading TO DB.items");
+        assertThat(rig.redis("KEYS", "brief:1")).isEmpty();
+        assertThat(values("item:*")).containsExactly("item:1=10", "item:2=20", "item:3=30");
+    }
+
+    @Test
     void editsMoveKeysAndARemovedMirrorKeepsThemUntilItIsPurged() {
         Millrace.Running first = rig.run();
         settle("INSERT INTO DB.items VALUES (1, 2), (2, 1), (3, 3), (4, 40)");
