@@ -80,7 +80,11 @@ final class LookupBatch implements AutoCloseable {
                         new RefreshScope(trigger.target, write.change().source(), write.isIfPresent());
                 scopes.computeIfAbsent(scope, unused -> new ArrayList<>()).add(write);
             } else if (!(write.draft() instanceof RefreshTrigger) && write.effect() == Effect.REPLACE) {
-                replacedAt.put(write.copyOfKey(), write.change().shownVersion());
+                // A conditional write cannot stand in for a refresh, which must also make a key that is missing.
+                replacedAt.merge(
+                        write.copyOfKey(),
+                        write.isIfPresent() ? 0 : write.change().shownVersion(),
+                        Math::max);
             }
         }
         scopes.forEach((scope, asking) ->

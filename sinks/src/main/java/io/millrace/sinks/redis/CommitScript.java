@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.write.Effect;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.WriteKind;
@@ -72,9 +73,12 @@ final class CommitScript {
             int renamed = SetLoader.isRenaming(writes) ? 0 : -1;
             for (int i = 0; i < writes.size(); i++) {
                 Write write = writes.get(i);
-                resp.bulk(i == mark ? RETRY_MARK : i == renamed ? RENAME : action(write))
-                        .ttl(write)
-                        .value(write);
+                resp.bulk(i == mark ? RETRY_MARK : i == renamed ? RENAME : action(write));
+                boolean endsTtl = write.effect() == Effect.MEMBER
+                        && write.ttlMs() == 0
+                        && !write.vacates()
+                        && write.change().isOfResync();
+                (endsTtl ? resp.bulk(new byte[0]) : resp.ttl(write)).value(write);
             }
             for (Guard guard : guards) {
                 resp.bulk(guard.field().getBytes(UTF_8))

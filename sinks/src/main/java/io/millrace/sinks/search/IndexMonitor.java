@@ -23,6 +23,7 @@ import org.slf4j.LoggerFactory;
  * which the sink has filled loses nothing. Its sink's caller owns it.
  */
 final class IndexMonitor {
+    private static final int INDEXES_AT_ONCE = 8;
     private static final Logger LOG = LoggerFactory.getLogger(IndexMonitor.class);
     private static final int FORMAT = 1;
 
@@ -81,9 +82,9 @@ final class IndexMonitor {
         names.forEach(this::look);
     }
 
-    /** Looks at one index, and the next time for another. */
+    /** Looks at some of the indexes, and the next time at the others. */
     void lookAtNext() {
-        if (!names.isEmpty()) {
+        for (int left = Math.min(INDEXES_AT_ONCE, names.size()); left > 0; left--) {
             turn = (turn + 1) % names.size();
             look(names.get(turn));
         }

@@ -8,6 +8,7 @@
 --       A kind is a letter, followed by a list's or stream's length limit (0 for none) or a score.
 --       These depend on what is there: s and h replace a value or hash that exists, y changes the score of a member that
 --       exists, K and Y add to a set or sorted set that exists, n does nothing, and N renames its key to the next write's.
+--       An empty TTL is none, and also ends one that a set has from an earlier rule.
 --       With the number -1 it stores nothing, and returns for each key whether it is missing.
 -- Returns 1 (stored), 0 (another progress), or the index of each refused write and why: its key's type,
 -- 'exhausted' or 'invalid'.
@@ -88,7 +89,7 @@ local function screen()
       need('set', key, '')
       types[key] = 'string'
     else
-      if ARGV[3 * i + 1] ~= '0' then need('pexpire', key, '1') end
+      if ARGV[3 * i + 1] ~= '0' and ARGV[3 * i + 1] ~= '' then need('pexpire', key, '1') end
       if kind == 'H' or kind == 'h' then
         need('del', key)
         need('hset', key, '', '')
@@ -207,6 +208,10 @@ local function store()
   for i = 1, count do
     local key, kind, ttl, value = KEYS[i], ARGV[3 * i], ARGV[3 * i + 1], ARGV[3 * i + 2]
     at = i
+    if ttl == '' then
+      redis.pcall('PERSIST', key)
+      ttl = '0'
+    end
     if (kind == 's' or kind == 'h') and not skipped[i] then
       ttl, kind = lifetime(key, ttl), string.upper(kind)
       skipped[i] = not ttl

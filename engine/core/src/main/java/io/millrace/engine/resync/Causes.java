@@ -242,6 +242,10 @@ final class Causes {
 
     /** Has that rule write all its rows again, of every table. */
     void rewrite(Edition edition, String cause) {
+        if (!edition.failure.isEmpty()) {
+            edition.failure = "";
+            index.editions.save(edition);
+        }
         tables.of(edition)
                 .filter(table -> index.hasSource(table.source))
                 .forEach(table -> rewrite(table, List.of(edition), cause));
@@ -250,10 +254,9 @@ final class Causes {
     private void rewrite(TrackedTable table, List<Edition> editions, String cause) {
         for (Edition edition : editions) {
             if (!edition.failure.isEmpty()) {
-                edition.failure = "";
-                index.editions.save(edition);
-            }
-            if (edition.kind == TrackedRule.Kind.REFRESH) {
+                // It may have failed on any of its tables, and is only known to be mended once all are written.
+                rewrite(edition, cause);
+            } else if (edition.kind == TrackedRule.Kind.REFRESH) {
                 rewriteDocuments(edition, cause);
             } else if (edition.kind == TrackedRule.Kind.INVALIDATION
                     || (takesEveryRow(edition, table.source) && !edition.expires())) {

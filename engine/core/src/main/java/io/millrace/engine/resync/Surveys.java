@@ -2,7 +2,10 @@ package io.millrace.engine.resync;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.bytes.ByteReader;
+import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.source.ForeignKey;
 import io.millrace.engine.sql.TableName;
 import io.millrace.engine.write.TrackedRule;
@@ -13,6 +16,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Takes in which tables each source has and how they refer to each other, and turns the editions' needs into passes.
@@ -22,6 +26,9 @@ final class Surveys {
     private static final String RELINKED = "a change of foreign keys";
     private static final String FIRST_READING = "the row index's first reading of the table";
     private static final String ADOPTED = "keys that were written without this row index";
+
+    /** The stored version up to which what other instances wrote to a sink is adopted. */
+    private static final String ADOPTED_UP_TO = "adopted";
 
     /**
      * What is asked of a source.
@@ -84,10 +91,21 @@ final class Surveys {
                 continue;
             }
             done.add(sink);
-            if (found.stream()
-                    .map(progress -> progress.of(name))
-                    .anyMatch(had -> had != null && !had.journalId().equals(journalId))) {
+            long foreign = found.stream()
+                    .flatMap(progress -> Stream.ofNullable(progress.of(name)))
+                    .filter(had -> !had.journalId().equals(journalId))
+                    .mapToLong(SourceProgress::version)
+                    .max()
+                    .orElse(0);
+            // A cluster's progress goes on naming the other journal for a while after its keys are adopted.
+            String adoption = name + " " + sink;
+            ByteReader adopted = index.file.states(ADOPTED_UP_TO).get(adoption);
+            if (foreign > (adopted == null ? 0 : adopted.i64())) {
                 index.causes.adopt(name, edition -> edition.sink.equals(sink), ADOPTED);
+                index.file.putState(
+                        ADOPTED_UP_TO,
+                        adoption,
+                        new ByteWriter(Long.BYTES).putLong(Math.max(foreign, source.nowMicros())));
             }
             index.editions
                     .all()

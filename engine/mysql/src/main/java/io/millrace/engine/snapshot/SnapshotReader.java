@@ -122,7 +122,11 @@ final class SnapshotReader implements Agent {
         for (SnapshotJob job : jobs.read()) {
             if (schedule.isDelivered(job)) {
                 jobs.end(job, null);
-                log(job).log("source {} finished the snapshot of {}", source, job.table());
+                log(job).log(
+                                "source {} finished the {} of {}",
+                                source,
+                                job.isResync() ? "resync's reading" : "snapshot",
+                                job.table());
             }
         }
     }

@@ -158,7 +158,7 @@ class LookupIT {
                             .run("replay", rig.config(), "--rule", "doc")
                             .succeeded()
                             .json())
-                    .filteredOn(write -> write.get("key").asText().equals("o:2"))
+                    .filteredOn(write -> write.get("key").asText().equals("o:2") && !write.has("ifPresent"))
                     .hasSize(3)
                     .allMatch(write -> write.get("payload").toString().equals(shop.document(2)));
         }

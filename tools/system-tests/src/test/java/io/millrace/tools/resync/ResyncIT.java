@@ -231,6 +231,28 @@ class ResyncIT {
     }
 
     @Test
+    void aSetLosesItsExpiryWithTheRulesTtl() {
+        String set = "name: all, table: DB.items, key: all, as: set, member: '${row.id}', mirror: true";
+        rig.rules(set + ", ttl: 1h").run();
+        settle("INSERT INTO DB.items VALUES (1, 1)");
+        rig.rules(set);
+        settle();
+        assertThat(rig.redis("PTTL", "all")).containsExactly(-1L);
+    }
+
+    @Test
+    void aRuleStaysFailedWhileAnyOfItsShardsCannotBeWritten() {
+        rig.sql("CREATE TABLE DB.items_2 LIKE DB.items");
+        rig.rules("name: item, table: 'DB.items*', key: 'item:${row.id}', mirror: true, omit: n")
+                .run();
+        settle("INSERT INTO DB.items VALUES (1, 1)", "INSERT INTO DB.items_2 VALUES (2, 2)");
+        settle("ALTER TABLE DB.items RENAME COLUMN n TO m");
+        settle("ALTER TABLE DB.items_2 ADD z INT");
+        assertThat(rig.redis("KEYS", "item:*")).containsExactly("item:2");
+        assertThat(status()).contains("failed");
+    }
+
+    @Test
     void editsMoveKeysAndARemovedMirrorKeepsThemUntilItIsPurged() {
         Millrace.Running first = rig.run();
         settle("INSERT INTO DB.items VALUES (1, 2), (2, 1), (3, 3), (4, 40)");

@@ -114,7 +114,7 @@ class ReindexIT {
                         && found.values().stream()
                                 .allMatch(dish -> dish.get("price").asInt() == -1);
             });
-            assertThat(run(rig, "status").stdout()).contains("audit --repair");
+            assertThat(run(rig, "status").stdout()).contains("--repair --rule dishes");
         }
     }
 }
