@@ -122,7 +122,6 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
         } finally {
             started.complete(null);
         }
-        hurry();
     }
 
     private void open(Map<String, Rules> bySink, List<Progress> lanesAt) {

@@ -204,7 +204,7 @@ final class Resyncer implements Agent {
         Indexer indexer = index.indexer(source.name());
         SourceSteps own = stepsOf(index);
         indexer.endWatch();
-        boolean waits = pacing.givesWay(nowNs) && nowNs - hurriedNs > HURRY_NS;
+        boolean waits = pacing.givesWay(indexer.unreadBytes(), nowNs) && nowNs - hurriedNs > HURRY_NS;
         boolean fed = !waits && indexer.feedSome();
         if (indexer.unreadEntries() == 0) {
             pacing.atEnd(nowNs);
