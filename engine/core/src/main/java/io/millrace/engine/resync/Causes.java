@@ -174,7 +174,6 @@ final class Causes {
         return mirror.needs.getOrDefault(source, Edition.Need.FILL) != Edition.Need.FILL
                 || index.passes().stream()
                         .anyMatch(table -> table.source.equals(source)
-                                && mirror.rule().watches(source, table.name)
                                 && requireNonNull(table.pass).adopted.contains(mirror.name));
     }
 

@@ -39,6 +39,9 @@ final class MirrorRig implements AutoCloseable {
     /** Whether the dataDir may hold the only trace of former rules, or of the fact that a sink has lost data. */
     private boolean dataDirIsNeeded;
 
+    /** Whether only Redis knows where the pipeline stands. */
+    private boolean progressIsNeeded;
+
     private boolean dataDirWasLost;
     private boolean indexIsNew;
     private boolean listMayBeShort;
@@ -133,6 +136,7 @@ final class MirrorRig implements AutoCloseable {
         kill(delayMs);
         Host.delete(millrace.dataDir());
         dataDirWasLost = true;
+        progressIsNeeded = true;
         auditMayBeDue = true;
     }
 
@@ -154,7 +158,11 @@ final class MirrorRig implements AutoCloseable {
         millrace.ask("purge", rule).accepted();
     }
 
-    void flush(String key) {
+    void flush(String key) throws IOException {
+        // With neither its dataDir nor its progress, a pipeline rightly makes a first run.
+        if (progressIsNeeded) {
+            settle();
+        }
         sinks.keyspace().flush(key);
         plant(Predicate.not(Sinks::isDocument));
         dataDirIsNeeded = true;
@@ -176,6 +184,7 @@ final class MirrorRig implements AutoCloseable {
         awaitReady();
         millrace.settle(Host.PATIENCE);
         dataDirIsNeeded = false;
+        progressIsNeeded = false;
         // Any sooner, and Millrace would rightly doubt a new index that is not empty.
         if (indexIsNew) {
             plant(Sinks::isDocument);
