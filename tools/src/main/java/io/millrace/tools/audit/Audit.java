@@ -231,12 +231,12 @@ public final class Audit {
                 found));
         if (counts.absent > 0) {
             reply.err(
-                    "%d of them are not in the sink, and need not be: %s"
+                    "%d other keys are not in the sink, and need not be: %s"
                             .formatted(
                                     counts.absent,
                                     subject.isWorker()
                                             ? "a worker cannot tell which rows it was given. Run snapshot on the relay to have all sent."
-                                            : "they may have expired, or the mirror was never given their rows. See snapshot: true."));
+                                            : "they may have expired or, without snapshot: true, the mirror may never have been given their rows."));
         }
         if (counts.failed > 0) {
             reply.err(

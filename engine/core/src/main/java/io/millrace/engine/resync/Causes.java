@@ -337,7 +337,8 @@ final class Causes {
                         .filter(each -> each.kind == TrackedRule.Kind.INVALIDATION && adopted.contains(each.name))
                         .toList(),
                 Cascades.CAUSE);
-        for (Edition mirror : use.mirrors) {
+        for (Edition mirror :
+                Stream.concat(use.mirrors.stream(), use.former.stream()).toList()) {
             if (adopted.contains(mirror.name)) {
                 mirror.requireAudit(VANISHED);
                 index.editions.save(mirror);

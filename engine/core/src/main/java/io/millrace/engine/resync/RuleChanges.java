@@ -14,9 +14,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Compares the rules with the editions that the index knows, and starts what each difference needs. Whoever holds the index's lock owns it. */
 final class RuleChanges {
+    private static final Logger LOG = LoggerFactory.getLogger(RuleChanges.class);
     private static final String ADDED = "a new rule";
     private static final String EDITED = "an edit of the rule";
     private static final String NEW_INDEX = "a new row index";
@@ -273,6 +276,14 @@ final class RuleChanges {
 
     /** Follows the removal of a retired mirror's last key. */
     void finish(Edition former) {
+        if (!former.auditCause.isEmpty()) {
+            LOG.warn(
+                    "rule {} may have left keys in sink {} after {}, and no audit looks for those of a former rule. Remove what is left of them by hand. It was: {}",
+                    former.name,
+                    former.sink,
+                    former.auditCause,
+                    former.definition);
+        }
         editions.end(
                 former,
                 index.indexers().stream().collect(Collectors.toMap(each -> each.source.name(), Indexer::version)));

@@ -35,7 +35,6 @@ final class Judge {
     private final MirrorRig rig;
     private final Sinks sinks;
     private final boolean whole;
-    private int repairs;
     private long judged;
     private long pagesKept;
 
@@ -48,7 +47,7 @@ final class Judge {
 
     /** How often the verdict has asked for {@code audit --repair}. */
     int repairs() {
-        return repairs;
+        return rig.repairs();
     }
 
     /** The keys, members and documents that were found right. */
@@ -65,8 +64,8 @@ final class Judge {
     Map<String, String> endRound() throws IOException {
         rig.settle();
         boolean indexWasNew = rig.takeAuditMayBeDue();
-        if (indexWasNew && rig.millrace().asksForRepair()) {
-            repair();
+        if (indexWasNew) {
+            rig.repairIfAsked();
         }
         Tables tables = rig.tables();
         Map<String, String> found = sinks.entries();
@@ -92,7 +91,7 @@ final class Judge {
         require("CACHED_ROWS_INVALIDATED", Differences.between(freshEntries, pages, false));
         require(
                 "ONLY_EVENTS_APPENDED",
-                listDifference(tables.ledger(), sinks.keyspace().list("log"), !rig.listMayBeShort()));
+                listDifference(events(tables.ledger()), events(sinks.keyspace().list("log")), !rig.listMayBeShort()));
         awaitOk();
         require("AUDIT_AGREES", auditDifferences());
         sinks.keyspace().set(fresh);
@@ -101,11 +100,12 @@ final class Judge {
         return found;
     }
 
-    private void repair() throws IOException {
-        repairs++;
-        rig.millrace().audit(true).accepted();
-        rig.settle();
-        sinks.plant(Sinks.lookalikes(rig.mirrors()));
+    /** A cluster's progress trails by seconds, so a dataDir that is lost soon after the first snapshot has that repeated. */
+    private List<String> events(List<String> entries) {
+        boolean repeated = rig.millrace().saidSince(0).contains("lost its dataDir in a snapshot");
+        return entries.stream()
+                .filter(entry -> !(repeated && entry.startsWith("snapshot:")))
+                .toList();
     }
 
     private static Map<String, String> take(Map<String, String> entries, Set<String> keys) {

@@ -46,6 +46,7 @@ final class MirrorRig implements AutoCloseable {
     private boolean indexIsNew;
     private boolean listMayBeShort;
     private boolean auditMayBeDue;
+    private int repairs;
 
     MirrorRig(Deployment deployment, DatabaseServer database, Sinks sinks, List<Mirror> mirrors, Path jar, Path folder)
             throws IOException {
@@ -142,6 +143,11 @@ final class MirrorRig implements AutoCloseable {
 
     /** A running pipeline reloads them, and a stopped one finds them at its start. */
     void configure(List<Mirror> now) throws IOException {
+        // An audit finds only the keys of the rules in force.
+        if (auditMayBeDue) {
+            settle();
+            repairIfAsked();
+        }
         if (!stopped) {
             millrace.awaitReady();
         }
@@ -151,6 +157,20 @@ final class MirrorRig implements AutoCloseable {
         if (!stopped) {
             millrace.reload().accepted();
         }
+    }
+
+    /** It follows {@link #settle}. */
+    void repairIfAsked() throws IOException {
+        if (millrace.asksForRepair()) {
+            repairs++;
+            millrace.audit(true).accepted();
+            settle();
+            sinks.plant(Sinks.lookalikes(mirrors));
+        }
+    }
+
+    int repairs() {
+        return repairs;
     }
 
     void purge(String rule) throws IOException {
