@@ -10,6 +10,7 @@ import io.millrace.engine.sql.TableName;
 import io.millrace.engine.write.TrackedRule;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -170,11 +171,16 @@ final class Causes {
     }
 
     /** Whether the index has yet to find rows of that source whose keys the mirror may have written. */
-    boolean isAdopting(Edition mirror, String source) {
-        return mirror.needs.getOrDefault(source, Edition.Need.FILL) != Edition.Need.FILL
-                || index.passes().stream()
-                        .anyMatch(table -> table.source.equals(source)
-                                && requireNonNull(table.pass).adopted.contains(mirror.name));
+    boolean isFinding(Edition mirror, String source) {
+        return mirror.needs.containsKey(source)
+                || isInPass(mirror, source, pass -> pass.adopted)
+                || isInPass(mirror, source, pass -> pass.found);
+    }
+
+    boolean isInPass(Edition edition, String source, Function<Pass, Set<String>> names) {
+        return index.passes().stream()
+                .anyMatch(table -> table.source.equals(source)
+                        && names.apply(requireNonNull(table.pass)).contains(edition.name));
     }
 
     /** The journal no longer has all that follows the index's place. */

@@ -197,9 +197,17 @@ final class RuleChanges {
         }
         edition.state = Edition.State.REMOVED;
         for (Indexer indexer : index.indexers()) {
+            String source = indexer.source.name();
+            boolean refreshed = editions.isRefreshed(edition);
+            if (!refreshed) {
+                edition.needs.remove(source, Edition.Need.FILL);
+            } else if (index.causes.isInPass(edition, source, pass -> pass.filled)) {
+                // A refresh may have written rows that the fill has not come to.
+                edition.needs.putIfAbsent(source, Edition.Need.FILL);
+            }
             edition.lastEntries.put(
-                    indexer.source.name(),
-                    editions.isRefreshed(edition) || index.causes.isAdopting(edition, indexer.source.name())
+                    source,
+                    refreshed || index.causes.isFinding(edition, source)
                             ? Edition.OPEN
                             : indexer.source.journal().committedSequence());
         }

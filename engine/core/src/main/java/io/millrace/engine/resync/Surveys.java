@@ -130,9 +130,7 @@ final class Surveys {
         for (TrackedTable table : listed) {
             TableUse use = index.tables.use(table);
             use.inForce().forEach(edition -> meetNeed(table, edition));
-            use.former.stream()
-                    .filter(former -> former.needs.get(source) == Edition.Need.ADOPTION)
-                    .forEach(former -> meetNeed(table, former));
+            use.former.forEach(former -> meetNeed(table, former));
             if (use.needsEveryRow && !table.complete && (table.pass == null || !table.pass.fills)) {
                 index.causes.complete(table, table.pass == null ? FIRST_READING : table.pass.cause);
             }
@@ -164,7 +162,8 @@ final class Surveys {
         Edition.Need need = edition.needs.get(table.source);
         if (need == Edition.Need.ADOPTION && index.tables.use(table).isIndexed()) {
             index.causes.adopt(table, edition, edition.cause);
-        } else if (need == Edition.Need.FILL && index.causes.mustFindRows(edition, table.source)) {
+        } else if (need == Edition.Need.FILL
+                && (!edition.isInForce() || index.causes.mustFindRows(edition, table.source))) {
             index.causes.find(table, edition, edition.cause);
         } else if (need == Edition.Need.FILL && index.causes.takesEveryRow(edition, table.source)) {
             index.causes.fill(table, edition, edition.cause);

@@ -78,7 +78,7 @@ final class TaskSteps {
         Indexer indexer = index.indexer(source);
         for (Edition former : index.editions.open()) {
             if (former.lastEntries.getOrDefault(source, 0L) == Edition.OPEN
-                    && !index.causes.isAdopting(former, source)
+                    && !index.causes.isFinding(former, source)
                     && lanes.deliveredVersion(source, former.sink::equals)
                             >= changedAt.computeIfAbsent(former, unknown -> indexer.version())) {
                 Step step = new Step(source);
