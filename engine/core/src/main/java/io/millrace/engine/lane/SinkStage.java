@@ -319,6 +319,9 @@ final class SinkStage implements Agent {
             ordered.goOnFrom(from);
         }
         checkpoint.remember(start.history());
+        if (!start.healing()) {
+            lane.mirrors().readsFrom(from);
+        }
         checkpoint.moveTo(from);
         deadLetters.expectRepeats();
         window = new BatchWindow(lane, start, new HistoryFilter(lane, checkpoint.history(), deadLetters), rateLimit);

@@ -2,8 +2,11 @@ package io.millrace.engine.resync;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.journal.Journal;
 import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.TrackedRule;
 import java.util.ArrayList;
@@ -28,6 +31,7 @@ final class RuleChanges {
     // What the index stores.
     private static final String ABSENT_SINK = "absent sink";
     private static final String UNFILLED_SOURCE = "unfilled source";
+    private static final String ADDED_AT = "rule added at";
 
     private final RowIndex index;
     private final Editions editions;
@@ -97,6 +101,14 @@ final class RuleChanges {
         index.tables.revise();
         added.forEach(edition -> begin(edition, unknownPast));
         followSinksAndSources();
+        if (!added.isEmpty() && !unknownPast) {
+            // No change that is journalled has a higher version.
+            index.indexers()
+                    .forEach(each -> index.file.putState(
+                            ADDED_AT,
+                            each.source.name(),
+                            new ByteWriter(Long.BYTES).putLong(Math.max(each.version(), each.source.nowMicros()))));
+        }
         rewritten.forEach(edition -> index.causes.rewrite(edition, EDITED));
         if (!added.isEmpty() || !unmatched.isEmpty()) {
             reviseTables(added);
@@ -132,10 +144,31 @@ final class RuleChanges {
     }
 
     /**
+     * Has the index read again what a lane now gives to a rule that came later. A cluster's lane does so after any restart,
+     * since its slots trail by seconds. Tells whether it does.
+     */
+    boolean followReplay(Progress from) {
+        boolean replays = false;
+        for (Map.Entry<String, ByteReader> added : index.file.states(ADDED_AT).entrySet()) {
+            SourceProgress place = from.of(added.getKey());
+            if (place != null && place.version() < added.getValue().i64() && index.hasSource(added.getKey())) {
+                Indexer indexer = index.indexer(added.getKey());
+                Journal journal = indexer.source.journal();
+                if (!journal.isEmpty()) {
+                    indexer.goBackTo(journal.reaches(place) ? place : journal.beginning());
+                    replays = true;
+                }
+            }
+        }
+        return replays;
+    }
+
+    /**
      * Follows a sink's going back to that progress, from which the lanes replay the journal. The keys of a mirror that has
      * been edited since may be back, and today's rules do not remove them.
      */
     void sinkWentBack(String sink, Progress found) {
+        followReplay(found);
         List<Edition> back = found.equals(Progress.NONE) ? List.of() : editions.since(sink, found);
         for (Edition former : back) {
             index.indexers()

@@ -12,9 +12,13 @@ import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The row index, as the lanes of one sink use it. Any thread may call it. */
 final class SinkMirrors implements MirrorKeeper {
+    private static final Logger LOG = LoggerFactory.getLogger(SinkMirrors.class);
+
     private final String sink;
     private final PipelineResyncs resyncs;
 
@@ -80,6 +84,23 @@ final class SinkMirrors implements MirrorKeeper {
                 index.ruleChanges.sinkWentBack(sink, found);
                 index.commit();
             });
+        }
+    }
+
+    @Override
+    public void readsFrom(Progress from) {
+        SharedIndex shared = resyncs.started();
+        try {
+            if (shared != null) {
+                shared.run(index -> {
+                    if (index.ruleChanges.followReplay(from)) {
+                        index.commit();
+                    }
+                });
+            }
+        } catch (UnavailableException e) {
+            // On a full disk the lane must go on, since that is what frees the journal.
+            LOG.debug("the row index does not follow a lane back", e);
         }
     }
 

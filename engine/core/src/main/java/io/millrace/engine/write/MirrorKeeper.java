@@ -34,6 +34,9 @@ public interface MirrorKeeper {
     /** Like {@link #rewriteAll}, for one mirror. */
     default void rewrite(String rule, String cause) {}
 
+    /** Notes, durably, that a lane reads on from that progress, perhaps with newer rules than it had there before. */
+    default void readsFrom(Progress from) {}
+
     /** Notes, durably, that the sink has gone back to that progress, and still has the keys that it had then. */
     default void wentBack(Progress found) {}
 
