@@ -215,6 +215,11 @@ final class Indexer implements ChangeCursor.Filter, AutoCloseable {
         watch = null;
     }
 
+    /** Without one, it reads the journal from its beginning. */
+    boolean hasPlace() {
+        return place != null;
+    }
+
     boolean hasMoved() {
         return !Objects.equals(place, stored);
     }

@@ -154,7 +154,7 @@ final class RuleChanges {
             if (place != null && place.version() < added.getValue().i64() && index.hasSource(added.getKey())) {
                 Indexer indexer = index.indexer(added.getKey());
                 Journal journal = indexer.source.journal();
-                if (!journal.isEmpty()) {
+                if (!journal.isEmpty() && indexer.hasPlace()) {
                     indexer.goBackTo(journal.reaches(place) ? place : journal.beginning());
                     replays = true;
                 }
