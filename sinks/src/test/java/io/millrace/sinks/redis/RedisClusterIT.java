@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.engine.position.Progress;
 import io.lettuce.core.cluster.SlotHash;
 import io.millrace.engine.write.FencedSink;
 import io.millrace.engine.write.LaneSink;
@@ -108,6 +109,16 @@ class RedisClusterIT {
     }
 
     /** A script that is still on its way lands only while its slot holds the value that it expects. */
+    @Test
+    void aSourcesFirstProgressReachesEverySlotAtOnce() {
+        LaneSink sink = sinks.open(settings, "a");
+        assertThat(Batch.outcome(sink.commit(List.of(), Progress.NONE))).isEqualTo(Outcome.DONE);
+
+        Batch.of(1).set("text", "1").storeIn(sink);
+
+        assertThat(sink.open()).isEqualTo(Batch.progress(1));
+    }
+
     @Test
     void fencingAllReplacesEachSlotsValueAndKeepsTheProgress() {
         Batch.of(1).set("text", "1").storeIn(sinks.open(settings, "a"));
