@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.agrona.collections.LongArrayList;
 import org.jspecify.annotations.Nullable;
 
@@ -243,8 +244,22 @@ final class RowUpdates {
         return false;
     }
 
+    /** A refresh writes rows without the index hearing of it, so until a mirror's rows are found, it may hold any. */
+    private List<IndexedRow.Hold> possibleHolds(TableUse use, IndexedRow row) {
+        Stream<Edition> finding = Stream.concat(
+                use.former.stream().filter(Edition::isOpen),
+                use.mirrors.stream()
+                        .filter(index.editions::isRefreshed)
+                        .filter(mirror -> !mirror.needs.isEmpty() || (use.table.pass != null && use.table.pass.fills)));
+        return Stream.concat(
+                        row.holds().stream(),
+                        finding.filter(mirror -> row.holdOf(mirror) == null)
+                                .map(mirror -> new IndexedRow.Hold(mirror.id, false)))
+                .toList();
+    }
+
     private void depart(TableUse use, IndexedRow old, boolean forAll) {
-        List<IndexedRow.Hold> holds = old.holds().stream()
+        List<IndexedRow.Hold> holds = possibleHolds(use, old).stream()
                 .filter(hold -> {
                     Edition mirror = index.editions.get(hold.edition());
                     return mirror != null && mirror.state != Edition.State.REMOVED;
@@ -278,7 +293,7 @@ final class RowUpdates {
      */
     void vanish(TableUse use, IndexedRow old, boolean forAll) {
         for (Edition former : use.former) {
-            if (former.state == Edition.State.REMOVED && old.holdOf(former) != null) {
+            if (former.state == Edition.State.REMOVED && (old.holdOf(former) != null || former.isOpen())) {
                 leaveFormer(use.table, former, old.key(), old.row(), null, List.of());
             }
         }
