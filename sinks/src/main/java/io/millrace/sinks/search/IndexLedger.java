@@ -34,6 +34,7 @@ public final class IndexLedger {
     private final Map<String, Entry> entries = new HashMap<>();
 
     private final Map<String, Long> sentByName = new HashMap<>();
+    private final Map<String, Map<IndexMonitor, Long>> inFlight = new HashMap<>();
 
     /** For each name that a rule has had in this process, the version of the latest change that the rule has sent to it. */
     private final Map<String, Long> versionByName = new HashMap<>();
@@ -46,8 +47,21 @@ public final class IndexLedger {
     }
 
     /** Notes writes that are about to go to that name. */
-    synchronized void sending(String name, long writes) {
+    synchronized void sending(IndexMonitor lane, String name, long writes) {
         sentByName.merge(name, writes, Long::sum);
+        inFlight.computeIfAbsent(name, unknown -> new HashMap<>()).merge(lane, writes, Long::sum);
+    }
+
+    synchronized void landed(IndexMonitor lane, String name) {
+        inFlight.computeIfAbsent(name, unknown -> new HashMap<>()).remove(lane);
+    }
+
+    /** Those of the writes that were sent to that name which can no longer reach a new index under it. */
+    synchronized long settled(String name) {
+        return sent(name)
+                - inFlight.getOrDefault(name, Map.of()).values().stream()
+                        .mapToLong(Long::longValue)
+                        .sum();
     }
 
     /** Notes that a rule names it as of that version. */

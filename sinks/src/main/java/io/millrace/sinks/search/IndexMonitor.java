@@ -93,7 +93,7 @@ final class IndexMonitor {
     /** Notes writes that are about to be sent. */
     void sending(List<Write> writes) {
         tally(writes).forEach((name, tally) -> {
-            ledger.sending(name, tally.writes);
+            ledger.sending(this, name, tally.writes);
             ledger.inUse(name, tally.version);
         });
     }
@@ -104,6 +104,7 @@ final class IndexMonitor {
             if (!identities.containsKey(name)) {
                 look(name);
             }
+            ledger.landed(this, name);
             String identity = identities.getOrDefault(name, "");
             if (!identity.isEmpty()) {
                 ledger.wrote(identity, tally.version, tally.fills && !aliases.contains(name));
@@ -188,7 +189,7 @@ final class IndexMonitor {
                 unsaved = true;
             }
         }
-        sentBefore.put(name, ledger.sent(name));
+        sentBefore.put(name, ledger.settled(name));
     }
 
     private void replaced(String name, IndexState state, String known) {
