@@ -109,7 +109,8 @@ final class ClusterCommitter implements ProgressStore {
             return Outcome.DIVERGED;
         }
         // A slot that lacks a source hides all progress in it, just as a missing key does.
-        slotsMissing |= !earliest.sources().keySet().containsAll(progress.sources().keySet());
+        slotsMissing |=
+                !earliest.sources().keySet().containsAll(progress.sources().keySet());
         // First and alone: a writer that was replaced must not reach the slots that its successor has yet to write.
         Outcome outcome = fence.heartbeat(false);
         if (outcome instanceof Outcome.Done) {

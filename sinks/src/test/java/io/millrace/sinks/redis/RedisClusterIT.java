@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.engine.position.Progress;
 import io.lettuce.core.cluster.SlotHash;
+import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.FencedSink;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Outcome;
