@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * A reconciliation as the configuration gives it, with defaults filled in.
  *
  * @param requireBoth whether a right with no left is missing too
+ * @param owner who answers for it; empty if nobody is named
+ * @param severity what its alerts say of their urgency; empty if nothing
  */
 public record ReconcileSpec(
         String name,
@@ -19,7 +21,22 @@ public record ReconcileSpec(
         Side right,
         Duration within,
         @Nullable String expect,
-        boolean requireBoth) {
+        boolean requireBoth,
+        @Nullable Confirm confirm,
+        String owner,
+        String severity) {
+    /** One with no {@code confirm}, owner or severity. */
+    public ReconcileSpec(
+            String name, Side left, Side right, Duration within, @Nullable String expect, boolean requireBoth) {
+        this(name, left, right, within, expect, requireBoth, null, "", "");
+    }
+
+    /**
+     * A query that is asked at the deadline. If it gives a row, there is no alert.
+     *
+     * @param args expressions on {@code left} and {@code right}, one for each {@code ?}
+     */
+    public record Confirm(String source, String sql, List<String> args) {}
 
     /** Whether either side is on that {@code db.table} of that source. */
     public boolean watches(String source, String qualifiedName) {

@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * @param key a template: {@code ${…}} is an expression on the change, and <code>$${</code> is a literal
  * @param mayReportEvents whether it passes over a snapshot's row once its Java check has asked what changed
  * @param singleSource whether all its changes are known to come from one source
+ * @param owner who answers for it; empty if nobody is named
+ * @param timeout its own time limit, in place of its sink's {@code ruleTimeout}
  */
 public record RuleSpec(
         String name,
@@ -36,7 +38,9 @@ public record RuleSpec(
         Output output,
         LookupSpec lookups,
         boolean mayReportEvents,
-        boolean singleSource) {
+        boolean singleSource,
+        String owner,
+        @Nullable Duration timeout) {
 
     /** One that takes every change that its {@code ops} name. */
     public RuleSpec(
@@ -50,7 +54,21 @@ public record RuleSpec(
             String key,
             Output output,
             LookupSpec lookups) {
-        this(name, source, tables, excludeTables, ops, when, sink, key, output, lookups, false, source != null);
+        this(
+                name,
+                source,
+                tables,
+                excludeTables,
+                ops,
+                when,
+                sink,
+                key,
+                output,
+                lookups,
+                false,
+                source != null,
+                "",
+                null);
     }
 
     /** One without look-ups. */

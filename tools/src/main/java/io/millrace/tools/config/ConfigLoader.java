@@ -28,7 +28,7 @@ public final class ConfigLoader {
     private static final Type<Long> LETTERS_SIZE = Type.size(1L << 10, 16L << 30);
     private static final Type<Duration> INTERVAL = Type.duration(Duration.ofMillis(100), Duration.ofDays(1));
 
-    private static final Type<Duration> RULE_TIMEOUT = Type.duration(Duration.ofMillis(10), Duration.ofHours(1));
+    static final Type<Duration> RULE_TIMEOUT = Type.duration(Duration.ofMillis(10), Duration.ofHours(1));
     private static final Type<String> SOURCE_TYPE = Type.oneOf(List.of("mysql", "kafka"));
 
     private static final Type<Rate> SAMPLE_RATE = new Type<>(ConfigLoader::sampleRate, Rate::text, Type.Form.PLAIN);

@@ -72,7 +72,10 @@ final class ReconcileReader {
                 side(right),
                 Objects.requireNonNullElse(entry.required("within", WITHIN), Duration.ofMinutes(1)),
                 entry.optional("expect", Type.TEXT),
-                entry.get("require", REQUIRE, "left").equals("both"));
+                entry.get("require", REQUIRE, "left").equals("both"),
+                null,
+                RuleReader.owner(entry),
+                Objects.requireNonNullElse(entry.optional("severity", RuleReader.NAME), ""));
         Reconciliation compiled = Reconciliation.compile(
                 spec,
                 java.check(title + "left.java: ", left),

@@ -26,7 +26,7 @@ final class RuleReader {
     private static final int MAX_NAME_CHARS = 200;
 
     private static final Type<Op> OP = Type.oneOf(ALL_OPS);
-    private static final Type<String> NAME = Type.of(text -> {
+    static final Type<String> NAME = Type.of(text -> {
         Type.require(
                 !text.isBlank()
                         && text.length() <= MAX_NAME_CHARS
@@ -93,7 +93,13 @@ final class RuleReader {
                 output,
                 LookupReader.read(rule, tables, output),
                 mayReportEvents,
-                isSingle.test(source)));
+                isSingle.test(source),
+                owner(rule),
+                rule.optional("timeout", ConfigLoader.RULE_TIMEOUT)));
+    }
+
+    static String owner(Section entry) {
+        return Objects.requireNonNullElse(entry.optional("owner", NAME), "");
     }
 
     String readSink(Section rule) {

@@ -72,7 +72,9 @@ class ConfigLoaderTest {
                         Output.of(Shape.VALUE, Duration.ZERO, Compression.ZSTD),
                         LookupSpec.NONE,
                         true,
-                        true));
+                        true,
+                        "",
+                        null));
     }
 
     @Test
