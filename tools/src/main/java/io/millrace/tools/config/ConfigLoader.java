@@ -144,7 +144,8 @@ public final class ConfigLoader {
                         tableSections,
                         sinkSections,
                         rules.sections(),
-                        reconcile.sides()),
+                        reconcile.sides(),
+                        reconcile.alertSections()),
                 root.resolved());
     }
 

@@ -17,7 +17,7 @@ final class LookupReader {
     private static final int MAX_LOOKUPS = 16;
 
     // Read as a template only so that an expression in it gets this remedy.
-    private static final Type<String> SQL = new Type<>(
+    static final Type<String> SQL = new Type<>(
             typed -> {
                 Type.require(
                         !typed.replace("$${", "").contains("${"),
@@ -86,7 +86,7 @@ final class LookupReader {
         return new LookupSpec.Refresh(tables, when, sql, sql == null ? key : args);
     }
 
-    private static List<String> args(Section query, @Nullable String sql) {
+    static List<String> args(Section query, @Nullable String sql) {
         List<String> args = query.list("args", Type.TEXT, List.of());
         if (sql != null && Selects.marks(sql) != args.size()) {
             query.problem(

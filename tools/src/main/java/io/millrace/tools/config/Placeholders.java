@@ -68,6 +68,11 @@ final class Placeholders {
         return variables;
     }
 
+    /** Takes in what the templates of an earlier loading hold, for a file that is not read again. */
+    void include(Placeholders earlier) {
+        inTemplates.putAll(earlier.inTemplates);
+    }
+
     /** For the variables that templates have taken in, and that writes may therefore hold. */
     Mask ofTemplates() {
         return Mask.of(inTemplates);

@@ -48,7 +48,7 @@ public record ReconcileConfig(
     }
 
     /** Each side as a rule that reads the same, so that it is checked against the servers alike. These never run. */
-    List<RuleSpec> sidesAsRules() {
+    public List<RuleSpec> sidesAsRules() {
         List<RuleSpec> rules = new ArrayList<>();
         sides().forEach((label, side) -> rules.add(new RuleSpec(
                 sideName(name(), label),

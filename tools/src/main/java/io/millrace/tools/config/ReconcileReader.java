@@ -30,6 +30,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the entries of {@code reconcile}, and remembers where each was written. The loading thread owns it. */
 final class ReconcileReader {
@@ -48,6 +49,7 @@ final class ReconcileReader {
     private final SourceZones zones;
     private final Set<String> foldedNames = new HashSet<>();
     private final Map<String, SettingLocations.Side> sides = new HashMap<>();
+    private final Map<String, Section> alertSections = new HashMap<>();
     private final List<ReconcileConfig> configs = new ArrayList<>();
 
     /** The rules must have been read. */
@@ -73,7 +75,7 @@ final class ReconcileReader {
                 Objects.requireNonNullElse(entry.required("within", WITHIN), Duration.ofMinutes(1)),
                 entry.optional("expect", Type.TEXT),
                 entry.get("require", REQUIRE, "left").equals("both"),
-                null,
+                confirm(entry),
                 RuleReader.owner(entry),
                 Objects.requireNonNullElse(entry.optional("severity", RuleReader.NAME), ""));
         Reconciliation compiled = Reconciliation.compile(
@@ -91,11 +93,28 @@ final class ReconcileReader {
         if (compiled != null) {
             List<String> sources = sourceNames.stream()
                     .filter(source -> Stream.of(spec.left(), spec.right())
-                            .anyMatch(side -> side.source() == null || source.equals(side.source())))
+                                    .anyMatch(side -> side.source() == null || source.equals(side.source()))
+                            || (spec.confirm() != null
+                                    && source.equals(spec.confirm().source())))
                     .toList();
             configs.add(new ReconcileConfig(
                     compiled, sources, alerts, ruleTimeout, List.of(javaText(left), javaText(right))));
         }
+    }
+
+    private ReconcileSpec.@Nullable Confirm confirm(Section entry) {
+        Section query = entry.section("confirm");
+        Type<String> reference = Type.reference("source", sourceNames);
+        if (!entry.has("confirm")) {
+            query.abandon();
+            entry.resolved().remove("confirm");
+        }
+        String source = sourceNames.size() == 1
+                ? query.get("source", reference, sourceNames.iterator().next())
+                : query.required("source", reference);
+        String sql = query.required("sql", LookupReader.SQL);
+        List<String> args = LookupReader.args(query, sql);
+        return source == null || sql == null ? null : new ReconcileSpec.Confirm(source, sql, args);
     }
 
     /** It names a folder, and stands where a rule's name does in dead letters and in a replay. */
@@ -174,6 +193,7 @@ final class ReconcileReader {
                     alert.problem(problem.setting(), title + "alerts." + problem.setting() + ": " + problem.message());
             RuleSet.compile(List.of(rule), report).check(SourceKind.derivedFrom(name), AlertTable.LAYOUT, report);
             alerts.add(rule);
+            alertSections.put(rule.name(), alert);
         }
         return List.copyOf(alerts);
     }
@@ -193,6 +213,11 @@ final class ReconcileReader {
 
     List<ReconcileConfig> configs() {
         return List.copyOf(configs);
+    }
+
+    /** By the names of their rules. */
+    Map<String, Section> alertSections() {
+        return alertSections;
     }
 
     Map<String, SettingLocations.Side> sides() {

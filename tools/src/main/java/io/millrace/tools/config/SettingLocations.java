@@ -23,6 +23,7 @@ public final class SettingLocations {
     private final Map<String, Section> sinks;
     private final Map<String, Section> rules;
     private final Map<String, Side> sides;
+    private final Map<String, Section> alerts;
 
     /** A side of a reconciliation, and how messages name it. */
     record Side(String title, Section section, Section reconciliation) {}
@@ -34,7 +35,8 @@ public final class SettingLocations {
             Map<String, Section> tables,
             Map<String, Section> sinks,
             Map<String, Section> rules,
-            Map<String, Side> sides) {
+            Map<String, Side> sides,
+            Map<String, Section> alerts) {
         this.document = document;
         this.root = root;
         this.sources = Map.copyOf(sources);
@@ -42,6 +44,7 @@ public final class SettingLocations {
         this.sinks = Map.copyOf(sinks);
         this.rules = Map.copyOf(rules);
         this.sides = Map.copyOf(sides);
+        this.alerts = Map.copyOf(alerts);
     }
 
     Section root() {
@@ -128,7 +131,13 @@ public final class SettingLocations {
         if (side == null) {
             return place(rules.get(name), setting);
         }
-        return (setting.equals("expect") ? side.reconciliation() : side.section()).place(setting);
+        return (setting.equals("expect") || setting.equals("confirm") ? side.reconciliation() : side.section())
+                .place(setting);
+    }
+
+    /** For the entry of {@code alerts} whose rule has that name. */
+    public String ofAlert(String name, String setting) {
+        return place(alerts.get(name), setting);
     }
 
     /** How a message about that reader begins. */
