@@ -71,6 +71,15 @@ public final class PairCondition {
                 .toList();
     }
 
+    public Node tree() {
+        return tree;
+    }
+
+    /** Whether it reads a column of that side outside an aggregate, so that the side must have one row. */
+    public boolean readsOneRow(Side side) {
+        return !columns(side).isEmpty();
+    }
+
     /** The columns that it reads from that side. */
     public List<String> columns(Side side) {
         return side == Side.LEFT ? leftColumns : rightColumns;

@@ -154,8 +154,8 @@ final class WindowStore implements AutoCloseable {
             out.putString(alert.id()).putByte(KINDS.indexOf(alert.kind())).putString(alert.key());
             out.putString(requireNonNullElse(alert.left(), "")).putString(requireNonNullElse(alert.right(), ""));
             out.putLong(alert.deadlineMicros());
-            out.putString(requireNonNullElse(alert.briefLeft(), ""));
-            out.putString(requireNonNullElse(alert.briefRight(), ""));
+            out.putString(requireNonNullElse(alert.leftRows().briefLatest(), ""));
+            out.putString(requireNonNullElse(alert.rightRows().briefLatest(), ""));
             bindSealed(insert, alert.number());
         });
     }

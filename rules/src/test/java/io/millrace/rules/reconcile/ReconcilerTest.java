@@ -261,8 +261,11 @@ class ReconcilerTest {
             AlertTable.writeBrief(AlertTable.changeOf(alert).rows(), brief);
 
             assertThat(alert.left()).contains("state");
-            assertThat(alert.briefLeft()).contains("\"id\":1", "ref", "amount").doesNotContain("state");
-            assertThat(brief.toString()).contains("\"left\":" + alert.briefLeft() + ",\"right\":" + alert.right());
+            assertThat(alert.leftRows().briefLatest())
+                    .contains("\"id\":1", "ref", "amount")
+                    .doesNotContain("state");
+            assertThat(brief.toString())
+                    .contains("\"left\":" + alert.leftRows().briefLatest() + ",\"right\":" + alert.right());
         }
     }
 

@@ -111,7 +111,22 @@ class WebhookConfigTest {
         Receiver.Request request = receiver.requests().get(0);
         assertThat(request.body().fieldNames())
                 .toIterable()
-                .containsExactly("id", "name", "kind", "key", "left", "right", "deadline");
+                .containsExactly(
+                        "id",
+                        "name",
+                        "kind",
+                        "key",
+                        "left",
+                        "right",
+                        "deadline",
+                        "leftRows",
+                        "rightRows",
+                        "leftCount",
+                        "rightCount",
+                        "owner",
+                        "severity",
+                        "resolves",
+                        "reason");
         assertThat(request.header("Authorization")).isEqualTo("Basic bWU6cEBzcw==");
     }
 

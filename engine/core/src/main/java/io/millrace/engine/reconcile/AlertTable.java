@@ -19,7 +19,7 @@ import io.millrace.engine.schema.ColumnType;
 import io.millrace.engine.schema.TableSchema;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -31,13 +31,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class AlertTable {
 
-    private static final int LEFT = 4;
-    private static final int RIGHT = 5;
+    /** The oldest journals have no other columns. */
+    private static final int FIRST_COLUMNS = 7;
 
-    /** The columns that a payload shows. Older journals have no others. */
-    private static final int SHOWN_COLUMNS = 7;
+    /** The hidden column that holds each one's brief form. */
+    private static final Map<String, String> BRIEF = Map.of(
+            "left", "briefLeft", "right", "briefRight", "leftRows", "briefLeftRows", "rightRows", "briefRightRows");
 
-    private static final int COLUMNS = 9;
     private static final long MICROS_PER_SECOND = 1_000_000;
     private static final int MICROS_DIGITS = 6;
 
@@ -53,7 +53,17 @@ public final class AlertTable {
                     json("right"),
                     text("deadline"),
                     json("briefLeft").with(Column.Flag.HIDDEN),
-                    json("briefRight").with(Column.Flag.HIDDEN)),
+                    json("briefRight").with(Column.Flag.HIDDEN),
+                    json("leftRows"),
+                    json("rightRows"),
+                    json("briefLeftRows").with(Column.Flag.HIDDEN),
+                    json("briefRightRows").with(Column.Flag.HIDDEN),
+                    json("leftCount"),
+                    json("rightCount"),
+                    text("owner").with(Column.Flag.NULLABLE),
+                    text("severity").with(Column.Flag.NULLABLE),
+                    json("resolves"),
+                    text("reason").with(Column.Flag.NULLABLE)),
             List.of(0)));
 
     private AlertTable() {}
@@ -72,21 +82,22 @@ public final class AlertTable {
     public static boolean describes(TableSchema schema) {
         List<Column> columns = schema.columns();
         return schema.qualifiedName().equals(LAYOUT.schema().qualifiedName())
-                && columns.size() >= SHOWN_COLUMNS
-                && columns.subList(0, SHOWN_COLUMNS)
-                        .equals(LAYOUT.schema().columns().subList(0, SHOWN_COLUMNS));
+                && columns.size() >= FIRST_COLUMNS
+                && columns.subList(0, FIRST_COLUMNS)
+                        .equals(LAYOUT.schema().columns().subList(0, FIRST_COLUMNS));
     }
 
     /** Appends the alert's JSON, with its brief rows in place of the whole ones. */
     public static void writeBrief(RowChange alert, ByteWriter out) {
         RowImage row = alert.row();
-        for (int column = 0; column < SHOWN_COLUMNS; column++) {
-            int brief = column - LEFT + SHOWN_COLUMNS;
-            boolean hasBrief = (column == LEFT || column == RIGHT)
-                    && brief < alert.layout().columnCount()
-                    && !row.isNull(brief);
-            JsonText.write(LAYOUT.names().get(column), out.putByte(column == 0 ? '{' : ','));
-            out.putByte(':').put(row.json(hasBrief ? brief : column));
+        List<Column> columns = alert.layout().schema().columns();
+        List<String> names = columns.stream().map(Column::name).toList();
+        for (int column = 0; column < columns.size(); column++) {
+            if (!columns.get(column).is(Column.Flag.HIDDEN)) {
+                int brief = names.indexOf(BRIEF.getOrDefault(names.get(column), ""));
+                JsonText.write(names.get(column), out.putByte(column == 0 ? '{' : ','));
+                out.putByte(':').put(row.json(brief >= 0 && !row.isNull(brief) ? brief : column));
+            }
         }
         out.putByte('}');
     }
@@ -120,16 +131,28 @@ public final class AlertTable {
                 (int) (alert.deadlineMicros() % MICROS_PER_SECOND),
                 MICROS_DIGITS,
                 deadline);
+        Alert.Rows left = alert.leftRows();
+        Alert.Rows right = alert.rightRows();
         List<@Nullable String> values = Arrays.asList(
                 alert.id(),
                 alert.name(),
-                alert.kind().name().toLowerCase(Locale.ROOT),
+                alert.kind().label(),
                 alert.key(),
-                alert.left(),
-                alert.right(),
+                left.latest(),
+                right.latest(),
                 deadline.toString(),
-                alert.briefLeft(),
-                alert.briefRight());
+                left.briefLatest(),
+                right.briefLatest(),
+                left.all(),
+                right.all(),
+                left.briefAll(),
+                right.briefAll(),
+                Long.toString(left.count()),
+                Long.toString(right.count()),
+                orNull(alert.owner()),
+                orNull(alert.severity()),
+                alert.resolves().isEmpty() ? null : array(alert.resolves()),
+                orNull(alert.reason()));
         ByteWriter out = new ByteWriter(512);
         putBitmap(column -> true, out);
         putBitmap(column -> values.get(column) == null, out);
@@ -137,12 +160,24 @@ public final class AlertTable {
         return out.toArray();
     }
 
+    private static @Nullable String orNull(String text) {
+        return text.isEmpty() ? null : text;
+    }
+
+    private static String array(List<String> texts) {
+        ByteWriter json = new ByteWriter(64);
+        texts.forEach(text -> JsonText.write(text, json.putByte(json.size() == 0 ? '[' : ',')));
+        return new String(json.putByte(']').toArray(), UTF_8);
+    }
+
     private static void putBitmap(IntPredicate isSet, ByteWriter out) {
-        int bits = IntStream.range(0, COLUMNS)
+        int bits = IntStream.range(0, LAYOUT.columnCount())
                 .filter(isSet)
                 .map(column -> 1 << column)
                 .sum();
-        out.putByte(bits).putByte(bits >> Byte.SIZE);
+        for (int column = 0; column < LAYOUT.columnCount(); column += Byte.SIZE) {
+            out.putByte(bits >> column);
+        }
     }
 
     private static void put(byte[] value, ByteWriter out) {

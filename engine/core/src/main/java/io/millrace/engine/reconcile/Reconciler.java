@@ -20,8 +20,40 @@ public interface Reconciler extends AutoCloseable {
      *
      * @param open the keys that wait for their other side, or for {@code expect} to hold
      * @param timeToMatch nanoseconds between the two sides by the sources' clocks, since this process started
+     * @param openAlerts the alerts raised, less those that a {@code resolved} has ended
+     * @param failing what cannot be evaluated now, each as {@code left: why}, {@code right: why} or {@code expect: why}
      */
-    record Figures(long open, long matched, long missing, long mismatched, long resolved, Histogram timeToMatch) {}
+    record Figures(
+            long open,
+            long matched,
+            long missing,
+            long mismatched,
+            long duplicate,
+            long unjudged,
+            long resolved,
+            long openAlerts,
+            Histogram timeToMatch,
+            List<String> failing) {
+        /** Those of one that has raised no other kinds, and where nothing fails. */
+        public Figures(long open, long matched, long missing, long mismatched, long resolved, Histogram timeToMatch) {
+            this(
+                    open,
+                    matched,
+                    missing,
+                    mismatched,
+                    0,
+                    0,
+                    resolved,
+                    Math.max(0, missing + mismatched - resolved),
+                    timeToMatch,
+                    List.of());
+        }
+
+        /** How many alerts it has made, of all kinds. */
+        public long reports() {
+            return missing + mismatched + duplicate + unjudged + resolved;
+        }
+    }
 
     /** What the last {@link #commit} stored; {@link TimelinePosition#NONE} before the first. */
     TimelinePosition place();
@@ -41,6 +73,11 @@ public interface Reconciler extends AutoCloseable {
 
     /** Whether it holds so much that it should be committed before it is given more. */
     boolean isFull();
+
+    /** Whether a commit would store more than a later place and time. */
+    default boolean hasUncommitted() {
+        return true;
+    }
 
     /** Stores the windows, the new alerts and the place, all or nothing. */
     void commit(TimelinePosition place);
