@@ -56,11 +56,16 @@ public final class JournalFollower implements AutoCloseable {
      *
      * @return how many bytes the frames that the cursor now has keep in use; 0 if it has none
      */
-    public int load(byte[] into, int offset, ChangeCursor cursor) {
+    public int load(byte @Nullable [] into, int offset, ChangeCursor cursor) {
         JournalReader in = reader != null ? reader : open();
         sequence = in.read(into, offset);
         betweenTransactions = in.end() == Blocks.End.COMMIT;
         return in.show(cursor);
+    }
+
+    /** The same into a buffer of its own, which is about as large as the entry, and is valid until the next call. */
+    public void load(ChangeCursor cursor) {
+        load(null, 0, cursor);
     }
 
     /** The length of the large frame that the next {@link #load} goes on with, or 0. */

@@ -61,9 +61,10 @@ public final class JournalReader implements AutoCloseable {
     /**
      * Copies the next entry, which must be committed, to that offset. The methods below then describe its block.
      *
+     * @param into null for a buffer of the reader's own, which is valid until the next call
      * @return its sequence
      */
-    public long read(byte[] into, int offset) {
+    public long read(byte @Nullable [] into, int offset) {
         try {
             Segment starting = journal.segments().startingAt(nextSequence);
             if (starting != null) {

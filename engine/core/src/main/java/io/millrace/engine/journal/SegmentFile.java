@@ -22,12 +22,14 @@ final class SegmentFile implements AutoCloseable {
     private static final int METADATA = 0x4000_0000;
     private static final int LENGTH = 0x3FFF_FFFF;
 
+    private static final int MIN_OWN_BYTES = 4096;
+
     private final Path path;
     private final FileChannel file;
     private final ByteBuffer word = ByteBuffer.allocate(Integer.BYTES).order(LITTLE_ENDIAN);
     private final JournalEntry entry = new JournalEntry();
     private final boolean sealed;
-    private byte @Nullable [] ownBytes;
+    private byte[] ownBytes = new byte[0];
     private long position;
     private long expectedSequence;
     private boolean damaged;
@@ -63,14 +65,11 @@ final class SegmentFile implements AutoCloseable {
 
     /** Moves to the next entry, if there is a sound one. */
     boolean next() throws IOException {
-        if (ownBytes == null) {
-            ownBytes = new byte[JournalEntry.MAX_BYTES];
-        }
-        return next(ownBytes, 0);
+        return next(null, 0);
     }
 
-    /** The same, with the entry copied to that offset, where {@link JournalEntry#MAX_BYTES} must fit. */
-    boolean next(byte[] into, int offset) throws IOException {
+    /** The same, with the entry copied to that offset, where {@link JournalEntry#MAX_BYTES} must fit, unless the array is null. */
+    boolean next(byte @Nullable [] into, int offset) throws IOException {
         while (readWord(position)) {
             int header = word.getInt(0);
             int length = header & LENGTH;
@@ -80,8 +79,7 @@ final class SegmentFile implements AutoCloseable {
             }
             // The flags have no checksum, so only a blob that is no sound entry counts as Chronicle's own.
             boolean isEntry = length <= JournalEntry.MAX_BYTES
-                    && read(position + Integer.BYTES, ByteBuffer.wrap(into, offset, length))
-                    && entry.wrap(into, offset, length, path);
+                    && readEntry(into == null ? ownBytes(length) : into, offset, length);
             if (isEntry ? expectedSequence != 0 && entry.sequence() != expectedSequence : (header & METADATA) == 0) {
                 damaged = sealed || isEntry || (header & NOT_COMPLETE) == 0;
                 return false;
@@ -94,6 +92,20 @@ final class SegmentFile implements AutoCloseable {
         }
         damaged = true;
         return false;
+    }
+
+    private boolean readEntry(byte[] into, int offset, int length) throws IOException {
+        return read(position + Integer.BYTES, ByteBuffer.wrap(into, offset, length))
+                && entry.wrap(into, offset, length, path);
+    }
+
+    /** It shrinks again after a large entry, since hundreds of readers may follow one journal. */
+    private byte[] ownBytes(int length) {
+        int wanted = Math.min(JournalEntry.MAX_BYTES, Math.max(MIN_OWN_BYTES, 2 * length));
+        if (ownBytes.length < length || ownBytes.length > 8 * wanted) {
+            ownBytes = new byte[wanted];
+        }
+        return ownBytes;
     }
 
     private boolean readWord(long from) throws IOException {

@@ -58,6 +58,7 @@ final class ReconcileGauge {
                 ReconcileStatus.TimeToMatch.of(now.timeToMatch()),
                 stalled,
                 letters.openCount(),
-                why);
+                why,
+ "");
     }
 }

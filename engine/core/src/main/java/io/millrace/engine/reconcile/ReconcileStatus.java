@@ -6,12 +6,13 @@ import org.HdrHistogram.Histogram;
 /**
  * How one reconciliation stands. Its counts run from its first start, through restarts.
  *
- * @param state {@code running}, or {@code paused}
+ * @param state {@code running}; {@code paused} while it lacks room; or {@code stopped} after an error, until an attempt succeeds
  * @param lagMs how far its time is behind the clock of its slowest source
  * @param openAlerts those raised, less those resolved
  * @param stalled the sources whose clocks hold its windows open
  * @param deadLetters those that wait now
- * @param problem why it is paused; empty if it is not
+ * @param problem why it is not running; empty if it is
+ * @param owner empty if nobody is named
  */
 public record ReconcileStatus(
         String name,
@@ -26,7 +27,8 @@ public record ReconcileStatus(
         TimeToMatch timeToMatch,
         List<String> stalled,
         long deadLetters,
-        String problem) {
+        String problem,
+        String owner) {
 
     /** The time between a key's two sides by the sources' clocks, for the matches since the process started. */
     public record TimeToMatch(long count, double p50Ms, double p99Ms, double maxMs) {

@@ -16,7 +16,7 @@ public interface SourceRun {
 
     JournalTurns turns();
 
-    /** Has it journal the source's time too, which a reconciliation needs. It is called before {@link #start}. */
+    /** Has it journal the source's time too, which a reconciliation needs. Any thread may call it, also after {@link #start}. */
     Supplier<TimeStanding> keepTime();
 
     /** Begins to read, on a thread of its own. It is not called for a source that stays stopped. */

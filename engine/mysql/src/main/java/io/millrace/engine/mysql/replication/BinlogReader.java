@@ -106,8 +106,8 @@ final class BinlogReader implements Agent {
         return tables;
     }
 
-    /** Has it journal the source's time, which a reconciliation needs. It is called before its thread starts. */
-    TimeGauge keepTime() {
+    /** Has it journal the source's time, which a reconciliation needs. Any thread may call it, at any time. */
+    synchronized TimeGauge keepTime() {
         WatermarkEmitter emitter = watermarks != null ? watermarks : new WatermarkEmitter(settings, gauge);
         watermarks = emitter;
         return emitter.gauge();
@@ -123,6 +123,9 @@ final class BinlogReader implements Agent {
         try {
             if (session == null) {
                 connect();
+            } else if (watermarks != null && session.canBeginKeepingTime()) {
+                // What the source's time depends on is asked before the binlog is.
+                disconnect();
             } else {
                 pull(session);
             }
@@ -215,8 +218,9 @@ final class BinlogReader implements Agent {
         }
         ZoneId zone = settings.timeZone() != null ? settings.timeZone() : ServerZone.read(opened);
         into.timeZone(zone);
-        if (watermarks != null) {
-            watermarks.connected(server.upstream(), opened);
+        WatermarkEmitter emitter = watermarks;
+        if (emitter != null) {
+            emitter.connected(server.upstream(), opened);
         }
         BinlogDump dump = new ResumePoint(server, position, dumpErrors.hasRefused(server.endpoint(), position))
                 .open(opened, journalStart.replicaId(into.journalId()));
@@ -226,7 +230,7 @@ final class BinlogReader implements Agent {
             return;
         }
         session = new ReplicationSession(
-                settings.name(), server, dump, into, policy, journal, schemaFetcher, snapshots, watermarks);
+                settings.name(), server, dump, into, policy, journal, schemaFetcher, snapshots, emitter);
         tables.follow(server.upstream(), zone);
         snapshots.connected(server.upstream(), into);
         LOG.info(

@@ -59,6 +59,11 @@ final class ReplicationSession implements AutoCloseable {
                 () -> journal.sourceClock().nowMicros() / 1_000_000);
     }
 
+    /** Whether it keeps no time, and can be replaced by one that does without reading a transaction twice. */
+    boolean canBeginKeepingTime() {
+        return watermarks == null && assembler.isBetweenTransactions();
+    }
+
     /** Waits a moment for events, lets the lanes see them and any page of a snapshot, and tells whether any came. */
     boolean pull() throws IOException {
         // The file's header has come already, and an idle server sends nothing more until its heartbeat.
