@@ -155,9 +155,14 @@ class VerdictTest {
                 0,
                 0,
                 0,
+                0,
+                0,
+                "",
                 new ReconcileStatus.TimeToMatch(0, 0, 0, 0),
                 List.of(),
+                List.of(),
                 0,
+                "",
                 "");
         return Verdict.of(new PipelineStatus(SOUND, List.of(), List.of(paid), List.of(), List.of()), List.of(), "", "");
     }

@@ -53,12 +53,16 @@ final class ReconcileGauge {
                 now.matched(),
                 now.missing(),
                 now.mismatched(),
+                now.duplicate(),
+                now.unjudged(),
                 now.resolved(),
-                Math.max(0, now.missing() + now.mismatched() - now.resolved()),
+                now.openAlerts(),
+                "",
                 ReconcileStatus.TimeToMatch.of(now.timeToMatch()),
                 stalled,
+                now.failing(),
                 letters.openCount(),
                 why,
- "");
+                "");
     }
 }

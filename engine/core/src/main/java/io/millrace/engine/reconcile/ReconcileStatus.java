@@ -9,7 +9,9 @@ import org.HdrHistogram.Histogram;
  * @param state {@code running}; {@code paused} while it lacks room; or {@code stopped} after an error, until an attempt succeeds
  * @param lagMs how far its time is behind the clock of its slowest source
  * @param openAlerts those raised, less those resolved
+ * @param mutedUntil when its mute ends, in UTC; empty if it has none
  * @param stalled the sources whose clocks hold its windows open
+ * @param failing what cannot be evaluated now, each as {@code left: why}, {@code right: why} or {@code expect: why}
  * @param deadLetters those that wait now
  * @param problem why it is not running; empty if it is
  * @param owner empty if nobody is named
@@ -22,10 +24,14 @@ public record ReconcileStatus(
         long matched,
         long missing,
         long mismatched,
+        long duplicate,
+        long unjudged,
         long resolved,
         long openAlerts,
+        String mutedUntil,
         TimeToMatch timeToMatch,
         List<String> stalled,
+        List<String> failing,
         long deadLetters,
         String problem,
         String owner) {
