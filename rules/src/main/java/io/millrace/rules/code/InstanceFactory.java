@@ -9,9 +9,12 @@ import java.util.function.Supplier;
 /** Makes instances of a user's class. Immutable. */
 final class InstanceFactory<T> implements Supplier<T> {
     private final Constructor<? extends T> constructor;
+    private final PluginDrivers drivers;
 
     /** Checks the class's form, and runs none of its code. */
-    InstanceFactory(Class<?> type, Class<T> contract) {
+    InstanceFactory(Class<?> type, Class<T> contract, PluginDrivers drivers) {
+        this.drivers = drivers;
+        drivers.keepFor(this);
         if (!contract.isAssignableFrom(type)) {
             throw new CodeException(type.getName() + " does not implement " + contract.getName() + ". Make it do so.");
         }
@@ -34,7 +37,10 @@ final class InstanceFactory<T> implements Supplier<T> {
         ClassLoader own = thread.getContextClassLoader();
         thread.setContextClassLoader(type.getClassLoader());
         try {
-            return constructor.newInstance();
+            drivers.register();
+            T instance = constructor.newInstance();
+            drivers.keepFor(instance);
+            return instance;
         } catch (InvocationTargetException | ExceptionInInitializerError e) {
             throw failed(type, Objects.requireNonNullElse(e.getCause(), e));
         } catch (ReflectiveOperationException | Error e) {

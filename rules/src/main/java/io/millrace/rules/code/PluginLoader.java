@@ -1,5 +1,7 @@
 package io.millrace.rules.code;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.MalformedURLException;
@@ -72,6 +74,14 @@ final class PluginLoader extends SecureClassLoader {
             }
         }
         throw new ClassNotFoundException(name);
+    }
+
+    /** Defines a copy of one of Millrace's classes, for a call that the JDK allows only to this loader's own. */
+    Class<?> defineCopyOf(Class<?> type) throws IOException {
+        try (InputStream in = requireNonNull(type.getResourceAsStream(type.getSimpleName() + ".class"))) {
+            byte[] bytes = in.readAllBytes();
+            return defineClass(type.getName(), bytes, 0, bytes.length);
+        }
     }
 
     @Override

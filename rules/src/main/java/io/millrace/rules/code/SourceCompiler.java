@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.Writer;
 import java.net.URI;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,20 +26,21 @@ import javax.tools.ToolProvider;
 
 /** Compiles one source file in memory. This class links only on a runtime that has the JDK's compiler. */
 final class SourceCompiler {
-    private static final long MAX_SOURCE_BYTES = 4 << 20;
+
     private static final List<String> OPTIONS = List.of("-proc:none", "-g", "-nowarn", "-Xmaxerrs", "20");
 
     private SourceCompiler() {}
 
     /** The file's classes by name. */
-    static Map<String, byte[]> compile(Path file, List<Path> classPath) {
+    static Map<String, byte[]> compile(Path file, String text, List<Path> classPath) {
         JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
         DiagnosticCollector<JavaFileObject> diagnostics = new DiagnosticCollector<>();
         try (StandardJavaFileManager files = compiler.getStandardFileManager(diagnostics, Locale.ROOT, UTF_8)) {
             files.setLocationFromPaths(StandardLocation.CLASS_PATH, classPath);
             files.setLocationFromPaths(StandardLocation.SOURCE_PATH, List.of());
             ClassCollector output = new ClassCollector(files);
-            if (!compiler.getTask(Writer.nullWriter(), output, diagnostics, OPTIONS, null, List.of(new Source(file)))
+            if (!compiler.getTask(
+                            Writer.nullWriter(), output, diagnostics, OPTIONS, null, List.of(new Source(file, text)))
                     .call()) {
                 throw new CodeException(errors(file, diagnostics.getDiagnostics()));
             }
@@ -48,7 +48,7 @@ final class SourceCompiler {
             output.classes.forEach((name, bytes) -> classes.put(name, bytes.toByteArray()));
             return classes;
         } catch (IOException e) {
-            throw new CodeException(file + " cannot be read (" + e + "). It must be readable UTF-8 text.");
+            throw new CodeException(file + " cannot be compiled (" + e + "). Check that the plug-ins are readable.");
         }
     }
 
@@ -67,13 +67,9 @@ final class SourceCompiler {
     private static final class Source extends SimpleJavaFileObject {
         private final String text;
 
-        Source(Path file) throws IOException {
+        Source(Path file, String text) {
             super(file.toUri(), Kind.SOURCE);
-            if (Files.size(file) > MAX_SOURCE_BYTES) {
-                throw new CodeException(file + " is larger than 4 MiB. Put its classes in a jar under plugins.");
-            }
-            String read = Files.readString(file);
-            text = read.startsWith("\uFEFF") ? read.substring(1) : read;
+            this.text = text;
         }
 
         @Override

@@ -26,10 +26,15 @@ import java.util.stream.Stream;
  * the last instance made from them. The loading thread owns it. Its methods throw {@link CodeException}.
  */
 public final class UserCode {
+    private static final long MAX_SOURCE_BYTES = 4 << 20;
+
+    private record Source(Path file, String text) {}
+
     private final List<Path> jars = new ArrayList<>();
     private final Set<Path> files = new LinkedHashSet<>();
-    private final Map<Path, Supplier<Check>> compiled = new HashMap<>();
+    private final Map<Source, Supplier<Check>> compiled = new HashMap<>();
     private final ClassLoader loader;
+    private final PluginDrivers drivers;
 
     /** Opens the plug-ins, each a jar or a folder of jars. */
     public UserCode(List<Path> plugins) {
@@ -38,6 +43,8 @@ public final class UserCode {
         files.addAll(jars);
         ClassLoader own = Check.class.getClassLoader();
         loader = jars.isEmpty() ? own : new PluginLoader(jars, own);
+        drivers = new PluginDrivers(loader);
+        drivers.keepFor(this);
     }
 
     /** The source files, jars and folders of jars that it has read. */
@@ -48,7 +55,7 @@ public final class UserCode {
     /** Makes instances of a class of the plug-ins, or of the class path. */
     public <T> Supplier<T> maker(String className, Class<T> contract) {
         try {
-            return new InstanceFactory<>(Class.forName(className, false, loader), contract);
+            return new InstanceFactory<>(Class.forName(className, false, loader), contract, drivers);
         } catch (ClassNotFoundException e) {
             throw new CodeException("There is no class " + className + " in the " + jars.size()
                     + " plug-in jars. Give its full name, and name its jar or that jar's folder under plugins.");
@@ -61,19 +68,38 @@ public final class UserCode {
     /** Makes instances of the check in a source file. Each file is compiled by itself, so names cannot clash. */
     public Supplier<Check> compile(Path file) {
         files.add(file);
-        return compiled.computeIfAbsent(file, this::compileOnce);
+        return compile(file, read(file));
     }
 
-    private Supplier<Check> compileOnce(Path file) {
+    /** The same with that text in place of the file, which may be gone. */
+    public Supplier<Check> compile(Path file, String text) {
+        files.add(file);
+        return compiled.computeIfAbsent(new Source(file, text), unused -> compileOnce(file, text));
+    }
+
+    /** The text of a source file. */
+    public static String read(Path file) {
         if (!Files.isRegularFile(file)) {
             throw new CodeException(
                     "There is no file " + file + ". A relative path starts at the configuration's folder.");
         }
+        try {
+            if (Files.size(file) > MAX_SOURCE_BYTES) {
+                throw new CodeException(file + " is larger than 4 MiB. Put its classes in a jar under plugins.");
+            }
+            String text = Files.readString(file);
+            return text.startsWith("\uFEFF") ? text.substring(1) : text;
+        } catch (IOException e) {
+            throw new CodeException(file + " cannot be read (" + e + "). It must be readable UTF-8 text.");
+        }
+    }
+
+    private Supplier<Check> compileOnce(Path file, String text) {
         if (ModuleLayer.boot().findModule("jdk.compiler").isEmpty()) {
             throw new CodeException("This Java runtime has no compiler, so it cannot use " + file
                     + ". Run Millrace on a JDK, or put the compiled class in a jar under plugins.");
         }
-        Map<String, byte[]> classes = SourceCompiler.compile(file, classPath());
+        Map<String, byte[]> classes = SourceCompiler.compile(file, text, classPath());
         ClassLoader own = new SourceLoader(classes, loader);
         try {
             for (String name : classes.keySet()) {
@@ -81,7 +107,7 @@ public final class UserCode {
                 if (type.getEnclosingClass() == null
                         && Modifier.isPublic(type.getModifiers())
                         && Check.class.isAssignableFrom(type)) {
-                    return new InstanceFactory<>(type, Check.class);
+                    return new InstanceFactory<>(type, Check.class, drivers);
                 }
             }
         } catch (ClassNotFoundException | LinkageError | SecurityException e) {

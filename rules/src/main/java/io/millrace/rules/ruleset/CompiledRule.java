@@ -16,6 +16,7 @@ import io.millrace.rules.lookup.RefreshTrigger;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -64,7 +65,7 @@ final class CompiledRule {
     /** Its sink's {@link RecordKeyScheme}. Set only before the rule first runs. */
     String keying = "";
 
-    volatile @Nullable Suspension suspension;
+    final Suspensions suspensions;
 
     private CompiledRule(
             RuleSpec spec,
@@ -79,6 +80,7 @@ final class CompiledRule {
         this.conjuncts = conjuncts;
         this.check = check;
         this.templates = templates;
+        suspensions = new Suspensions(spec.name(), System::nanoTime);
         tables = new TableFilter(spec.source(), spec.tables(), spec.excludeTables());
     }
 
@@ -86,8 +88,15 @@ final class CompiledRule {
     static @Nullable CompiledRule compile(
             RuleSpec spec, @Nullable Supplier<Check> java, Expressions expressions, Consumer<RuleProblem> problems) {
         String when = spec.when();
-        List<Expression> conjuncts =
-                when == null ? List.of() : attempt(spec, "when", problems, () -> expressions.conjuncts(when));
+        List<Expression> conjuncts = when == null
+                ? List.of()
+                : attempt(
+                        spec,
+                        "when",
+                        problems,
+                        () -> spec.isForAlerts()
+                                ? Expression.parseOnAlert(when).conjuncts()
+                                : expressions.conjuncts(when));
         Templates templates = Templates.compile(
                 spec, conjuncts, spec.isForAlerts() ? Expression::parseOnAlert : expressions::parse, problems);
         GuardedCheck check = java == null ? null : attempt(spec, "java", problems, () -> new GuardedCheck(java.get()));
@@ -234,7 +243,20 @@ final class CompiledRule {
         return List.copyOf(problems);
     }
 
+    /** Goes on from the rule of its name before a reload. It must not have run yet. */
+    void succeed(CompiledRule earlier) {
+        countWith(earlier.meter);
+        if (earlier.suspensions.hasStuckCalls()
+                && Objects.equals(spec.when(), earlier.spec.when())
+                && Objects.equals(checkIdentity(), earlier.checkIdentity())) {
+            suspensions.succeed(earlier.suspensions);
+        }
+    }
+
     RuleStatus status() {
+        List<Suspensions> all = Stream.concat(withRefreshers(), Stream.ofNullable(rebuilder))
+                .map(rule -> rule.suspensions)
+                .toList();
         return new RuleStatus(
                 spec.name(),
                 spec.sink(),
@@ -243,6 +265,8 @@ final class CompiledRule {
                 meter.errors.sum(),
                 meter.nullKeys.sum(),
                 meter.costNs(),
-                suspension != null);
+                all.stream().anyMatch(each -> each.current() != null),
+                all.stream().mapToLong(Suspensions::count).sum(),
+                spec.owner());
     }
 }

@@ -60,7 +60,7 @@ final class MirrorLocator implements Rules.Locator {
 
     /** A check that hangs is asked no more, and passes, so that the rows' keys are still known. */
     private boolean passesCheck(CompiledRule rule, ChangeView row) {
-        if (!rule.hasCheck() || rule.suspension != null || hanging.contains(rule)) {
+        if (!rule.hasCheck() || rule.suspensions.current() != null || hanging.contains(rule)) {
             return true;
         }
         ChangeView lent = row.copy();

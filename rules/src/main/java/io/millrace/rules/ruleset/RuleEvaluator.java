@@ -22,12 +22,9 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Runs one sink's rules on a change, one after another. One rule thread owns it. */
 final class RuleEvaluator implements Rules.Evaluator, RuleTimer.Caller, TermTimer {
-    private static final Logger LOG = LoggerFactory.getLogger(RuleEvaluator.class);
 
     private final SinkRules rules;
     private final RuleTimer watch;
@@ -45,6 +42,7 @@ final class RuleEvaluator implements Rules.Evaluator, RuleTimer.Caller, TermTime
     private int firstPlace;
 
     private long lostNs;
+    private String lostReason = "";
 
     private @Nullable Targets lastTargets;
 
@@ -126,7 +124,7 @@ final class RuleEvaluator implements Rules.Evaluator, RuleTimer.Caller, TermTime
             // Only what it presumes is run again, since that now goes on without its condition.
             Binding.BoundRule bound = metered.binding.rule(candidates.get(place));
             if (bound.role() != Binding.Role.PRESUME) {
-                fail(bound, requireNonNull(bound.rule().suspension).reason(), change, writes);
+                fail(bound, lostReason, change, writes);
                 place++;
             }
         }
@@ -223,7 +221,7 @@ final class RuleEvaluator implements Rules.Evaluator, RuleTimer.Caller, TermTime
 
     /** False only if the condition is known to be. It runs no Java check. */
     private boolean mayHold(CompiledRule rule, int place, ChangeView change, RuleMeter.Cell cell) {
-        Suspension suspension = rule.suspension;
+        Suspension suspension = rule.suspensions.current();
         if (candidates.isCertain(place) || (suspension != null && suspension.ofCondition())) {
             return true;
         }
@@ -239,7 +237,7 @@ final class RuleEvaluator implements Rules.Evaluator, RuleTimer.Caller, TermTime
     /** Runs what may take long, which is always timed: the terms that need Aviator, and the Java check. */
     private boolean call(CompiledRule rule, int place, boolean oldRow, ChangeView change, RuleMeter.Cell cell) {
         boolean certain = candidates.isCertain(place);
-        Suspension suspension = rule.suspension;
+        Suspension suspension = rule.suspensions.current();
         if (suspension != null && (certain || suspension.ofCondition())) {
             throw new RuleException(suspension.reason());
         }
@@ -261,7 +259,7 @@ final class RuleEvaluator implements Rules.Evaluator, RuleTimer.Caller, TermTime
         Conditions conditions = requireNonNull(current).binding.conditions();
         inCondition = condition;
         long startNs = System.nanoTime();
-        watch.enter(this);
+        watch.enter(this, rule.spec.timeout());
         try {
             return condition ? conditions.holds(change, candidates, calledPlace) : rule.passesCheck(change, oldRow);
         } finally {
@@ -282,17 +280,13 @@ final class RuleEvaluator implements Rules.Evaluator, RuleTimer.Caller, TermTime
                 .binding
                 .rule(candidates.get(calledPlace))
                 .rule();
-        Suspension earlier = rule.suspension;
-        Suspension suspension = Suspension.after(limit, inCondition);
-        if (earlier == null || inCondition) {
-            rule.suspension = suspension;
-        }
-        if (earlier == null) {
-            LOG.error("rule {}: {}", rule.spec.name(), suspension.reason());
-        }
+        Suspension suspension =
+                Suspension.after(rule.spec.timeout() == null ? "ruleTimeout" : "its timeout", limit, inCondition);
+        rule.suspensions.begin(suspension, limit, watch);
         RuleEvaluator successor = new RuleEvaluator(rules, next);
         successor.firstPlace = calledPlace;
         successor.lostNs = limit.toNanos();
+        successor.lostReason = suspension.reason();
         return successor;
     }
 

@@ -109,9 +109,14 @@ public final class RuleSet {
      * the tables in use, so that no rule thread has to. It must not have run yet.
      */
     public void succeed(RuleSet running) {
-        Map<String, RuleMeter> meters = new HashMap<>();
-        running.rules.forEach(rule -> meters.put(rule.spec.name(), rule.meter));
-        rules.forEach(rule -> rule.countWith(meters.getOrDefault(rule.spec.name(), rule.meter)));
+        Map<String, CompiledRule> byName = new HashMap<>();
+        running.rules.forEach(rule -> byName.put(rule.spec.name(), rule));
+        for (CompiledRule rule : rules) {
+            CompiledRule earlier = byName.get(rule.spec.name());
+            if (earlier != null) {
+                rule.succeed(earlier);
+            }
+        }
         running.dictionaries.forEach((sink, dictionary) -> dictionaries.put(sink, adopt(sink, dictionary)));
         running.bySink.forEach((sink, earlier) -> rulesOf(sink).bindLike(earlier));
     }

@@ -98,7 +98,12 @@ public record RuleSpec(
                         entry.when(),
                         sink,
                         String.join(",", entry.args()),
-                        Output.of(Shape.VALUE, Duration.ZERO, Compression.NONE)))
+                        Output.of(Shape.VALUE, Duration.ZERO, Compression.NONE),
+                        LookupSpec.NONE,
+                        false,
+                        source != null,
+                        owner,
+                        timeout))
                 .toList();
     }
 

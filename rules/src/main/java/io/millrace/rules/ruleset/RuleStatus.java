@@ -9,7 +9,9 @@ package io.millrace.rules.ruleset;
  * @param errors the changes that it could not evaluate or write
  * @param nullKeys the matches that were not written because a part of the key, member, score or value was NULL
  * @param costNs the time in its condition, its check and its key; the payload, which rules share, is left out
- * @param suspended whether it has passed the time limit since the last reload
+ * @param suspended whether it is in a pause after passing its time limit
+ * @param suspensions how many such pauses it has had since the last reload
+ * @param owner who answers for it; empty if nobody is named
  */
 public record RuleStatus(
         String name,
@@ -19,4 +21,19 @@ public record RuleStatus(
         long errors,
         long nullKeys,
         long costNs,
-        boolean suspended) {}
+        boolean suspended,
+        long suspensions,
+        String owner) {
+    /** One without an owner. */
+    public RuleStatus(
+            String name,
+            String sink,
+            long evaluations,
+            long matches,
+            long errors,
+            long nullKeys,
+            long costNs,
+            boolean suspended) {
+        this(name, sink, evaluations, matches, errors, nullKeys, costNs, suspended, suspended ? 1 : 0, "");
+    }
+}

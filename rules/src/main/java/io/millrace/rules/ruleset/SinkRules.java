@@ -16,6 +16,7 @@ import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.TrackedRule;
 import io.millrace.rules.expr.Expressions;
 import io.millrace.rules.expr.SourceZones;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,7 @@ import java.util.TreeSet;
 import java.util.UUID;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The rules of one sink, and their bindings to the tables in use. Shared by all threads. */
@@ -36,6 +38,7 @@ final class SinkRules implements Rules {
 
     private final List<TableFilter> filters;
     private final boolean indexed;
+    private final @Nullable Duration shortestTimeout;
     private final Map<String, Integer> definitionHashes = new ConcurrentHashMap<>();
 
     /** By schema, so that a layout that is made again for the same table costs nothing. Guarded by this. */
@@ -62,6 +65,10 @@ final class SinkRules implements Rules {
         this.rules = rules.stream().flatMap(CompiledRule::withRefreshers).toList();
         this.indexed = indexed;
         written = rules;
+        shortestTimeout = rules.stream()
+                .flatMap(rule -> Stream.ofNullable(rule.spec.timeout()))
+                .min(Duration::compareTo)
+                .orElse(null);
         filters = this.rules.stream().map(rule -> rule.tables).distinct().toList();
     }
 
@@ -178,6 +185,11 @@ final class SinkRules implements Rules {
     @Override
     public boolean mayHang() {
         return rules.stream().anyMatch(CompiledRule::hasCheck);
+    }
+
+    @Override
+    public Duration shortestTimeout(Duration usual) {
+        return shortestTimeout != null && shortestTimeout.compareTo(usual) < 0 ? shortestTimeout : usual;
     }
 
     /** A check's code may have changed unseen, so rules that have one are like no others. */

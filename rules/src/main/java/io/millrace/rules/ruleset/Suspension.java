@@ -3,15 +3,16 @@ package io.millrace.rules.ruleset;
 import java.time.Duration;
 
 /**
- * Why a rule no longer runs.
+ * Why a rule does not run for now.
  *
  * @param ofCondition whether it was {@code when} that took too long, and not the Java check
  */
 record Suspension(boolean ofCondition, String reason) {
-    static Suspension after(Duration limit, boolean ofCondition) {
+    /** The setting is the one that gave the limit. */
+    static Suspension after(String setting, Duration limit, boolean ofCondition) {
         return new Suspension(
                 ofCondition,
-                "The rule is suspended, because its %s took longer than ruleTimeout (%d ms) on one change. Mend it, reload, and retry its dead letters."
-                        .formatted(ofCondition ? "condition" : "Java check", limit.toMillis()));
+                "The rule is suspended, because its %s took longer than %s (%d ms) on one change. It runs again after a pause. Mend it or raise its timeout, and retry its dead letters."
+                        .formatted(ofCondition ? "condition" : "Java check", setting, limit.toMillis()));
     }
 }

@@ -40,7 +40,7 @@ final class Batch {
     private final KeyTakeoverFilter takeovers;
     private final MirrorKeeper mirrors;
     private final List<DeadLetter> letters = new ArrayList<>();
-    private final long[] lastOfSource;
+    private long[] lastOfSource;
     private @Nullable ChangeView lastFailed;
     private long lastSequence = -1;
     private long changes;
@@ -90,6 +90,11 @@ final class Batch {
 
     private void take(long sequence) {
         RingEntry entry = ring.get(sequence);
+        if (entry.sourceIndex >= lastOfSource.length) {
+            int known = lastOfSource.length;
+            lastOfSource = Arrays.copyOf(lastOfSource, entry.sourceIndex + 1);
+            Arrays.fill(lastOfSource, known, lastOfSource.length, NONE);
+        }
         lastOfSource[entry.sourceIndex] = sequence;
         changes += entry.passedChanges;
         heapBytes += entry.heapBytes;
@@ -183,7 +188,7 @@ final class Batch {
     }
 
     /** Records how the batch's changes fared, and gives their entries back. The progress stays. */
-    void finish(LaneLatency latency, LaneCounters counters, long sentNs, long repliedNs) {
+    void finish(LaneLatency latency, LaneCounters counters, Downtime downtime, long sentNs, long repliedNs) {
         long delivered = 0;
         for (long sequence = ring.released() + 1; sequence <= lastSequence; sequence++) {
             RingEntry entry = ring.get(sequence);
@@ -194,9 +199,14 @@ final class Batch {
                 latency.record(Stage.RING, entry.startedNs - entry.publishedNs, 1);
                 latency.record(Stage.RULES, entry.finishedNs - entry.startedNs, 1);
                 if (entry.writeCount > 0) {
-                    latency.record(Stage.BATCH, sentNs - entry.finishedNs, 1);
+                    long downNs = downtime.withinNs(entry.finishedNs, sentNs);
+                    latency.record(Stage.BATCH, sentNs - entry.finishedNs - downNs, 1);
                     latency.record(Stage.TOTAL, pullNs + entry.journalNs + repliedNs - entry.publishedNs, 1);
-                    delivered++;
+                    if (downNs > 0) {
+                        latency.record(Stage.SINK, downNs + repliedNs - sentNs, 1);
+                    } else {
+                        delivered++;
+                    }
                 }
             }
         }

@@ -28,6 +28,7 @@ public final class Lane implements AutoCloseable {
 
     private final LaneSink sink;
     private final DeadLetters deadLetters;
+    private final LaneInput input;
     private final SinkStage stage;
     private final Scheduler.Running thread;
 
@@ -73,7 +74,7 @@ public final class Lane implements AutoCloseable {
         BufferingSink.of(sink).limitHeap(parts.memory().shareBytes());
         deadLetters.limitHeap(parts.memory().shareBytes() / 3);
         Signal feederSignal = new Signal();
-        LaneInput input = supplier.apply(feederSignal);
+        input = supplier.apply(feederSignal);
         LaneContext lane = new LaneContext(
                 parts.id(),
                 parts.settings(),
@@ -104,6 +105,11 @@ public final class Lane implements AutoCloseable {
     /** Has it probe its sink now, and tells when that has shown no loss of data that the lane has not dealt with. */
     public BooleanSupplier verify() {
         return stage.verify();
+    }
+
+    /** Has a lane that reads journals read one more, from its beginning. */
+    public void follow(Journal journal) {
+        input.follow(journal);
     }
 
     public LaneGauge gauge() {

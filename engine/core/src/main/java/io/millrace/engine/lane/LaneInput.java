@@ -2,6 +2,7 @@ package io.millrace.engine.lane;
 
 import com.lmax.disruptor.RingBuffer;
 import com.lmax.disruptor.Sequence;
+import io.millrace.engine.journal.Journal;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.position.SourceProgress;
 import java.util.List;
@@ -24,6 +25,11 @@ interface LaneInput {
 
     /** Notes that the lane will not go back beyond that progress, unless its sink loses data. */
     void hold(Progress progress);
+
+    /** Adds a journal to those that it reads. */
+    default void follow(Journal journal) {
+        throw new UnsupportedOperationException("It reads no journals");
+    }
 
     /** False while another process may have taken the lane's place without this one knowing. */
     default boolean isOwned(long nowNs) {

@@ -25,8 +25,14 @@ final class RuleThreadPool implements Agent {
         timeouts =
                 ruleThreads.stream().map(ruleThread -> new RuleTimeout(limit)).toArray(RuleTimeout[]::new);
         threads = ruleThreads.stream().map(this::start).toArray(Scheduler.Running[]::new);
-        long intervalNs = RuleTimeout.intervalNs(limit);
-        watchdog = lane.scheduler().start(this, () -> signal.await(intervalNs), signal::raise, lane.onFailure());
+
+        watchdog = lane.scheduler().start(this, () -> signal.await(intervalNs()), signal::raise, lane.onFailure());
+    }
+
+    private long intervalNs() {
+        return RuleTimeout.intervalNs(lane.ruleSets()
+                .newest(lane.id())
+                .shortestTimeout(lane.settings().ruleTimeout()));
     }
 
     private Scheduler.Running start(RuleThread ruleThread) {

@@ -19,17 +19,16 @@ final class RuleTimeout {
     /** A thread that waits for a class to initialize seems to compute, and uses no time. Even that must end. */
     private static final int STARVATION_FACTOR = 100;
 
-    private final long limitNs;
-    private final long intervalNs;
+    private final Duration usualLimit;
     private long call = RuleTimer.IDLE;
     private long chargedNs;
     private long lookedNs;
     private long computingThread;
     private long processorNs;
 
-    RuleTimeout(Duration limit) {
-        limitNs = limit.toNanos();
-        intervalNs = intervalNs(limit);
+    /** With the limit for rules that have none of their own. */
+    RuleTimeout(Duration usualLimit) {
+        this.usualLimit = usualLimit;
     }
 
     /** How often to look. */
@@ -48,8 +47,10 @@ final class RuleTimeout {
             computingThread = 0;
             return RuleTimer.IDLE;
         }
+        Duration limit = watch.limit(usualLimit);
+        long intervalNs = intervalNs(limit);
         chargedNs += charge(watch.thread(), gapNs > 2 * intervalNs ? intervalNs : gapNs);
-        return chargedNs >= limitNs ? call : RuleTimer.IDLE;
+        return chargedNs >= limit.toNanos() ? call : RuleTimer.IDLE;
     }
 
     private long charge(Thread thread, long seenNs) {

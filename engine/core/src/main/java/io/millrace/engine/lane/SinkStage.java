@@ -86,6 +86,7 @@ final class SinkStage implements Agent {
     private final CompletableFuture<Progress> firstContact = new CompletableFuture<>();
     private final CompletableFuture<Progress> firstFound = new CompletableFuture<>();
     private final CompletableFuture<Void> drained = new CompletableFuture<>();
+    private final Downtime downtime = new Downtime();
     private final ProbeRequests probes = new ProbeRequests();
     private volatile boolean draining;
 
@@ -173,12 +174,14 @@ final class SinkStage implements Agent {
     public int doWork() {
         long nowNs = clock.nanoTime();
         checkpoint.saveIfDue(nowNs);
+        long calledNs = state == State.COMMITTING ? sentNs : nowNs;
         try {
             return switch (state) {
                 case PROBING, COMMITTING -> call.isDone() ? settle(requireNonNull(window)) : 0;
                 case READY, DISCONNECTED -> betweenCalls(nowNs);
             };
         } catch (UnavailableException e) {
+            downtime.failed(calledNs);
             gauge.committing(false);
             state = State.DISCONNECTED;
             retryAtNs = clock.nanoTime()
@@ -349,7 +352,7 @@ final class SinkStage implements Agent {
         boolean filled = current.fill(nowNs, draining);
         if (filled && !current.isSealed()) {
             gauge.delivered(batch.progress());
-            batch.finish(latency, counters, nowNs, nowNs);
+            batch.finish(latency, counters, downtime, nowNs, nowNs);
         }
         boolean atEnd = draining && current.ring().isDrained();
         boolean behind = !batch.progress().equals(stored);
@@ -428,8 +431,7 @@ final class SinkStage implements Agent {
         } else if (wasCommit) {
             committed(current);
         } else if (!current.isSealed()) {
-            outage.end();
-            gauge.recovered();
+            recovered(clock.nanoTime());
             noteResumePoint();
         }
         if (!wasCommit && state == State.READY) {
@@ -440,15 +442,20 @@ final class SinkStage implements Agent {
 
     private void committed(BatchWindow current) {
         Batch batch = current.batch();
-        outage.end();
-        gauge.recovered();
+        recovered(sentNs);
         stored = batch.progress();
         upToDateNs = repliedNs;
         noteResumePoint();
         gauge.delivered(stored);
         current.ring().history().committed(stored);
-        batch.finish(latency, counters, sentNs, repliedNs);
+        batch.finish(latency, counters, downtime, sentNs, repliedNs);
         current.moveOn();
+    }
+
+    private void recovered(long calledNs) {
+        outage.end();
+        gauge.recovered();
+        downtime.succeeded(calledNs);
     }
 
     /** Until its first commit after a loss that is not healed, the sink holds less than the lane goes on from. */

@@ -50,6 +50,16 @@ public final class TimedRules implements Rules {
     }
 
     @Override
+    public Rules appending() {
+        return of(rules.appending(), limit);
+    }
+
+    @Override
+    public Rules replacing() {
+        return of(rules.replacing(), limit);
+    }
+
+    @Override
     public List<TrackedRule> tracked() {
         return rules.tracked();
     }
@@ -94,7 +104,7 @@ public final class TimedRules implements Rules {
             RuleTimeout timeout = new RuleTimeout(limit);
             while (true) {
                 try {
-                    evaluation.get(RuleTimeout.intervalNs(limit), TimeUnit.NANOSECONDS);
+                    evaluation.get(RuleTimeout.intervalNs(rules.shortestTimeout(limit)), TimeUnit.NANOSECONDS);
                     return true;
                 } catch (TimeoutException e) {
                     long call = timeout.overdueCall(watch, System.nanoTime());

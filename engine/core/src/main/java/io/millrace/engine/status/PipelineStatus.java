@@ -1,5 +1,6 @@
 package io.millrace.engine.status;
 
+import io.millrace.engine.deadletter.SetAsideStatus;
 import io.millrace.engine.latency.LatencyHistory;
 import io.millrace.engine.reconcile.ReconcileStatus;
 import io.millrace.engine.resync.ResyncStatus;
@@ -58,6 +59,7 @@ public record PipelineStatus(
      * @param lagMs how far it is behind the servers
      * @param lagChanges the journalled changes that it has yet to pass; on a worker, the records in its partitions
      * @param deadLetters those that wait now
+     * @param setAside the rules that have passed their bound of them
      * @param problem why it does not deliver; empty if it does
      * @param bottleneck the label of a {@link io.millrace.engine.lane.Bottleneck}; empty unless it is behind or has stopped
      * @param catchUpSeconds 0 if it is not behind, and null if it is not catching up
@@ -74,9 +76,46 @@ public record PipelineStatus(
             double changesPerSecond,
             double writesPerSecond,
             long deadLetters,
+            List<SetAsideStatus> setAside,
             String problem,
             String bottleneck,
             @Nullable Long catchUpSeconds,
             boolean mayEvictAppends,
-            LatencyHistory latency) {}
+            LatencyHistory latency) {
+        /** One with no rule set aside. */
+        public LaneStatus(
+                String sink,
+                String name,
+                String state,
+                long lagMs,
+                long lagChanges,
+                long changes,
+                long writes,
+                double changesPerSecond,
+                double writesPerSecond,
+                long deadLetters,
+                String problem,
+                String bottleneck,
+                @Nullable Long catchUpSeconds,
+                boolean mayEvictAppends,
+                LatencyHistory latency) {
+            this(
+                    sink,
+                    name,
+                    state,
+                    lagMs,
+                    lagChanges,
+                    changes,
+                    writes,
+                    changesPerSecond,
+                    writesPerSecond,
+                    deadLetters,
+                    List.of(),
+                    problem,
+                    bottleneck,
+                    catchUpSeconds,
+                    mayEvictAppends,
+                    latency);
+        }
+    }
 }

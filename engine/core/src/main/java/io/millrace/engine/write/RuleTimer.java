@@ -3,6 +3,7 @@ package io.millrace.engine.write;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import org.agrona.concurrent.AgentTerminationException;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,8 @@ public final class RuleTimer {
     private long calls;
     private @Nullable Caller caller;
     private @Nullable Thread thread;
+    private @Nullable Duration ownLimit;
+    private volatile boolean returned;
 
     /** An evaluator that makes watched calls. */
     public interface Caller {
@@ -37,9 +40,14 @@ public final class RuleTimer {
         private Abandoned() {}
     }
 
-    /** Begins a call, during which the evaluator does not touch its writes. */
-    public void enter(Caller entering) {
+    /**
+     * Begins a call, during which the evaluator does not touch its writes.
+     *
+     * @param limit the rule's own, if it has one
+     */
+    public void enter(Caller entering, @Nullable Duration limit) {
         caller = entering;
+        ownLimit = limit;
         thread = Thread.currentThread();
         state.setRelease(++calls);
     }
@@ -51,6 +59,7 @@ public final class RuleTimer {
      */
     public void leave() {
         if (!state.compareAndSet(calls, IDLE)) {
+            returned = true;
             throw new Abandoned();
         }
         // A rule that interrupts its own thread must not end its next wait.
@@ -67,12 +76,22 @@ public final class RuleTimer {
         return requireNonNull(thread);
     }
 
+    /** The time limit of that call, given the one for rules without their own. */
+    public Duration limit(Duration usual) {
+        return Objects.requireNonNullElse(ownLimit, usual);
+    }
+
+    /** Whether a call that was taken over has ended after all. Any thread may ask. */
+    public boolean hasReturned() {
+        return returned;
+    }
+
     /** Takes the change away, and gives the evaluator that goes on with it; null if that call has ended meanwhile. */
-    public Rules.@Nullable Evaluator takeOver(long call, Duration limit, RuleTimer next) {
+    public Rules.@Nullable Evaluator takeOver(long call, Duration usualLimit, RuleTimer next) {
         if (!state.compareAndSet(call, TAKEN)) {
             return null;
         }
-        Rules.Evaluator successor = requireNonNull(caller).suspend(limit, next);
+        Rules.Evaluator successor = requireNonNull(caller).suspend(limit(usualLimit), next);
         thread().interrupt();
         return successor;
     }

@@ -2,6 +2,7 @@ package io.millrace.engine.write;
 
 import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
@@ -49,6 +50,11 @@ public interface Rules {
     /** Whether a rule runs code that may never return. */
     default boolean mayHang() {
         return false;
+    }
+
+    /** The shortest time limit that any of them may have, given the one for those without their own. */
+    default Duration shortestTimeout(Duration usual) {
+        return usual;
     }
 
     /** One word, which differs between rules that may write other keys for the same change, in any process. */

@@ -299,7 +299,7 @@ class LaneTest {
             commitUpdates(i % 2, i % 2);
         }
         start(1, 100, rules(watch -> (change, writes) -> {
-            watch.enter((limit, next) -> append);
+            watch.enter((limit, next) -> append, null);
             if (change.version() == 5) {
                 stuck.complete(Thread.currentThread());
                 wake.join();

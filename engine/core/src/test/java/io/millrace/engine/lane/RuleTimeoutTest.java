@@ -15,7 +15,7 @@ class RuleTimeoutTest {
         RuleTimer watch = new RuleTimer();
         CompletableFuture<Void> end = new CompletableFuture<>();
         Thread thread = new Thread(() -> {
-            watch.enter((limit, next) -> (change, writes) -> {});
+            watch.enter((limit, next) -> (change, writes) -> {}, null);
             end.join();
         });
         thread.start();
