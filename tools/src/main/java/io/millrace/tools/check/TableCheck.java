@@ -80,7 +80,38 @@ final class TableCheck {
                                 certain ? "correct the name" : "give the rule the source that has the table"));
     }
 
+    /** Every finding, given all the tables that those sources have. */
     static List<Finding> evaluate(Config config, List<WatchedTables> sources, Predicate<RuleSpec> established) {
+        Set<Finding> findings = new LinkedHashSet<>(ofDefinitions(config, sources, established));
+        for (WatchedTables source : sources) {
+            source.cascades()
+                    .forEach(key -> cascade(config, source.source(), key).ifPresent(findings::add));
+        }
+        for (RuleSpec rule : config.readers()) {
+            List<WatchedTables> own = sources.stream()
+                    .filter(source -> reads(rule, source.source()))
+                    .toList();
+            long asked = config.sources().stream()
+                    .filter(source -> reads(rule, source.name()))
+                    .count();
+            // A topic cannot be asked: its tables show only in their changes.
+            for (String pattern : asked > 0 && own.size() == asked ? rule.tables() : List.<String>of()) {
+                if (!namesTable(rule, pattern, own) && !namesForbidden(pattern, own)) {
+                    findings.add(nothingMatches(config, rule, pattern, own));
+                }
+            }
+        }
+        return List.copyOf(findings);
+    }
+
+    private static boolean namesTable(RuleSpec rule, String pattern, List<WatchedTables> sources) {
+        return sources.stream()
+                .anyMatch(source -> source.uniqueKeys().keySet().stream()
+                        .anyMatch(name -> TableFilter.matches(pattern, name) && rule.watches(source.source(), name)));
+    }
+
+    /** The findings that hold whatever other tables the sources have. */
+    static List<Finding> ofDefinitions(Config config, List<WatchedTables> sources, Predicate<RuleSpec> established) {
         List<Table> tables = new ArrayList<>();
         Set<Finding> findings = new LinkedHashSet<>();
         for (WatchedTables source : sources) {
@@ -95,8 +126,6 @@ final class TableCheck {
                         layout.schema().qualifiedName(),
                         problems.stream().collect(Collectors.groupingBy(RuleProblem::rule))));
             }
-            source.cascades()
-                    .forEach(key -> cascade(config, source.source(), key).ifPresent(findings::add));
         }
         for (RuleSpec rule : config.readers()) {
             for (String pattern : rule.tables()) {
@@ -104,20 +133,7 @@ final class TableCheck {
                         .filter(table -> rule.watches(table.source(), table.name())
                                 && TableFilter.matches(pattern, table.name()))
                         .toList();
-                if (named.stream().anyMatch(table -> table.problemsByRule().containsKey(rule.name()))) {
-                    findings.addAll(columns(config, rule, named, established.test(rule)));
-                } else if (named.isEmpty()) {
-                    List<WatchedTables> own = sources.stream()
-                            .filter(source -> reads(rule, source.source()))
-                            .toList();
-                    long asked = config.sources().stream()
-                            .filter(source -> reads(rule, source.name()))
-                            .count();
-                    // A topic cannot be asked: its tables show only in their changes.
-                    if (asked > 0 && own.size() == asked && !namesForbidden(pattern, own)) {
-                        findings.add(nothingMatches(config, rule, pattern, own));
-                    }
-                }
+                findings.addAll(columns(config, rule, named, established.test(rule)));
             }
         }
         findings.addAll(LaneCheck.columns(config, sources, established));

@@ -2,19 +2,21 @@ package io.millrace.tools.check;
 
 import io.millrace.engine.catalog.ServerSchemas;
 import io.millrace.engine.catalog.ShownTables;
+import io.millrace.engine.catalog.TableDescription;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.QueryErrors;
 import io.millrace.engine.mysql.ServerError;
 import io.millrace.engine.row.PackedSchema;
-import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.source.ForeignKey;
 import io.millrace.engine.sql.Quoting;
 import io.millrace.engine.sql.TableName;
 import io.millrace.rules.ruleset.RuleSpec;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -24,6 +26,7 @@ import java.util.stream.Stream;
  * What one source has of the tables that rules name.
  *
  * @param visible every table that the account can see
+ * @param uniqueKeys the columns of each unique key, by {@code db.table}
  * @param forbidden the watched tables that it may not read
  * @param unreadable why the columns of a watched table cannot be understood
  * @param cascades the foreign keys that change a watched table without the binlog showing it
@@ -33,6 +36,7 @@ record WatchedTables(
         String source,
         List<TableName> visible,
         List<PackedSchema> schemas,
+        Map<String, List<List<String>>> uniqueKeys,
         List<TableName> forbidden,
         List<String> unreadable,
         List<ForeignKey> cascades,
@@ -48,14 +52,16 @@ record WatchedTables(
                 .filter(name -> rules.stream().anyMatch(rule -> rule.watches(source, name.toString())))
                 .toList();
         List<PackedSchema> schemas = new ArrayList<>();
+        Map<String, List<List<String>>> uniqueKeys = new HashMap<>();
         List<TableName> forbidden = new ArrayList<>();
         List<String> unreadable = new ArrayList<>();
         for (TableName name : watched) {
             try {
                 connection.query("SELECT * FROM " + Quoting.quoteTable(name) + " LIMIT 0");
-                TableSchema schema = seen.contains(name) ? ServerSchemas.read(connection, name) : null;
-                if (schema != null) {
-                    schemas.add(PackedSchema.of(schema));
+                TableDescription table = seen.contains(name) ? ServerSchemas.describe(connection, name) : null;
+                if (table != null) {
+                    schemas.add(PackedSchema.of(table.schema()));
+                    uniqueKeys.put(table.schema().qualifiedName(), table.uniqueKeys());
                     if (connection.isMariaDb()
                             && ShownTables.isVersionedByTransaction(ShownTables.definition(connection, name))) {
                         unreadable.add(
@@ -76,7 +82,15 @@ record WatchedTables(
         Set<String> databases = watched.stream().map(TableName::db).collect(Collectors.toCollection(TreeSet::new));
         List<ForeignKey> cascades = ShownTables.cascades(connection, watched);
         return new WatchedTables(
-                source, visible, schemas, forbidden, unreadable, cascades, databases, logsColumns(connection));
+                source,
+                visible,
+                schemas,
+                uniqueKeys,
+                forbidden,
+                unreadable,
+                cascades,
+                databases,
+                logsColumns(connection));
     }
 
     private static Stream<TableName> spelledOut(RuleSpec rule) {

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -35,7 +36,8 @@ class RuleCheckTest {
 
     private static WatchedTables tables(
             String source, List<TableName> visible, List<TableName> forbidden, boolean logsColumns) {
-        return new WatchedTables(source, visible, List.of(), forbidden, List.of(), List.of(), Set.of(), logsColumns);
+        return new WatchedTables(
+                source, visible, List.of(), Map.of(), forbidden, List.of(), List.of(), Set.of(), logsColumns);
     }
 
     private static List<Finding.Level> levels(Config config, WatchedTables... sources) {

@@ -80,6 +80,12 @@ public final class ServerSchemas {
 
     /** Null if there is no such table. */
     public static @Nullable TableSchema read(MysqlConnection connection, TableName table) throws IOException {
+        TableDescription described = describe(connection, table);
+        return described == null ? null : described.schema();
+    }
+
+    /** The same, with its unique keys. */
+    public static @Nullable TableDescription describe(MysqlConnection connection, TableName table) throws IOException {
         Found found = definitions(connection, table);
         for (String why : found.unreadable().values()) {
             throw new MillraceException("Cannot read %s: %s. Change that, or upgrade Millrace.".formatted(table, why));
@@ -88,7 +94,9 @@ public final class ServerSchemas {
         TableName name =
                 found.tables().size() == 1 ? found.tables().keySet().iterator().next() : table;
         TableDefinition definition = found.tables().get(name);
-        return definition == null ? null : definition.toSchema(name, connection.isMariaDb());
+        return definition == null
+                ? null
+                : new TableDescription(definition.toSchema(name, connection.isMariaDb()), definition.uniqueKeys());
     }
 
     /** The default character set of each database; null where it is not known. */

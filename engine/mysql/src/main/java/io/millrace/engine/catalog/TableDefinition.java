@@ -99,6 +99,17 @@ record TableDefinition(@Nullable CharacterSet charset, List<Column> columns, Lis
                 : indexes.stream().filter(column -> column != end).toList();
     }
 
+    /** See {@link TableDescription#uniqueKeys}. Current rows all have the same row end. */
+    List<List<String>> uniqueKeys() {
+        return keys.stream()
+                .filter(key -> key.unique() && !key.isPeriod())
+                .map(key -> key.parts().stream()
+                        .map(TableIndex.Part::column)
+                        .filter(column -> !column.isEmpty() && !isSameName(column, rowEnd))
+                        .toList())
+                .toList();
+    }
+
     int rowEndAmong(List<Column> logged) {
         return rowEnd.isEmpty() ? ResolvedTable.NOT_VERSIONED : indexOf(logged, rowEnd);
     }
