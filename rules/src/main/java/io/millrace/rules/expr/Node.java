@@ -30,6 +30,22 @@ public sealed interface Node {
 
     record Call(String function, List<Node> children) implements Node {}
 
+    /** In a {@link PairCondition}: a value made of the argument's for each row of that side. */
+    record Aggregate(Function function, Side side, Node argument) implements Node {
+        /** As in SQL, each passes over NULL. */
+        public enum Function {
+            SUM,
+            COUNT,
+            MIN,
+            MAX
+        }
+
+        @Override
+        public List<Node> children() {
+            return List.of(argument);
+        }
+    }
+
     record And(List<Node> children) implements Node {}
 
     record Or(List<Node> children) implements Node {}

@@ -47,6 +47,7 @@ public record ReconcileSpec(
      * One side. Its settings mean what they mean in a rule.
      *
      * @param selection the columns that an alert shows of its row
+     * @param timeout its own {@code ruleTimeout}, if it has one
      */
     public record Side(
             @Nullable String source,
@@ -56,7 +57,20 @@ public record ReconcileSpec(
             @Nullable String when,
             @Nullable String cancelWhen,
             String key,
-            Selection selection) {
+            Selection selection,
+            @Nullable Duration timeout) {
+        /** One with no timeout of its own. */
+        public Side(
+                @Nullable String source,
+                List<String> tables,
+                List<String> excludeTables,
+                Set<Op> ops,
+                @Nullable String when,
+                @Nullable String cancelWhen,
+                String key,
+                Selection selection) {
+            this(source, tables, excludeTables, ops, when, cancelWhen, key, selection, null);
+        }
 
         /** Whether the side is on that {@code db.table} of that source. */
         public boolean watches(String sourceName, String qualifiedName) {

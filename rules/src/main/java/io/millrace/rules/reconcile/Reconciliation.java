@@ -1,5 +1,6 @@
 package io.millrace.rules.reconcile;
 
+import io.millrace.engine.lookup.QueryClient;
 import io.millrace.engine.reconcile.Reconciler;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.write.Rules;
@@ -16,6 +17,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.agrona.IoUtil;
@@ -32,9 +34,16 @@ public final class Reconciliation {
     final SideRules left;
     final SideRules right;
     final @Nullable PairCondition expect;
+    final Function<String, @Nullable QueryClient> clients;
     private final ReconcileSpec spec;
 
-    private Reconciliation(ReconcileSpec spec, SideRules left, SideRules right, @Nullable PairCondition expect) {
+    private Reconciliation(
+            ReconcileSpec spec,
+            SideRules left,
+            SideRules right,
+            @Nullable PairCondition expect,
+            Function<String, @Nullable QueryClient> clients) {
+        this.clients = clients;
         this.spec = spec;
         this.left = left;
         this.right = right;
@@ -62,7 +71,12 @@ public final class Reconciliation {
             found.add(new RuleProblem(spec.name(), EXPECT, e.getMessage()));
         }
         found.forEach(problems);
-        return found.isEmpty() ? new Reconciliation(spec, left, right, expect) : null;
+        return found.isEmpty() ? new Reconciliation(spec, left, right, expect, source -> null) : null;
+    }
+
+    /** The same, but able to query its sources. The function gives a new client, or null for a source with no server. */
+    public Reconciliation askingFrom(Function<String, @Nullable QueryClient> sources) {
+        return new Reconciliation(spec, left, right, expect, sources);
     }
 
     public ReconcileSpec spec() {

@@ -121,7 +121,9 @@ class EventRulesTest {
         ChangeView alert = AlertTable.changeOf(new Alert(
                 7, "i", "paid", Alert.Kind.MISSING, "k", "{\"id\":1,\"card\":\"4111\"}", null, 0, "{\"id\":1}", null));
         String json = """
-                {"id":"i","name":"paid","kind":"missing","key":"k","left":%s,"right":null,"deadline":"1970-01-01T00:00:00.000000Z"}""";
+                {"id":"i","name":"paid","kind":"missing","key":"k","left":%1$s,"right":null,"deadline":"1970-01-01T00:00:00.000000Z",\
+                "leftRows":[%1$s],"rightRows":[],"leftCount":1,"rightCount":0,\
+                "owner":null,"severity":null,"resolves":null,"reason":null}""";
 
         assertThat(evaluate(config.ruleSet().forSink("hook"), alert).get(0).copyOfValue())
                 .asString(UTF_8)

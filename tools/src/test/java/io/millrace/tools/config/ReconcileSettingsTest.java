@@ -134,6 +134,8 @@ class ReconcileSettingsTest {
         assertThat(writes.get(0).keyText()).isEqualTo("a:missing:12.50");
         assertThat(new String(writes.get(0).copyOfValue(), UTF_8)).isEqualTo("""
                 {"id":"x","name":"paid","kind":"missing","key":"7\\"é","left":{"amount":"12.50"},"right":null,\
-                "deadline":"1970-01-01T00:00:01.500000Z"}""");
+                "deadline":"1970-01-01T00:00:01.500000Z",\
+                "leftRows":[{"amount":"12.50"}],"rightRows":[],"leftCount":1,"rightCount":0,\
+                "owner":null,"severity":null,"resolves":null,"reason":null}""");
     }
 }
