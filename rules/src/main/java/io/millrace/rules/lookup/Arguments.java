@@ -34,7 +34,7 @@ public record Arguments(List<Expression> expressions, SourceZones zones) {
     private static final int MAX_OFFSET_SECONDS = 13 * 3600;
 
     /** The {@link Parameters} of one execution, for a session with that offset. */
-    record Call(ZoneOffset offset, ByteBuffer values) {}
+    public record Call(ZoneOffset offset, ByteBuffer values) {}
 
     /** Compiles those texts. */
     public static Arguments parse(List<String> texts, Expressions parser) {
@@ -56,9 +56,12 @@ public record Arguments(List<Expression> expressions, SourceZones zones) {
      * MillraceException} if it has none.
      */
     Call callOf(ChangeView change) {
-        @Nullable Object[] values = values(change);
-        ZoneId zone = zones.of(change);
-        return call(values, zone == null ? ZoneOffset.UTC : offset(zone, values, change));
+        return callOf(values(change), zones.of(change), change.commitMicros());
+    }
+
+    /** The same for values that are at hand, which it may replace, for a query about that time. */
+    public static Call callOf(@Nullable Object[] values, @Nullable ZoneId zone, long atMicros) {
+        return call(values, zone == null ? ZoneOffset.UTC : offset(zone, values, atMicros));
     }
 
     /** The same for a primary key, which is read in UTC. */
@@ -85,16 +88,16 @@ public record Arguments(List<Expression> expressions, SourceZones zones) {
         return values;
     }
 
-    /** The zone's at the first time among the values, or else when the change was committed. */
-    private static ZoneOffset offset(ZoneId zone, @Nullable Object[] values, ChangeView change) {
+    /** The zone's at the first time among the values, or else at that time. */
+    private static ZoneOffset offset(ZoneId zone, @Nullable Object[] values, long atMicros) {
         Instant at = null;
         for (int i = 0; i < values.length && at == null; i++) {
             if (values[i] instanceof Time time) {
                 at = time.instant(zone).filter(Instant.EPOCH::isBefore).orElse(null);
             }
         }
-        ZoneOffset offset = zone.getRules()
-                .getOffset(at != null ? at : Instant.EPOCH.plus(change.commitMicros(), ChronoUnit.MICROS));
+        ZoneOffset offset =
+                zone.getRules().getOffset(at != null ? at : Instant.EPOCH.plus(atMicros, ChronoUnit.MICROS));
         int seconds = offset.getTotalSeconds();
         return seconds > -MAX_OFFSET_SECONDS && seconds <= MAX_OFFSET_SECONDS && seconds % 60 == 0
                 ? offset

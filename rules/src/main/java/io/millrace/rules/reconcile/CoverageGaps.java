@@ -33,14 +33,30 @@ final class CoverageGaps {
 
     /** Is asked at the deadline of a window that has one side. */
     boolean excuse(Window lonely) {
-        String source = (lonely.left == null ? spec.left() : spec.right()).source();
+        return excuse(lonely.openedMicros, lonely.deadlineMicros, lonely.left == null, lonely.left != null);
+    }
+
+    /**
+     * Is asked at the deadline of a window that would be reported, with the sides of which an unseen row could put it
+     * right. One that was opened {@link Window#NEVER} is from before the start.
+     */
+    boolean excuse(long openedMicros, long deadlineMicros, boolean leftMayLack, boolean rightMayLack) {
+        if (openedMicros == Window.NEVER) {
+            return true;
+        }
         OptionalLong end = coverage.gapEnd(
-                name -> source == null || source.equals(name), lonely.openedMicros, lonely.deadlineMicros);
+                source -> (leftMayLack && reads(spec.left(), source)) || (rightMayLack && reads(spec.right(), source)),
+                openedMicros,
+                deadlineMicros);
         if (end.isPresent()) {
             excused++;
             gapEndMicros = Math.max(gapEndMicros, end.getAsLong());
         }
         return end.isPresent();
+    }
+
+    private static boolean reads(ReconcileSpec.Side side, String source) {
+        return side.source() == null || source.equals(side.source());
     }
 
     /** Logs the count if no window that the gap touches can be open any more at that time. */

@@ -8,8 +8,13 @@ import io.millrace.engine.position.Transaction;
  *
  * @param earliestMicros never less than that of an earlier change of the source; changes are ordered by it
  * @param latestMicros never less than the earliest; a window that the change opens runs from here
+ * @param beforeStart whether it came before its reader's start, and is given only as a partner for later changes
  */
-public record CommitTime(long earliestMicros, long latestMicros) {
+public record CommitTime(long earliestMicros, long latestMicros, boolean beforeStart) {
+    public CommitTime(long earliestMicros, long latestMicros) {
+        this(earliestMicros, latestMicros, false);
+    }
+
     /** A time that its transaction was not committed after: see {@link SourceTime#noLaterThan}. */
     public long noLaterThan(Transaction transaction) {
         return SourceTime.noLaterThan(transaction, earliestMicros, latestMicros);
