@@ -184,7 +184,7 @@ final class ReconcileReader {
                     List.of(AlertTable.LAYOUT.schema().qualifiedName()),
                     List.of(),
                     EnumSet.of(Op.INSERT),
-                    null,
+                    alert.optional("when", Type.TEXT),
                     sink,
                     destination.readKey(alert),
                     destination.readAlertOutput(alert));
