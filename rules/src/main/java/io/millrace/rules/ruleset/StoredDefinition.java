@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * A rule's settings as the row index and the journal store them. A rule whose text here changes is resynced, so it must
  * stay the same for the same settings in every release: a new setting adds nothing while it has its default.
  */
-final class StoredDefinition {
+public final class StoredDefinition {
     private static final int FORMAT = 1;
     private static final String MIRROR = "mirror";
 
@@ -40,7 +40,7 @@ final class StoredDefinition {
     private StoredDefinition() {}
 
     /** What decides which keys and members it writes, as a JSON object. */
-    static String of(RuleSpec spec) {
+    public static String of(RuleSpec spec) {
         Output output = spec.output();
         return new StoredDefinition()
                 .put("source", spec.source())
@@ -126,7 +126,7 @@ final class StoredDefinition {
      *
      * @throws MillraceException if the text is none of {@link #of}
      */
-    static RuleSpec read(String sink, String name, String definition) {
+    public static RuleSpec read(String sink, String name, String definition) {
         StoredFormat.refuseNewer("The former definition of rule " + name, definition, StoredFormat.JSON, FORMAT);
         try {
             JsonNode stored = new ObjectMapper().readTree(definition);

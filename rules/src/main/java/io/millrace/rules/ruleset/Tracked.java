@@ -1,6 +1,7 @@
 package io.millrace.rules.ruleset;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.engine.api.Op;
 import io.millrace.engine.output.Output;
@@ -149,6 +150,11 @@ final class Tracked implements TrackedRule {
     @Override
     public boolean mayShare(RowLayout layout) {
         return rule.rivals == KeySharing.Rivals.MIRRORS || !KeySharing.namesRow(rule, layout);
+    }
+
+    @Override
+    public String index() {
+        return requireNonNullElse(output.index(), "");
     }
 
     @Override

@@ -69,6 +69,11 @@ public interface MirrorReader extends AutoCloseable {
         return stored;
     }
 
+    /** False only if no pipeline but that one has written to the sink's server. */
+    default boolean mayHaveOtherPipelines(String pipeline) {
+        return true;
+    }
+
     /** Whether the sink may have dropped keys to make room. */
     default boolean hasEvicted() {
         return false;

@@ -13,6 +13,8 @@ import java.util.regex.Pattern;
 
 /** The keys that Millrace keeps for one lane. Names are URL-encoded, so they hold no colon and no brace. */
 record OwnKeys(String pipeline, String sink, String lane) {
+    static final String GLOB = "millrace:*";
+
     private static final byte[] PREFIX = "millrace:".getBytes(US_ASCII);
     private static final Pattern ANY = Pattern.compile(
             "millrace:dictionary:\\d+|millrace:[^:]*:((worker-)?lanes|(lease|estate):\\{[^:]*}|[^:]*:(dictionary|routes|resync)|[^:]*:[^:]*:(writer"
@@ -70,7 +72,7 @@ record OwnKeys(String pipeline, String sink, String lane) {
         return prefix(pipeline) + escape(sink) + ":routes";
     }
 
-    /** The key that says that a resync has keys to remove. */
+    /** The key that holds the row index's note for its successor. */
     String resyncNote() {
         return prefix(pipeline) + escape(sink) + ":resync";
     }
@@ -96,6 +98,13 @@ record OwnKeys(String pipeline, String sink, String lane) {
     /** Whether any pipeline may keep that key. Its whole prefix counts, so that another release's keys do too. */
     static boolean isOwn(byte[] key) {
         return key.length > PREFIX.length && Arrays.equals(key, 0, PREFIX.length, PREFIX, 0, PREFIX.length);
+    }
+
+    /** Whether it is a key of another pipeline than that. */
+    static boolean isOfAnother(String key, String pipeline) {
+        return !key.startsWith(prefix(pipeline))
+                && !key.matches("millrace:dictionary:\\d+")
+                && ANY.matcher(key).matches();
     }
 
     /** How the set of {@link #lanes} names this one. */

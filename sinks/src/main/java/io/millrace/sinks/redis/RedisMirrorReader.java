@@ -19,6 +19,7 @@ import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.agrona.CloseHelper;
@@ -187,7 +188,26 @@ final class RedisMirrorReader implements MirrorReader {
 
     @Override
     public void scan(List<List<String>> templates, Consumer<List<List<byte[]>>> pages) {
-        byte[] glob = glob(templates);
+        scan(
+                glob(templates),
+                keys -> pages.accept(keys.stream()
+                        .filter(key -> !OwnKeys.isOwn(key))
+                        .map(List::of)
+                        .toList()));
+    }
+
+    @Override
+    public boolean mayHaveOtherPipelines(String pipeline) {
+        AtomicBoolean found = new AtomicBoolean();
+        scan(
+                ascii(OwnKeys.GLOB),
+                keys -> keys.stream()
+                        .filter(key -> OwnKeys.isOfAnother(new String(key, UTF_8), pipeline))
+                        .forEach(key -> found.set(true)));
+        return found.get();
+    }
+
+    private void scan(byte[] glob, Consumer<List<byte[]>> pages) {
         Collection<Integer> slots =
                 servers() instanceof ClusterServers cluster ? List.copyOf(cluster.slotOfEachPrimary()) : List.of(0);
         for (int slot : slots) {
@@ -197,13 +217,8 @@ final class RedisMirrorReader implements MirrorReader {
                         (List<?>) run(List.of(new Request(slot, Verb.SCAN.of(cursor, MATCH, glob, COUNT, PAGE_KEYS))))
                                 .get(0);
                 cursor = (byte[]) reply.get(0);
-                List<List<byte[]>> page = new ArrayList<>();
-                for (Object key : (List<?>) reply.get(1)) {
-                    if (!OwnKeys.isOwn((byte[]) key)) {
-                        page.add(List.of((byte[]) key));
-                    }
-                }
-                pages.accept(page);
+                pages.accept(((List<?>) reply.get(1))
+                        .stream().map(byte[].class::cast).toList());
             } while (!Arrays.equals(cursor, FIRST_CURSOR));
         }
     }

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -49,7 +50,7 @@ final class IndexMonitor {
     /** The names that stand for an index of another name. */
     private final Set<String> aliases = new HashSet<>();
 
-    private final Set<String> gone = new HashSet<>();
+    private final Set<String> gone = ConcurrentHashMap.newKeySet();
     private boolean loaded;
     private boolean unsaved;
     private int turn;
@@ -76,6 +77,11 @@ final class IndexMonitor {
             look(name);
             names.add(name);
         }
+    }
+
+    /** Any thread may ask. */
+    Set<String> gone() {
+        return Set.copyOf(gone);
     }
 
     void lookAtAll() {

@@ -3,6 +3,7 @@ package io.millrace.sinks.search;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.position.ProgressFile;
+import io.millrace.engine.write.IndexedSink;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.PipelinedSink;
@@ -20,7 +21,7 @@ import java.util.concurrent.CompletableFuture;
  * One lane's documents in a search server. Each has its change's version, so a repeat does no harm, and the progress can
  * follow in a file. The sink stage's thread owns it, and waits in each call.
  */
-public final class SearchSink implements LaneSink, PipelinedSink, RecoverableSink {
+public final class SearchSink implements LaneSink, IndexedSink, PipelinedSink, RecoverableSink {
     /** After that the lane shows the outage, and goes on trying. */
     private static final Duration LANE_PATIENCE = Duration.ofSeconds(1);
 
@@ -88,6 +89,11 @@ public final class SearchSink implements LaneSink, PipelinedSink, RecoverableSin
     public Remains remains() {
         // An index that was not replaced has lost nothing.
         return lost ? new Remains(true, Progress.NONE, hasUnknownDocuments) : Remains.of(progressFile.get());
+    }
+
+    @Override
+    public Set<String> missingIndexes() {
+        return watch.gone();
     }
 
     private void noteLoss(boolean withUnknownDocuments) {

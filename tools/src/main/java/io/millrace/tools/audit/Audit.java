@@ -3,7 +3,7 @@ package io.millrace.tools.audit;
 import io.millrace.engine.control.ControlReply;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.SettingsException;
-import io.millrace.engine.resync.ResyncStatus;
+import io.millrace.engine.resync.KeySearch;
 import io.millrace.engine.write.Hashing;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.sinks.destination.MirrorReader;
@@ -72,16 +72,21 @@ public final class Audit {
      * @throws SettingsException if a name is not a mirror's
      */
     public boolean run(List<String> names) {
-        names.forEach(this::requireMirror);
+        List<KeySearch> searches = subject.resyncs.searches();
+        names.stream()
+                .filter(name ->
+                        searches.stream().noneMatch(search -> search.rule().equals(name)))
+                .forEach(this::requireMirror);
         boolean right = true;
         boolean anyMirror = false;
         for (SinkConfig sink : subject.config.sinks()) {
             List<RuleSpec> wanted = SinkMirrors.of(subject.config, sink).stream()
                     .filter(rule -> names.isEmpty() || names.contains(rule.name()))
                     .toList();
-            anyMirror |= !wanted.isEmpty();
+            boolean hasRules = !wanted.isEmpty() || !undecided(sink, names).isEmpty();
+            anyMirror |= hasRules;
             try {
-                right &= wanted.isEmpty() || audit(sink, wanted);
+                right &= !hasRules || audit(sink, wanted, names);
             } catch (MillraceException e) {
                 subject.requireCurrent();
                 reply.err("Sink %s was not audited to the end: %s".formatted(sink.name(), e.getMessage()));
@@ -92,6 +97,15 @@ public final class Audit {
             reply.err("No rule has mirror: true, so there is nothing to compare.");
         }
         return right;
+    }
+
+    /** An invalidation's must be named, since its repair deletes every key that fits. */
+    private List<KeySearch> undecided(SinkConfig sink, List<String> names) {
+        return subject.resyncs.searches().stream()
+                .filter(search -> !search.isDue() && search.sink().equals(sink.name()))
+                .filter(search -> names.contains(search.rule())
+                        || (names.isEmpty() && search.target() != KeySearch.Target.INVALIDATION))
+                .toList();
     }
 
     private void requireMirror(String name) {
@@ -107,31 +121,52 @@ public final class Audit {
         }
     }
 
-    private boolean audit(SinkConfig sink, List<RuleSpec> wanted) {
+    private boolean audit(SinkConfig sink, List<RuleSpec> wanted, List<String> names) {
         Optional<MirrorReader> reader = sink.destination().newMirrorReader();
         if (reader.isEmpty()) {
             reply.err("Sink %s cannot be read back, so its mirrors are left out: %s."
                     .formatted(sink.name(), wanted.stream().map(RuleSpec::name).collect(Collectors.joining(", "))));
+            if (repairs) {
+                undecided(sink, names).forEach(search -> subject.resyncs.searched(search, 0));
+            }
             return true;
         }
-        try (SinkMirrors mirrors = new SinkMirrors(subject, sink, reader.get(), wanted)) {
-            long startNs = System.nanoTime();
-            Findings found = find(mirrors, true);
-            summarise(mirrors, found, System.nanoTime() - startNs);
-            Findings left = repairs && found.total() > 0 ? verify(mirrors) : found;
-            wanted.stream()
-                    .map(RuleSpec::name)
-                    .filter(rule -> !left.wrongRules.contains(rule) && !left.unread.contains(rule))
-                    .filter(rule -> !left.counts.failingRules.contains(rule) || needsAudit(rule))
-                    .forEach(rule -> subject.resyncs.audited(sink.name(), rule));
-            return left.total() == 0;
+        subject.settleWithSearches(sink.name());
+        List<KeySearch> searches = undecided(sink, names);
+        try (SinkMirrors mirrors = new SinkMirrors(subject, sink, reader.get(), wanted, searches)) {
+            boolean right = mirrors.all().isEmpty() || compare(mirrors, wanted);
+            for (KeySearch search : searches) {
+                right &= search.target() != KeySearch.Target.INVALIDATION || invalidate(mirrors, search);
+            }
+            return right;
         }
     }
 
-    /** If not, a rule that still fails on some rows stays {@code failed}. */
-    private boolean needsAudit(String rule) {
-        return subject.resyncs.status().stream()
-                .anyMatch(resync -> resync.rule().equals(rule) && resync.state() == ResyncStatus.State.NEEDS_AUDIT);
+    private boolean compare(SinkMirrors mirrors, List<RuleSpec> wanted) {
+        long startNs = System.nanoTime();
+        Findings found = find(mirrors, true);
+        summarise(mirrors, found, System.nanoTime() - startNs);
+        Findings left = repairs && found.total() > 0 ? verify(mirrors) : found;
+        Predicate<String> isRight = rule -> !left.wrongRules.contains(rule) && !left.unread.contains(rule);
+        wanted.stream()
+                .map(RuleSpec::name)
+                .filter(rule -> isRight.test(rule) && (subject.isWorker() || !left.counts.failingRules.contains(rule)))
+                .forEach(rule -> subject.resyncs.audited(mirrors.name(), rule));
+        mirrors.searches().entrySet().stream()
+                .filter(search -> isRight.test(search.getKey()))
+                .forEach(search -> subject.resyncs.searched(search.getValue(), 0));
+        return left.total() == 0;
+    }
+
+    private boolean invalidate(SinkMirrors mirrors, KeySearch search) {
+        CachedRows cached = new CachedRows(mirrors, subject.ruleOf(search));
+        long keys = repairs ? cached.delete() : cached.count();
+        reply.err("Sink %s: %d keys that fit the template of rule %s %s."
+                .formatted(mirrors.name(), keys, search.rule(), repairs ? "are deleted" : "may be stale"));
+        if (repairs || keys == 0) {
+            subject.resyncs.searched(search, 0);
+        }
+        return repairs || keys == 0;
     }
 
     private Findings verify(SinkMirrors mirrors) {

@@ -38,6 +38,7 @@ public final class BackgroundAudit implements AutoCloseable {
     private final Reloader reloader;
     private final Supplier<@Nullable Pipeline> pipelines;
     private final CountDownLatch closed = new CountDownLatch(1);
+    private final BackgroundSearch searches;
     private final Tally tally = new Tally();
     private volatile AuditStatus status = AuditStatus.NONE;
     private volatile @Nullable Subject subject;
@@ -52,12 +53,14 @@ public final class BackgroundAudit implements AutoCloseable {
     public BackgroundAudit(Reloader reloader, Supplier<@Nullable Pipeline> pipelines) {
         this.reloader = reloader;
         this.pipelines = pipelines;
+        searches = new BackgroundSearch(reloader, pipelines);
         Config config = reloader.loaded().config();
         // A worker cannot write a row in order with the other workers' changes.
         keysPerSecond = config.role() == Role.WORKER ? 0 : config.auditKeysPerSecond();
     }
 
     public void start() {
+        searches.start();
         if (keysPerSecond > 0) {
             Daemons.start("audit", this::run);
         }
@@ -153,6 +156,7 @@ public final class BackgroundAudit implements AutoCloseable {
     @Override
     public void close() {
         closed.countDown();
+        searches.close();
         CloseHelper.close(subject);
     }
 }

@@ -50,6 +50,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Comparison implements AutoCloseable {
     private static final int PAGE_ROWS = 5000;
+    private static final int INDEXED_ROWS = 1000;
     private static final int MAX_KEYLESS_READS = 3;
 
     /** Where a server cannot tell, what it has logged is taken to be visible this much later, as for look-ups. */
@@ -162,6 +163,24 @@ final class Comparison implements AutoCloseable {
         TableRows page = read(table, Narrowing.NONE, from, rows);
         compare(table, page);
         return page.next();
+    }
+
+    /** Takes the places of the table's rows from the row index, and reads neither the table nor the sink. */
+    void takeIndexed(Table table) {
+        for (byte[] from = new byte[0]; from != null; ) {
+            Resyncs.Held held = subject.resyncs.held(mirrors.name(), table.source(), table.name(), from, INDEXED_ROWS);
+            for (Write write : held.places()) {
+                Mirror mirror = mirrors.named(write.rule());
+                if (mirror != null) {
+                    Place place = mirror.placeOf(write);
+                    evidence.note(Fingerprints.of(place), Fact.HELD);
+                    evidence.note(Fingerprints.of(new Place(place.shape(), place.key(), null)), Fact.HELD);
+                }
+            }
+            trail.catchUp();
+            subject.requireCurrent();
+            from = held.next();
+        }
     }
 
     /** The position that every row must show. */

@@ -35,7 +35,7 @@ record Difference(Suspect suspect, Kind kind, Stored stored, boolean repeated) {
     /** Its line of output. */
     Map<String, Object> fields(Mask mask) {
         Map<String, Object> fields = new LinkedHashMap<>();
-        fields.put("rule", suspect.mirror().name());
+        fields.put("rule", suspect.mirror().shownName());
         fields.put("sink", suspect.mirror().spec().sink());
         fields.put("key", mask.apply(new String(suspect.place().key(), UTF_8)));
         byte[] member = suspect.place().member();

@@ -81,6 +81,14 @@ final class KeyPattern {
         return new KeyPattern(requireNonNullElse(rule.output().member(), ""), expression -> ANY);
     }
 
+    /** The same with what the tables say of its columns. */
+    static KeyPattern ofMember(RuleSpec rule, Predicate<String> isInteger) {
+        return new KeyPattern(
+                requireNonNullElse(rule.output().member(), ""),
+                expression ->
+                        expression instanceof Node.ColumnValue value && isInteger.test(value.column()) ? INTEGER : ANY);
+    }
+
     private static Node parse(String expression) {
         try {
             return Expression.parse(expression).tree();
@@ -111,6 +119,11 @@ final class KeyPattern {
     /** The more it has, the likelier a key that also fits another pattern is this one's. */
     int literalLength() {
         return literals.stream().mapToInt(String::length).sum();
+    }
+
+    /** Whether it has literal text, and no part that any text fits. */
+    boolean isExact() {
+        return literalLength() > 0 && parts.stream().noneMatch(part -> part.contains(ANY));
     }
 
     boolean matches(byte[] key) {

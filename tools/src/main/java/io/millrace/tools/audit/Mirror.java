@@ -25,6 +25,16 @@ record Mirror(RuleSpec spec, Form form) {
         return spec.name();
     }
 
+    /** For a mirror as it once was. No rule can have a line end in its name. */
+    static String formerName(String rule, int number) {
+        return rule + "\n" + number;
+    }
+
+    /** The name that users know. */
+    String shownName() {
+        return name().split("\n", 2)[0];
+    }
+
     Shape shape() {
         return spec.output().as();
     }

@@ -115,19 +115,19 @@ final class Repair {
     /** It has the version of what it removes, so that a search index takes every later change. */
     private static Write removal(Difference difference) {
         Place place = difference.suspect().place();
+        return removal(
+                difference.suspect().mirror().shownName(),
+                difference.blocksMembers() ? new Place(place.shape(), place.key(), null) : place,
+                difference.stored().version());
+    }
+
+    static Write removal(String rule, Place place, long version) {
         ChangeView change = new ChangeView();
-        change.place(
-                TableRow.originAt("", new UnknownPosition()),
-                difference.stored().version(),
-                null);
+        change.place(TableRow.originAt("", new UnknownPosition()), version, null);
         Writes writes = new Writes(change);
-        byte[] member = difference.blocksMembers() ? null : place.member();
+        byte[] member = place.member();
         writes.bytes().put(place.key()).put(requireNonNullElse(member, new byte[0]));
-        return writes.add(
-                        member == null ? WriteKind.DELETE : place.shape().removal(),
-                        difference.suspect().mirror().name(),
-                        0,
-                        place.key().length)
+        return writes.add(member == null ? WriteKind.DELETE : place.shape().removal(), rule, 0, place.key().length)
                 .value(place.key().length, member == null ? 0 : member.length)
                 .fixedIndex(true);
     }

@@ -2,15 +2,18 @@ package io.millrace.tools.audit;
 
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.output.Shape;
+import io.millrace.engine.resync.KeySearch;
 import io.millrace.engine.write.Rules;
 import io.millrace.rules.lookup.Lookups;
 import io.millrace.rules.ruleset.RuleSet;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.rules.ruleset.RuleStatus;
+import io.millrace.rules.ruleset.StoredDefinition;
 import io.millrace.sinks.destination.MirrorReader;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.SinkConfig;
 import io.millrace.tools.wiring.Wiring;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
@@ -44,11 +48,35 @@ final class SinkMirrors implements AutoCloseable {
     /** For changes, which may be logged before they are visible. */
     final Lookups waitingLookups;
 
+    /** By the name that its mirror has here. */
+    private final Map<String, KeySearch> searches = new LinkedHashMap<>();
+
+    /** The mirrors that are no longer in force, which no row gives a key. */
+    private final Map<String, Mirror> former = new LinkedHashMap<>();
+
     /** It takes over the reader. */
     SinkMirrors(Subject subject, SinkConfig sink, MirrorReader reader, List<RuleSpec> wanted) {
+        this(subject, sink, reader, wanted, List.of());
+    }
+
+    /** With the mirrors that those searches are for. */
+    SinkMirrors(Subject subject, SinkConfig sink, MirrorReader reader, List<RuleSpec> named, List<KeySearch> due) {
         this.subject = subject;
         this.sink = sink;
         this.reader = reader;
+        List<RuleSpec> wanted = new ArrayList<>(named);
+        for (KeySearch search : due) {
+            if (search.target() == KeySearch.Target.MIRROR) {
+                wanted.add(subject.ruleOf(search));
+                searches.put(search.rule(), search);
+            } else if (search.target() == KeySearch.Target.FORMER_MIRROR) {
+                RuleSpec rule = StoredDefinition.read(
+                        sink.name(), Mirror.formerName(search.rule(), former.size()), search.definition());
+                wanted.add(rule);
+                former.put(rule.name(), Mirror.of(rule));
+                searches.put(rule.name(), search);
+            }
+        }
         compared = wanted.stream().map(RuleSpec::name).collect(Collectors.toSet());
         List<KeyPattern> keys = wanted.stream().map(SinkMirrors::untyped).toList();
         for (RuleSpec rule : of(subject.config, sink)) {
@@ -82,6 +110,16 @@ final class SinkMirrors implements AutoCloseable {
                 rule,
                 subject.isWorker() ? List.of() : subject.config.sourceNames(),
                 column -> subject.tables.isInteger(tables, column));
+    }
+
+    /** The same for its members. */
+    KeyPattern typedMembers(RuleSpec rule) {
+        List<Tables.Table> tables = subject.tables.of(rule);
+        return KeyPattern.ofMember(rule, column -> subject.tables.isInteger(tables, column));
+    }
+
+    Map<String, KeySearch> searches() {
+        return searches;
     }
 
     /** On a worker, {@link Tables} has chosen by source already, and a row may have either of its source's names. */
@@ -118,12 +156,13 @@ final class SinkMirrors implements AutoCloseable {
     }
 
     Collection<Mirror> all() {
-        return mirrors.values();
+        return Stream.concat(mirrors.values().stream(), former.values().stream())
+                .toList();
     }
 
     @Nullable
     Mirror named(String rule) {
-        return mirrors.get(rule);
+        return mirrors.getOrDefault(rule, former.get(rule));
     }
 
     /** Those in which they store that shape. */

@@ -9,9 +9,12 @@ import io.millrace.engine.inspect.Inspection;
 import io.millrace.engine.inspect.PartitionInspection;
 import io.millrace.engine.pipeline.DeliveryBarrier;
 import io.millrace.engine.pipeline.Pipeline;
+import io.millrace.engine.resync.KeySearch;
 import io.millrace.engine.resync.ResyncStatus;
 import io.millrace.engine.resync.Resyncs;
 import io.millrace.engine.status.PipelineHealth;
+import io.millrace.rules.ruleset.RuleSpec;
+import io.millrace.rules.ruleset.StoredDefinition;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.reload.Reloader;
 import java.time.Duration;
@@ -26,6 +29,7 @@ public final class Subject implements AutoCloseable {
     /** Long enough for a lane to reconnect, or for a failover. */
     private static final Duration STOPPAGE_LIMIT = Duration.ofSeconds(10);
 
+    private static final String RELOADED = "The rules were reloaded meanwhile. Run the command again.";
     private static final long MAX_POLL_NS = TimeUnit.MILLISECONDS.toNanos(50);
 
     final Config config;
@@ -71,7 +75,7 @@ public final class Subject implements AutoCloseable {
     /** Throws if what has been read no longer says what the sinks should hold. */
     void requireCurrent() {
         if (!hasSameRules()) {
-            throw new MillraceException("The rules were reloaded meanwhile. Run the command again.");
+            throw new MillraceException(RELOADED);
         } else if (!isRunning()) {
             throw new MillraceException(
                     "The pipeline has stopped meanwhile, or has started its lanes again. Run the command again.");
@@ -92,8 +96,32 @@ public final class Subject implements AutoCloseable {
         }
     }
 
+    List<KeySearch> dueSearches(String sink) {
+        return resyncs.searches().stream()
+                .filter(search -> search.isDue() && search.sink().equals(sink))
+                .toList();
+    }
+
+    /** As {@link #settle}, and until the sink has been searched for the keys that the row index cannot name. */
+    void settleWithSearches(String sink) {
+        settle(sink);
+        for (Wait wait = new Wait(sink); !dueSearches(sink).isEmpty(); ) {
+            wait.pause("the search for keys of rows that are gone", stoppage(sink));
+        }
+    }
+
+    /** The rule in force that the search is for. The row index may hear of a reload before this does. */
+    RuleSpec ruleOf(KeySearch search) {
+        return config.rules().stream()
+                .filter(rule -> rule.name().equals(search.rule())
+                        && rule.sink().equals(search.sink())
+                        && StoredDefinition.of(rule).equals(search.definition()))
+                .findAny()
+                .orElseThrow(() -> new MillraceException(RELOADED));
+    }
+
     /** A barrier waits for every resync, so a sink that holds one up holds up the others. */
-    private String stoppage(String sink) {
+    String stoppage(String sink) {
         List<ResyncStatus> running = running();
         return Stream.of(
                         Stream.concat(Stream.of(sink), running.stream().map(ResyncStatus::sink))

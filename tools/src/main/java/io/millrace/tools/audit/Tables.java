@@ -96,6 +96,14 @@ final class Tables implements AutoCloseable {
         return inspection instanceof PartitionInspection worker ? worker.relayedSources(source) : Set.of();
     }
 
+    /** 0 for no limit. */
+    long snapshotRate(String source) {
+        return config.sources().stream()
+                .filter(each -> each.name().equals(source))
+                .mapToLong(each -> each.snapshot().rowsPerSecond())
+                .sum();
+    }
+
     /** The name that rules see as {@code source}. */
     String shownName(String source) {
         Set<String> relayed = relayed(source);

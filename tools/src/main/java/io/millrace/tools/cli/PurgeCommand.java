@@ -53,6 +53,11 @@ final class PurgeCommand implements Callable<Integer> {
         reply.err("Removing the keys of " + rule
                 + ". That goes on if this command is ended, and millrace status shows it.");
         waiter.awaitDelivery(() -> false);
+        if (runner.pipeline().resyncs().searches().stream()
+                .anyMatch(search -> search.rule().equals(rule))) {
+            throw new MillraceException(
+                    "The known keys of %s are gone, but it may have left others. See millrace status.".formatted(rule));
+        }
         reply.out("Purged " + rule + ".");
         return 0;
     }

@@ -3,6 +3,7 @@ package io.millrace.tools.cli;
 import io.millrace.engine.control.ControlReply;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.pipeline.DeliveryBarrier;
+import io.millrace.engine.resync.KeySearch;
 import io.millrace.engine.thread.Daemons;
 import io.millrace.engine.thread.Futures;
 import io.millrace.tools.runtime.Runner;
@@ -78,7 +79,19 @@ final class Waiter {
             run = current;
             barrier = current.newBarrier(sink -> true);
         }
-        return barrier.pending();
+        List<String> pending = barrier.pending();
+        return pending.isEmpty() ? pendingSearches() : pending;
+    }
+
+    private List<String> pendingSearches() {
+        try {
+            return runner.pipeline().resyncs().searches().stream()
+                    .filter(KeySearch::isDue)
+                    .map(search -> "the search for keys of rule %s whose rows are gone".formatted(search.rule()))
+                    .toList();
+        } catch (MillraceException e) {
+            return List.of("the row index: " + e.getMessage());
+        }
     }
 
     private void await(Supplier<List<String>> awaited) throws InterruptedException {

@@ -53,7 +53,7 @@ final class Recovery {
                 from = from.with(source, last);
             }
         }
-        if (auditCause != null && tracks(TrackedRule.Kind.MIRROR)) {
+        if (auditCause != null && (tracks(TrackedRule.Kind.MIRROR) || tracks(TrackedRule.Kind.INVALIDATION))) {
             lane.mirrors().requireAudit(auditCause);
         }
         if (rewritesAll) {

@@ -14,6 +14,7 @@ import io.millrace.engine.priority.OrderedLaneSink;
 import io.millrace.engine.route.Route;
 import io.millrace.engine.standby.LeasedSink;
 import io.millrace.engine.thread.Scheduler;
+import io.millrace.engine.write.IndexedSink;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.ResyncNoteSink;
@@ -63,9 +64,12 @@ final class LaneFactory {
                 settings.reconciliations().size());
         LaneSink made = sources.keepRoutes(plan, plan.sinkFactory().apply(dataDir.writer()));
         LeaseTerm term = dataDir.term();
-        LaneSink noting = plan.name().equals(Route.DEFAULT_LANE)
-                ? ResyncNoteSink.before(made, sources.mirrors(plan.sink()))
-                : made;
+        MirrorKeeper mirrors = sources.mirrors(plan.sink());
+        LaneSink noting = made;
+        if (plan.name().equals(Route.DEFAULT_LANE)) {
+            noting = ResyncNoteSink.before(made, mirrors);
+            IndexedSink.of(made).ifPresent(mirrors::watch);
+        }
         LaneSink own = term == null ? noting : new LeasedSink(noting, term);
         SinkChain chain = chain(plan, own, () -> ruleSets.newest(plan.id()), () -> ruleSets.fingerprint(plan.id()));
         OrderedLaneSink ordered = chain.ordered();

@@ -35,7 +35,7 @@ final class Causes {
             concerned = tables.of(source).stream()
                     .filter(table -> event.isAbout(table.name))
                     .toList();
-            requireAuditOfAdopting(source, index.editions.all().filter(Edition::isMirror));
+            searchForAdopting(source, index.editions.all());
             if (event.kind() != TableEvent.Kind.EMPTIED) {
                 // Tables may have come that the index has never heard of.
                 index.editions
@@ -204,6 +204,9 @@ final class Causes {
             edition.cause = cause;
             index.editions.save(edition);
         }
+        if (need == Edition.Need.ADOPTION) {
+            index.searches.afterAdoption(edition, cause);
+        }
         index.surveys.ask(source);
     }
 
@@ -316,15 +319,13 @@ final class Causes {
     void followUnreadTable(TrackedTable table) {
         table.missedRows = false;
         table.changed = true;
-        requireAuditOfAdopting(table.source, tables.use(table).mirrors.stream());
+        TableUse use = tables.use(table);
+        searchForAdopting(table.source, Stream.concat(use.inForce(), use.former.stream()));
     }
 
-    private void requireAuditOfAdopting(String source, Stream<Edition> mirrors) {
-        mirrors.filter(mirror -> mirror.needs.get(source) == Edition.Need.ADOPTION)
-                .forEach(mirror -> {
-                    mirror.requireAudit(VANISHED);
-                    index.editions.save(mirror);
-                });
+    private void searchForAdopting(String source, Stream<Edition> editions) {
+        editions.filter(edition -> edition.needs.get(source) == Edition.Need.ADOPTION)
+                .forEach(edition -> index.searches.afterLoss(edition, VANISHED));
     }
 
     /** Follows the end of a table's fill, in which rows vanished before it came to them. */
@@ -343,12 +344,8 @@ final class Causes {
                         .filter(each -> each.kind == TrackedRule.Kind.INVALIDATION && adopted.contains(each.name))
                         .toList(),
                 Cascades.CAUSE);
-        for (Edition mirror :
-                Stream.concat(use.mirrors.stream(), use.former.stream()).toList()) {
-            if (adopted.contains(mirror.name)) {
-                mirror.requireAudit(VANISHED);
-                index.editions.save(mirror);
-            }
-        }
+        Stream.concat(use.inForce(), use.former.stream())
+                .filter(edition -> adopted.contains(edition.name) || !edition.isMirror())
+                .forEach(edition -> index.searches.afterLoss(edition, VANISHED));
     }
 }

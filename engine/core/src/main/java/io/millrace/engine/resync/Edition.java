@@ -62,10 +62,7 @@ final class Edition {
     /** Why it could not build a value in a resync; else empty. */
     String failure = "";
 
-    /** Why the sink may have keys that nothing can name; else empty. */
-    String auditCause = "";
-
-    /** Whether an audit has begun since either of those last arose. It is not stored. */
+    /** Whether an audit has begun since that last arose. It is not stored. */
     boolean auditBegun;
 
     private @Nullable TrackedRule rule;
@@ -109,11 +106,6 @@ final class Edition {
         return state == State.IN_FORCE;
     }
 
-    void requireAudit(String why) {
-        auditCause = why;
-        auditBegun = false;
-    }
-
     /** Takes over from the rule as it was until now. */
     void follow(Edition earlier, long nowMs) {
         expiredBeforeMs = Math.max(earlier.expiredBeforeMs, earlier.ttlMs == 0 ? 0 : nowMs - earlier.ttlMs);
@@ -154,7 +146,7 @@ final class Edition {
     ByteWriter toBytes() {
         ByteWriter out = new ByteWriter(256).putInt(id).putString(sink).putInt(entry);
         out.putString(kind.name()).putString(definition).putString(name).putString(content);
-        out.putString(state.name()).putString(cause).putString(failure).putString(auditCause);
+        out.putString(state.name()).putString(cause).putString(failure);
         Packing.putNumber(out.putLong(ttlMs).putLong(expiredBeforeMs), needs.size());
         needs.forEach((source, need) -> out.putString(source).putString(need.name()));
         lastEntries.forEach((source, last) -> out.putString(source).putLong(last));
@@ -173,7 +165,6 @@ final class Edition {
         edition.state = State.valueOf(in.string());
         edition.cause = in.string();
         edition.failure = in.string();
-        edition.auditCause = in.string();
         edition.ttlMs = in.i64();
         edition.expiredBeforeMs = in.i64();
         for (int left = Packing.count(in); left > 0; left--) {

@@ -73,13 +73,6 @@ final class Editions {
         return mirror.isMirror() && refreshed.contains(mirror.name);
     }
 
-    /** Whether the keys of one are still to be removed, or to be found by an audit. */
-    boolean anyLeavesKeys() {
-        return byId.values().stream()
-                .anyMatch(edition -> edition.state == Edition.State.RETIRED
-                        || (edition.isInForce() && !edition.auditCause.isEmpty()));
-    }
-
     /** False for an index that is new. */
     boolean hasHadAny() {
         return lastId > 0;

@@ -9,6 +9,7 @@ import io.millrace.engine.position.Progress;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.sql.TableName;
 import io.millrace.engine.thread.Scheduler;
+import io.millrace.engine.write.IndexedSink;
 import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.TrackedRule;
@@ -48,12 +49,16 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
     private final Scheduler scheduler;
     private final Clock clock;
     private final Consumer<Throwable> onFailure;
+    private final CurrentNote note;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private final Map<String, Resyncer> resyncers = new ConcurrentHashMap<>();
     private final List<Scheduler.Running> threads = new ArrayList<>();
 
     /** By rule, those that the index has yet to store. */
     private final Map<String, String> failures = new ConcurrentHashMap<>();
+
+    /** By name. */
+    final Map<String, IndexedSink> indexedSinks = new ConcurrentHashMap<>();
 
     /** The sinks whose mirrors have all been asked for since there was last no pass. */
     private final Set<String> rewriting = ConcurrentHashMap.newKeySet();
@@ -62,7 +67,6 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
     private volatile Map<String, TrackedRule> tracked = Map.of();
     private volatile Map<String, Map<RowLayout, Boolean>> sharing = Map.of();
     private volatile List<ResyncStatus> lastStatus = List.of();
-    private volatile boolean knowsOfStaleKeys;
     private boolean closed;
 
     /** Starts nothing. */
@@ -79,6 +83,7 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
         this.scheduler = scheduler;
         this.clock = clock;
         this.onFailure = onFailure;
+        note = new CurrentNote(scheduler.clock());
     }
 
     /**
@@ -186,12 +191,12 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
         return rewriting.contains(sink);
     }
 
-    boolean knowsOfStaleKeys() {
-        return knowsOfStaleKeys;
+    String note(boolean idle) {
+        return note.text(resyncers.values().stream().anyMatch(Resyncer::trails), idle);
     }
 
     void takeNotes(RowIndex index) {
-        knowsOfStaleKeys = index.knowsOfStaleKeys();
+        note.takeFrom(index);
         storeFailures(index);
         if (!rewriting.isEmpty() && index.passes().isEmpty()) {
             rewriting.clear();
@@ -229,7 +234,8 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
         try {
             List<ResyncStatus> now = index.tryGet(STATUS_WAIT, open -> {
                 storeFailures(open);
-                return ResyncReport.of(open, resyncers, scheduler.clock().nanoTime(), clock.millis());
+                return ResyncReport.of(
+                        open, resyncers, indexedSinks, scheduler.clock().nanoTime(), clock.millis());
             });
             lastStatus = now == null ? lastStatus : now;
             return lastStatus;
@@ -328,7 +334,9 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
 
     @Override
     public Held held(String sink, String source, TableName name, byte[] from, int rows) {
-        return requireNonNull(started()).get(index -> {
+        SharedIndex shared = requireNonNull(started());
+        shared.catchUp();
+        return shared.get(index -> {
             TrackedTable table = index.tables.track(source, name);
             // The place may be of an index that has since been made again.
             boolean isOwn = Arrays.compareUnsigned(from, RowNames.prefix(table.id)) >= 0
@@ -359,6 +367,20 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
     }
 
     @Override
+    public List<KeySearch> searches() {
+        SharedIndex index = started();
+        return index == null ? List.of() : index.get(open -> open.searches.current());
+    }
+
+    @Override
+    public void searched(KeySearch search, long doubtfulKeys) {
+        requireNonNull(started()).run(index -> {
+            index.searches.end(search, doubtfulKeys);
+            index.commit();
+        });
+    }
+
+    @Override
     public void auditBegins(String sink, String rule) {
         requireNonNull(started()).run(index -> {
             Edition mirror = index.editions.mirror(rule);
@@ -373,7 +395,6 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
         requireNonNull(started()).run(index -> {
             Edition mirror = index.editions.mirror(rule);
             if (mirror != null && mirror.auditBegun) {
-                mirror.auditCause = "";
                 mirror.failure = "";
                 index.editions.save(mirror);
                 index.commit();

@@ -3,6 +3,7 @@ package io.millrace.engine.resync;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.source.SnapshotStatus;
+import io.millrace.engine.write.IndexedSink;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -37,9 +38,16 @@ final class ResyncReport {
         this.nowMs = nowMs;
     }
 
-    /** The resyncers are by source. */
-    static List<ResyncStatus> of(RowIndex index, Map<String, Resyncer> resyncers, long nowNs, long nowMs) {
-        return new ResyncReport(index, resyncers, nowNs, nowMs).make();
+    /** The resyncers are by source, and the sinks by name. */
+    static List<ResyncStatus> of(
+            RowIndex index,
+            Map<String, Resyncer> resyncers,
+            Map<String, IndexedSink> indexedSinks,
+            long nowNs,
+            long nowMs) {
+        ResyncReport report = new ResyncReport(index, resyncers, nowNs, nowMs);
+        indexedSinks.forEach((name, sink) -> report.addMissing(name, sink.missingIndexes()));
+        return report.make();
     }
 
     private List<ResyncStatus> make() {
@@ -54,15 +62,50 @@ final class ResyncReport {
             } else if (!edition.failure.isEmpty()) {
                 lasting.add(
                         lasting(edition, ResyncStatus.State.FAILED, "values that could not be built", edition.failure));
-            } else if (!edition.auditCause.isEmpty()) {
-                lasting.add(lasting(edition, ResyncStatus.State.NEEDS_AUDIT, edition.auditCause, ""));
             }
         });
+        for (KeySearch search : index.searches.current()) {
+            if (search.isDue()) {
+                running.putIfAbsent(search.rule(), ofSearch(search, ResyncStatus.State.RUNNING, ""));
+            } else {
+                lasting.add(ofSearch(search, ResyncStatus.State.NEEDS_AUDIT, remedy(search)));
+            }
+        }
         return Stream.concat(running.values().stream(), lasting.stream()).toList();
+    }
+
+    private static ResyncStatus ofSearch(KeySearch search, ResyncStatus.State state, String problem) {
+        return new ResyncStatus(search.sink(), search.rule(), "", state, search.cause(), 0, null, problem);
+    }
+
+    private static String remedy(KeySearch search) {
+        String command = "millrace audit CONFIG --repair --rule " + search.rule();
+        if (search.doubtfulKeys() == KeySearch.NOT_SEARCHED) {
+            return "Its sink could not be searched for them, as the log says. Mend that, and run " + command + ".";
+        }
+        return search.target() == KeySearch.Target.INVALIDATION
+                ? "Its template could also fit keys that are no cached rows. To delete all that fit it, run " + command
+                        + "."
+                : "Nothing shows who wrote %d of the keys that fit its template and that no row gives. If they are its own, run %s."
+                        .formatted(search.doubtfulKeys(), command);
     }
 
     private static ResyncStatus lasting(Edition edition, ResyncStatus.State state, String cause, String problem) {
         return new ResyncStatus(edition.sink, edition.name, "", state, cause, 0, null, problem);
+    }
+
+    private void addMissing(String sink, Set<String> indexes) {
+        for (String name : indexes) {
+            index.editions
+                    .all()
+                    .filter(edition -> edition.isMirror() && edition.isInForce() && edition.sink.equals(sink))
+                    .filter(mirror -> name.equals(mirror.rule().index()))
+                    .forEach(mirror -> addIfNone(
+                            mirror,
+                            "",
+                            "the deletion of the index " + name,
+                            "It goes on once the index exists again. Create it, with its mapping."));
+        }
     }
 
     private void addPass(TrackedTable table) {

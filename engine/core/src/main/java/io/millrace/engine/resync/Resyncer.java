@@ -34,6 +34,7 @@ final class Resyncer implements Agent {
 
     private static final long REST_AFTER_NS = TimeUnit.SECONDS.toNanos(5);
     private static final long HURRY_NS = TimeUnit.SECONDS.toNanos(1);
+    private static final long TRAILING_NS = TimeUnit.MILLISECONDS.toNanos(500);
     private static final long SURVEY_AGAIN_NS = TimeUnit.SECONDS.toNanos(10);
 
     /** Surveys take at most this part of the time while DDL goes on. */
@@ -65,6 +66,7 @@ final class Resyncer implements Agent {
     private long surveyNs;
     private volatile long hurriedNs;
     private volatile long atEndNs;
+    private volatile long readEntry;
     private volatile String diskProblem = "";
     private volatile String serverProblem = "";
     private volatile boolean stopping;
@@ -206,6 +208,7 @@ final class Resyncer implements Agent {
         indexer.endWatch();
         boolean waits = pacing.givesWay(indexer.unreadBytes(), nowNs) && nowNs - hurriedNs > HURRY_NS;
         boolean fed = !waits && indexer.feedSome();
+        readEntry = indexer.entry();
         if (indexer.unreadEntries() == 0) {
             pacing.atEnd(nowNs);
             atEndNs = nowNs;
@@ -287,6 +290,11 @@ final class Resyncer implements Agent {
     /** How long ago the index last had all of the journal. Any thread may ask. */
     long trailsNs() {
         return clock.nanoTime() - atEndNs;
+    }
+
+    /** Whether the lanes may have passed a cause of stale keys long before the index comes to it. Any thread may ask. */
+    boolean trails() {
+        return trailsNs() > TRAILING_NS && source.journal().committedSequence() > readEntry;
     }
 
     /** What holds it up; empty if nothing does. Any thread may ask. */

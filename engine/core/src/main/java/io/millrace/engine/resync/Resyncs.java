@@ -74,6 +74,14 @@ public interface Resyncs {
     /** Has that row read again, and written through the mirror in the journal's order. A {@link #barrier} tells when. */
     default void repair(String sink, String rule, ChangeView row) {}
 
+    /** Those that are due once a {@link #barrier} has been passed, and those that wait for a user. */
+    default List<KeySearch> searches() {
+        return List.of();
+    }
+
+    /** Notes, durably, how many keys the search has left in doubt. It says nothing of a cause that has come since. */
+    default void searched(KeySearch search, long doubtfulKeys) {}
+
     /** Notes that a whole audit of that mirror begins, which says nothing of a cause that comes later. */
     default void auditBegins(String sink, String rule) {}
 

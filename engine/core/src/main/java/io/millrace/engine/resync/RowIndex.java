@@ -24,6 +24,7 @@ final class RowIndex implements AutoCloseable {
     final RowStore rows;
     final TaskQueues tasks;
     final Editions editions;
+    final KeySearches searches;
     final TrackedTables tables;
     final Holders holders;
     final RowUpdates updates;
@@ -47,6 +48,7 @@ final class RowIndex implements AutoCloseable {
         rows = new RowStore(file, layouts);
         tasks = new TaskQueues(file, layouts, clock);
         editions = new Editions(file);
+        searches = new KeySearches(file, editions);
         tables = new TrackedTables(file, editions);
         holders = new Holders(rows, editions, tables, indexers.keySet());
         updates = new RowUpdates(this);
@@ -92,7 +94,9 @@ final class RowIndex implements AutoCloseable {
         return passes().stream()
                         .map(table -> requireNonNull(table.pass))
                         .anyMatch(pass -> pass.verifies || pass.empties)
-                || editions.anyLeavesKeys()
+                || !editions.retired().isEmpty()
+                || searches.anySuspected()
+                || passes().stream().anyMatch(table -> table.missedRows)
                 || indexers.keySet().stream()
                         .anyMatch(source -> !tasks.isEmpty(source, TaskQueues.READY)
                                 || !tasks.isEmpty(source, TaskQueues.BLOCKED)

@@ -17,12 +17,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Compares the rules with the editions that the index knows, and starts what each difference needs. Whoever holds the index's lock owns it. */
 final class RuleChanges {
-    private static final Logger LOG = LoggerFactory.getLogger(RuleChanges.class);
     private static final String ADDED = "a new rule";
     private static final String EDITED = "an edit of the rule";
     private static final String NEW_INDEX = "a new row index";
@@ -121,8 +118,8 @@ final class RuleChanges {
             if (rules.containsKey(sink)) {
                 index.file.removeState(ABSENT_SINK, sink);
                 editions.all()
-                        .filter(edition -> edition.isMirror() && edition.sink.equals(sink))
-                        .forEach(mirror -> mirror.requireAudit(RETURNED));
+                        .filter(edition -> edition.sink.equals(sink))
+                        .forEach(edition -> index.searches.afterLoss(edition, RETURNED));
                 index.indexers()
                         .forEach(each ->
                                 index.causes.adopt(each.source.name(), edition -> edition.sink.equals(sink), RETURNED));
@@ -247,6 +244,26 @@ final class RuleChanges {
         editions.save(edition);
     }
 
+    /** Takes on a mirror that another index knew, so that its keys go if it has been edited since, and can be purged if not. */
+    void inherit(String sink, String name, String definition) {
+        Rules ofSink = rules.get(sink);
+        if (ofSink == null
+                || editions.all().anyMatch(known -> known.sink.equals(sink) && known.definition.equals(definition))) {
+            return;
+        }
+        Edition former = editions.add(ofSink.former(name, definition).tracked().get(0));
+        former.state = Edition.State.REMOVED;
+        bindFormer(former, ofSink);
+        for (Indexer indexer : index.indexers()) {
+            former.lastEntries.put(indexer.source.name(), Edition.OPEN);
+            index.causes.need(former, indexer.source.name(), Edition.Need.ADOPTION, EDITED);
+        }
+        index.tables.revise();
+        if (editions.mirror(name) != null) {
+            retire(former, EDITED);
+        }
+    }
+
     private void bindFormer(Edition edition, Rules ofSink) {
         edition.needs.keySet().removeIf(source -> !index.hasSource(source));
         edition.lastEntries.keySet().removeIf(source -> !index.hasSource(source));
@@ -262,7 +279,6 @@ final class RuleChanges {
                 : List.of();
         String cause = unknownPast ? NEW_INDEX : earlier.isEmpty() ? ADDED : EDITED;
         for (Edition former : earlier) {
-            edition.auditCause = former.auditCause;
             edition.follow(former, index.clock.millis());
             former.needs.forEach((source, need) -> index.causes.need(edition, source, need, cause));
             retire(former, cause);
@@ -317,14 +333,6 @@ final class RuleChanges {
 
     /** Follows the removal of a retired mirror's last key. */
     void finish(Edition former) {
-        if (!former.auditCause.isEmpty()) {
-            LOG.warn(
-                    "rule {} may have left keys in sink {} after {}, and no audit looks for those of a former rule. Remove what is left of them by hand. It was: {}",
-                    former.name,
-                    former.sink,
-                    former.auditCause,
-                    former.definition);
-        }
         editions.end(
                 former,
                 index.indexers().stream().collect(Collectors.toMap(each -> each.source.name(), Indexer::version)));
@@ -339,6 +347,7 @@ final class RuleChanges {
 
     private void forget(Edition edition) {
         editions.remove(edition);
+        index.searches.forget(edition);
         index.tasks.removeAll(edition.id);
     }
 

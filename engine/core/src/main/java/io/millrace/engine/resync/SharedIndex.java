@@ -215,9 +215,9 @@ final class SharedIndex implements AutoCloseable {
         }
     }
 
-    /** Empty until the index has first been opened. It never waits. */
-    String id() {
-        return id;
+    /** Whether that note has nothing that the index could lack. It never waits, so a lane gets by a full disk. */
+    boolean wrote(String note) {
+        return note.isEmpty() || (!id.isEmpty() && note.contains(id));
     }
 
     /** Whether a foreign key cascades from that table to a tracked one. It never waits. */

@@ -5,6 +5,7 @@ import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.row.RowChange;
 import io.millrace.engine.write.Holding;
+import io.millrace.engine.write.IndexedSink;
 import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Write;
 import java.util.Arrays;
@@ -52,21 +53,22 @@ final class SinkMirrors implements MirrorKeeper {
 
     @Override
     public void requireAudit(String cause) {
-        changeMirrors(mirror -> true, (index, mirror) -> {
-            mirror.requireAudit(cause);
-            index.editions.save(mirror);
-        });
+        change(edition -> true, (index, edition) -> index.searches.afterLoss(edition, cause));
+    }
+
+    private void changeMirrors(Predicate<Edition> which, BiConsumer<RowIndex, Edition> change) {
+        change(which.and(Edition::isMirror), change);
     }
 
     /** The index must first have every row that the lane has passed, or it would not know which the mirrors hold. */
-    private void changeMirrors(Predicate<Edition> which, BiConsumer<RowIndex, Edition> change) {
+    private void change(Predicate<Edition> which, BiConsumer<RowIndex, Edition> change) {
         SharedIndex shared = resyncs.started();
         if (shared != null) {
             shared.catchUp();
             shared.run(index -> {
                 index.editions
                         .all()
-                        .filter(edition -> edition.isMirror() && edition.isInForce() && edition.sink.equals(sink))
+                        .filter(edition -> edition.isInForce() && edition.sink.equals(sink))
                         .filter(which)
                         .forEach(mirror -> change.accept(index, mirror));
                 index.commit();
@@ -105,14 +107,30 @@ final class SinkMirrors implements MirrorKeeper {
     }
 
     @Override
-    public String indexId() {
-        SharedIndex shared = resyncs.started();
-        return shared == null ? "" : shared.id();
+    public void watch(IndexedSink indexed) {
+        resyncs.indexedSinks.put(sink, indexed);
     }
 
     @Override
-    public boolean knowsOfStaleKeys() {
-        return resyncs.knowsOfStaleKeys();
+    public boolean hasIndex() {
+        return resyncs.started() != null;
+    }
+
+    @Override
+    public String note(boolean idle) {
+        return resyncs.note(idle);
+    }
+
+    @Override
+    public void followNote(String note) {
+        SharedIndex shared = resyncs.started();
+        if (shared != null && !shared.wrote(note)) {
+            shared.run(index -> {
+                ResyncNote.follow(note, index);
+                index.commit();
+                resyncs.takeNotes(index);
+            });
+        }
     }
 
     @Override

@@ -43,18 +43,28 @@ public interface MirrorKeeper {
     /** Notes that a rule failed on a resync's row. The verdict shows it until that rule is next resynced. It never waits. */
     default void failed(String rule, String reason) {}
 
-    /** Notes that the sink may have keys of rows that are gone, and that nothing can name. It holds until an audit. */
+    /** Notes that the sink may have keys of rows that are gone, and that nothing can name. They are then searched for. */
     default void requireAudit(String cause) {}
 
-    /** Tells the row index from any other, and is empty where there is none. */
-    default String indexId() {
+    /** Has the verdict name the mirrors whose search index is gone. It never waits. */
+    default void watch(IndexedSink sink) {}
+
+    /** False for a pipeline that has never needed a row index. */
+    default boolean hasIndex() {
+        return false;
+    }
+
+    /**
+     * What a sink is to hold for the index's successor; empty if there is no index. It never waits.
+     *
+     * @param idle whether the lane has nothing else to write
+     */
+    default String note(boolean idle) {
         return "";
     }
 
-    /** Whether the index knows of keys that may have to go, which no other index could find. It never waits. */
-    default boolean knowsOfStaleKeys() {
-        return false;
-    }
+    /** Takes on, durably, what the sink's note says, if that is another index's. */
+    default void followNote(String note) {}
 
     /** Takes in a rule's failure, and gives the reason for its dead letter; null if it is to have none. */
     default @Nullable String letterFor(ChangeView change, String rule, String reason) {

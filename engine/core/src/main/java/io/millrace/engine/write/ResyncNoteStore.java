@@ -2,12 +2,11 @@ package io.millrace.engine.write;
 
 import java.util.Optional;
 
-/** A {@link LaneSink} that can hold a note of unfinished resyncs, which outlasts the {@code dataDir}. */
+/** A {@link LaneSink} that can hold the row index's note, which outlasts the {@code dataDir}. */
 public interface ResyncNoteStore {
     /** What was last given to {@link #storeResyncNote}, or an empty text. It follows {@link LaneSink#open}. */
     String storedResyncNote();
 
-    /** An empty text removes it. */
     void storeResyncNote(String text);
 
     /** Empty for a sink without this ability. */

@@ -58,6 +58,11 @@ public interface TrackedRule {
         return false;
     }
 
+    /** The search index that it writes to, as the configuration has it; else empty. */
+    default String index() {
+        return "";
+    }
+
     /** The shortest time that a key lives after a write; zero for no limit. */
     Duration ttl();
 

@@ -63,8 +63,7 @@ final class Judge {
     /** Throws if a promise is broken. Returns what the mirrors hold, as {@link Entries}. */
     Map<String, String> endRound() throws IOException {
         rig.settle();
-        boolean indexWasNew = rig.takeAuditMayBeDue();
-        if (indexWasNew) {
+        if (rig.takeAuditMayBeDue()) {
             rig.repairIfAsked();
         }
         Tables tables = rig.tables();
@@ -80,14 +79,6 @@ final class Judge {
         Map<String, JsonNode> fresh = pages(tables);
         Map<String, String> freshEntries = new HashMap<>();
         fresh.forEach((key, row) -> freshEntries.put(key, Entries.text(row)));
-        if (indexWasNew) {
-            // A new index cannot name the rows that vanished before it read them, and no audit covers invalidations.
-            List<String> gone = pages.keySet().stream()
-                    .filter(key -> !fresh.containsKey(key))
-                    .toList();
-            gone.forEach(pages::remove);
-            sinks.keyspace().delete(gone);
-        }
         require("CACHED_ROWS_INVALIDATED", Differences.between(freshEntries, pages, false));
         require(
                 "ONLY_EVENTS_APPENDED",

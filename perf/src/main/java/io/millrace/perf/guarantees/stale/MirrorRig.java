@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
+import io.millrace.perf.launch.CommandResult;
 import io.millrace.perf.launch.Host;
 import io.millrace.perf.launch.Instance;
 import io.millrace.perf.launch.Launch;
@@ -143,11 +144,6 @@ final class MirrorRig implements AutoCloseable {
 
     /** A running pipeline reloads them, and a stopped one finds them at its start. */
     void configure(List<Mirror> now) throws IOException {
-        // An audit finds only the keys of the rules in force.
-        if (auditMayBeDue) {
-            settle();
-            repairIfAsked();
-        }
         if (!stopped) {
             millrace.awaitReady();
         }
@@ -175,7 +171,10 @@ final class MirrorRig implements AutoCloseable {
 
     void purge(String rule) throws IOException {
         awaitReady();
-        millrace.ask("purge", rule).accepted();
+        CommandResult purged = millrace.ask("purge", rule);
+        if (!auditMayBeDue || !purged.err().contains("may have left others")) {
+            purged.accepted();
+        }
     }
 
     void flush(String key) throws IOException {

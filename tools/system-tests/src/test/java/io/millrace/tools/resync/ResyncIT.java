@@ -315,6 +315,83 @@ class ResyncIT {
     }
 
     @Test
+    void keysOfRowsThatANewIndexNeverSawGoIfTheyShowWhoWroteThem() {
+        String mirror = "table: DB.items, mirror: true, ";
+        rig.rules(
+                "name: change, " + mirror + "key: 'change:${row.id}'",
+                "name: row, " + mirror + "key: 'row:${row.id}', payload: row",
+                "name: hash, " + mirror + "key: 'hash:${row.id}', as: hash",
+                "name: set, " + mirror + "key: 'set:${row.n}', as: set, member: '${row.id}'",
+                "name: page, table: DB.items, key: 'page:${row.id}', as: invalidate");
+        rig.sql(
+                "CREATE TABLE DB.shops (id INT PRIMARY KEY)",
+                "ALTER TABLE DB.items ADD shop INT, ADD FOREIGN KEY (shop) REFERENCES DB.shops (id) ON DELETE CASCADE",
+                "INSERT INTO DB.shops VALUES (1), (2)");
+        Millrace.Running first = rig.run();
+        settle("INSERT INTO DB.items VALUES (1, 0, 1), (2, 0, 2)");
+        first.terminate();
+        IoUtil.delete(rig.dataDir().toFile(), false);
+        rig.sql("DELETE FROM DB.shops WHERE id = 2");
+        rig.redis("MSET", "change:9", "mine", "row:9", "{\"n\":1}", "page:2", "cached", "page:2:lock", "mine");
+        rig.redis("COPY", "change:1", "change:8");
+        rig.redis("HSET", "hash:9", "n", "1");
+        rig.redis("SADD", "set:0", "mine");
+
+        rig.run();
+        settle();
+        assertThat(rig.redis("KEYS", "[^m]*"))
+                .containsExactlyInAnyOrder(
+                        "change:1",
+                        "change:8",
+                        "change:9",
+                        "row:1",
+                        "row:9",
+                        "hash:1",
+                        "hash:9",
+                        "set:0",
+                        "page:2:lock");
+        assertThat(rig.redis("SMEMBERS", "set:0")).containsExactlyInAnyOrder("1", "mine");
+        assertThat(status()).doesNotContain("audit CONFIG");
+    }
+
+    @Test
+    void anotherPipelineOnTheSameRedisKeepsItsKeys() {
+        rig.rules("name: hash, table: DB.items, mirror: true, key: 'hash:${row.id}', as: hash");
+        Millrace.Running first = rig.run();
+        settle("INSERT INTO DB.items VALUES (1, 0)");
+        first.terminate();
+        IoUtil.delete(rig.dataDir().toFile(), false);
+        rig.redis("SADD", "millrace:other:lanes", "cache:default");
+        rig.redis("HSET", "hash:2", "id", "2", "n", "0");
+
+        rig.run();
+        settle();
+        assertThat(rig.redis("KEYS", "hash:*")).containsExactlyInAnyOrder("hash:1", "hash:2");
+        assertThat(status()).doesNotContain("audit CONFIG");
+    }
+
+    @Test
+    void mirrorsThatAreEditedOrRemovedAsTheDataDirIsLostStillLoseTheirKeys() {
+        rig.rules(ITEM, ITEM.replace("name: item", "name: old").replace("item:", "old:"));
+        Millrace.Running first = rig.source("snapshot", true).run();
+        settle("INSERT INTO DB.items VALUES (1, 1), (2, 2)");
+        first.terminate();
+        IoUtil.delete(rig.dataDir().toFile(), false);
+        rig.rules(ITEM.replace("item:", "v2:"));
+        rig.sql("ALTER TABLE DB.items RENAME DB.gone", "CREATE TABLE DB.items AS SELECT * FROM DB.gone WHERE id = 1");
+
+        rig.run();
+        settle();
+        assertThat(values("[iov]*")).containsExactly("item:2=2", "old:1=1", "old:2=2", "v2:1=1");
+        assertThat(status()).contains("Nothing shows who wrote 1 of the keys", "purge CONFIG --rule old");
+        assertThat(Rig.JAR.run("purge", rig.config(), "--rule", "old").exitCode())
+                .isOne();
+        Rig.JAR.run("audit", rig.config(), "--repair").succeeded();
+        assertThat(values("[iov]*")).containsExactly("v2:1=1");
+        assertThat(status()).doesNotContain("CONFIG");
+    }
+
+    @Test
     void aKeyBelongsToTheRowsThatHoldItEvenWithNoPrimaryKey() {
         rig.sql("CREATE TABLE DB.tags_0 (tag INT, n INT)", "CREATE TABLE DB.tags_1 LIKE DB.tags_0");
         rig.rules("name: tag, table: 'DB.tags_*', key: 'tag:${row.tag}', mirror: true, value: '${row.n}'");

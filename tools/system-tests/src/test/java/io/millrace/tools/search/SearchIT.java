@@ -95,6 +95,9 @@ class SearchIT {
             assertThat(documents(index)).containsOnlyKeys("1", "2", "4", "5");
 
             server.call("DELETE", "/" + index, "");
+            rig.awaitThat(
+                    "the verdict",
+                    () -> Rig.JAR.run("status", rig.config()).stdout().contains("the deletion of the index " + index));
             server.call("PUT", "/" + index, "");
             second.awaitLog("onReset: rewrite");
             awaitIds(rig, index, "1", "2", "4", "5");
