@@ -3,8 +3,12 @@ package io.millrace.engine.reconcile;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.position.AlertPosition;
 import io.millrace.engine.position.SourceProgress;
+import io.millrace.engine.source.TimeStanding;
+import java.time.Duration;
 import java.util.List;
 import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +22,7 @@ final class AlertPublisher implements AutoCloseable {
 
     private final Journal alerts;
     private final ReconcileStage.Lanes lanes;
-    private final Stalls stalls;
+    private Stalls stalls;
     private final @Nullable ReportedStalls reported;
     private final Runnable pause;
 
@@ -47,6 +51,21 @@ final class AlertPublisher implements AutoCloseable {
         this.stalls = stalls;
         this.reported = reported;
         this.pause = pause;
+    }
+
+    /** Follows the times of the plan's sources from now on. */
+    void watch(ReconcilePlan plan, Map<String, Supplier<TimeStanding>> times) {
+        stalls = new Stalls(plan.name(), plan.within(), times);
+    }
+
+    /** Notes that the reconciliation has left the configuration. */
+    void unwatch() {
+        stalls = new Stalls("", Duration.ZERO, Map.of());
+    }
+
+    /** Any thread may ask. */
+    AlertsStatus status() {
+        return new AlertsStatus(0, "", List.of());
     }
 
     /** Notes that the windows may hold new committed alerts. */

@@ -46,7 +46,7 @@ public record ReplicatedState(long epoch, Map<String, String> files) {
      * under that file's name and a further suffix.
      */
     private static final Pattern REPLICATED = Pattern.compile(START + "|" + DataFiles.SINK_STARTS
-            + "|standby/N\\.schemas|snapshots/N\\.queue|reconcile/N/(stalled|windows/rebuild)|lanes/N/(routes|removed|N\\.(json(\\.history)?|progress(\\.(?!new$)[a-z]+)?))"
+            + "|rule-files|stalls|standby/N\\.schemas|snapshots/N\\.queue|reconcile/N/(stalled|open-alerts|windows/rebuild)|lanes/N/(routes|removed|N\\.(json(\\.history)?|progress(\\.(?!new$)[a-z]+)?))"
                     .replace("N", "(?!\\.\\.?/)[^/\\x00]+"));
 
     /** A file that vouches for another is read before it, so that the copy could have been left by a crash. */
@@ -74,14 +74,17 @@ public record ReplicatedState(long epoch, Map<String, String> files) {
     /** Reads it from a folder in which a pipeline may be running. */
     public static ReplicatedState collect(PipelineNames names, long epoch) {
         Path root = names.dataDir();
-        List<String> paths = new ArrayList<>(List.of(START, DataFiles.SINK_STARTS));
+        List<String> paths = new ArrayList<>(List.of(START, DataFiles.SINK_STARTS, "rule-files", "stalls"));
         for (String source : names.sources()) {
             paths.add(nameOf(root, DataFiles.snapshots(root, source)));
             paths.add(nameOf(root, schemasFile(root, source)));
         }
-        for (String reconciliation : names.reconciliations()) {
-            String folder = nameOf(root, DataFiles.reconciliation(root, reconciliation));
-            paths.addAll(List.of(folder + "/windows/rebuild", folder + "/stalled"));
+        // Not by the names, which a reload changes.
+        for (Path folder : children(root.resolve(DataFiles.RECONCILE))) {
+            if (!Files.exists(folder.resolve("removed"))) {
+                String path = nameOf(root, folder);
+                paths.addAll(List.of(path + "/windows/rebuild", path + "/stalled", path + "/open-alerts"));
+            }
         }
         for (Path sink : children(root.resolve(DataFiles.LANES))) {
             children(sink).forEach(file -> paths.add(nameOf(root, file)));
@@ -191,6 +194,7 @@ public record ReplicatedState(long epoch, Map<String, String> files) {
         }
         IoUtil.delete(root.resolve(DataFiles.SINK_STARTS).toFile(), false);
         IoUtil.delete(root.resolve(DataFiles.AWAITED_START).toFile(), false);
+        IoUtil.delete(root.resolve("stalls").toFile(), false);
         IoUtil.delete(root.resolve("snapshots").toFile(), false);
         IoUtil.delete(root.resolve("standby").toFile(), false);
     }
