@@ -44,20 +44,35 @@ public final class LaneCondition implements Condition {
         return Nodes.in(tree).anyMatch(new Node.FactValue(ChangeAttribute.TXN_STATEMENT)::equals);
     }
 
-    /** For each term that suits none of those tables, why it does not suit the first. */
+    /** For each term that suits none of those tables, why it does not suit the first; and the labels that none has. */
     public List<String> problemsWithAll(List<RowLayout> tables) {
         return terms(tree)
-                .filter(term ->
-                        tables.stream().noneMatch(table -> problems(term, table).isEmpty()))
-                .flatMap(term -> tables.stream().limit(1).flatMap(table -> problems(term, table).stream()))
+                .flatMap(term -> problems(term, tables).stream())
                 .distinct()
                 .toList();
     }
 
-    private static List<String> problems(Node term, RowLayout table) {
-        List<String> problems = new ArrayList<>();
-        Columns.check(term, table, problems::add);
-        return problems;
+    private static List<String> problems(Node term, List<RowLayout> tables) {
+        List<String> first = new ArrayList<>();
+        MissingNames missing = new MissingNames();
+        if (tables.isEmpty()) {
+            TypeCheck.run(term, TypeCheck.Use.CONDITION, TypeScope.UNKNOWN, first::add, missing);
+        }
+        boolean suitsOne = false;
+        for (RowLayout table : tables) {
+            List<String> problems = new ArrayList<>();
+            Columns.check(term, table, problems::add);
+            if (problems.isEmpty()) {
+                TypeCheck.run(term, TypeCheck.Use.CONDITION, TypeScope.ofChange(null, table), problems::add, missing);
+            }
+            suitsOne |= problems.isEmpty();
+            if (suitsOne && missing.messages().isEmpty()) {
+                break;
+            } else if (first.isEmpty()) {
+                first.addAll(problems);
+            }
+        }
+        return suitsOne || first.isEmpty() ? missing.messages() : first;
     }
 
     private static Stream<Node> terms(Node node) {

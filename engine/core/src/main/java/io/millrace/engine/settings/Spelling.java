@@ -3,6 +3,8 @@ package io.millrace.engine.settings;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
 /** Suggests what a misspelt word was meant to be. */
@@ -13,29 +15,45 @@ public final class Spelling {
 
     private Spelling() {}
 
-    /** A sentence, with a space before it, that suggests the nearest name however far it is; empty if there are none. */
+    /** As {@link #remedy}, with a space before it and no quotes. It also finds a name that was written without its prefix. */
     public static String hint(String wrong, Collection<String> names) {
-        String typed = wrong.substring(0, Math.min(wrong.length(), MAX_CHARS));
-        // A function is often written without its prefix: contains for string.contains.
-        return names.stream()
-                .min(Comparator.comparingInt(name ->
-                        Math.min(distance(typed, name), 1 + distance(typed, name.substring(name.indexOf('.') + 1)))))
+        // As contains is written for string.contains.
+        return nearest(wrong, names, name -> name)
+                .or(() -> nearest(wrong, names, name -> name.substring(name.indexOf('.') + 1)))
                 .map(name -> " Did you mean " + name + "?")
-                .orElse("");
+                .orElseGet(() -> names.isEmpty() ? "" : " " + choices(names));
     }
 
     /** A sentence that names the nearest of the known words, or lists them if none is near. */
     public static String remedy(String word, Collection<String> known) {
-        int maxEdits = Math.min(4, (word.length() + 4) / 3);
-        return known.stream()
-                .limit(MAX_COMPARED)
-                .filter(name -> Math.abs(name.length() - word.length()) <= maxEdits)
-                .filter(name -> distance(word, name) <= Math.min(maxEdits, name.length() - 1))
-                .min(Comparator.comparingInt(name -> distance(word, name)))
+        return nearest(word, known, name -> name)
                 .map(name -> "Did you mean '" + name + "'?")
-                .orElseGet(() -> known.stream()
-                        .limit(MAX_LISTED)
-                        .collect(Collectors.joining(", ", "Use one of: ", known.size() > MAX_LISTED ? ", ..." : ".")));
+                .orElseGet(() -> choices(known));
+    }
+
+    private static String choices(Collection<String> known) {
+        return known.stream()
+                .limit(MAX_LISTED)
+                .collect(Collectors.joining(", ", "Use one of: ", known.size() > MAX_LISTED ? ", ..." : "."));
+    }
+
+    private static Optional<String> nearest(String word, Collection<String> known, UnaryOperator<String> compared) {
+        return known.stream()
+                .limit(word.length() > MAX_CHARS ? 0 : MAX_COMPARED)
+                .filter(name -> isNear(word, compared.apply(name)))
+                .min(Comparator.comparingInt(name -> distance(word, compared.apply(name))));
+    }
+
+    /** Longer words may differ more. A qualifier that both have, as in {@code db.table}, makes them no more alike. */
+    private static boolean isNear(String word, String name) {
+        int qualifier = word.lastIndexOf('.') + 1;
+        int from = name.regionMatches(true, 0, word, 0, qualifier) ? qualifier : 0;
+        int longer = Math.max(word.length(), name.length()) - from;
+        int shorter = Math.min(word.length(), name.length()) - from;
+        // A slip seldom includes the first letter: amount is not meant to be count.
+        boolean beginsAlike = word.regionMatches(true, from, name, from, 1);
+        int maxEdits = longer > 10 ? 3 : longer > 4 && beginsAlike ? 2 : longer > 1 ? 1 : 0;
+        return longer - shorter <= maxEdits && distance(word.substring(from), name.substring(from)) <= maxEdits;
     }
 
     /** The edits that turn one into the other, whatever their case. Swapping two neighbours is one edit. */
