@@ -51,10 +51,13 @@ final class Comparisons {
                             ? Times.remedy(timeKind(one))
                             : "Compare it with a time of its kind, or make a number of it with millis().");
         } else if (labels != null) {
-            return Optional.of("Compare it with a label, as in '" + labels.names().get(0) + "'.");
+            return Optional.of(
+                    "Compare it with a label, as in '" + labels.names().get(0) + "'.");
         } else if (one.is(Kind.NUMBER) && other.constant() instanceof Boolean) {
             return Optional.of("Write 1 for true, and 0 for false.");
-        } else if (one.is(Kind.NUMBER) && other.constant() instanceof String text && NUMBER.matcher(text).matches()) {
+        } else if (one.is(Kind.NUMBER)
+                && other.constant() instanceof String text
+                && NUMBER.matcher(text).matches()) {
             return Optional.of("Write " + text + ", without quotes.");
         } else if (one.is(Kind.TEXT) && one.origin() != null && other.is(Kind.NUMBER)) {
             String converted = "decimal(" + one.name() + ")";

@@ -39,7 +39,8 @@ record Labels(Object subject, List<String> names, Form form) {
 
     /** Those that the function of that name makes of them. */
     Labels through(String function, UnaryOperator<String> change) {
-        return new Labels(function + " of " + subject, names.stream().map(change).toList(), form);
+        return new Labels(
+                function + " of " + subject, names.stream().map(change).toList(), form);
     }
 
     /** Those of the parts of a SET's value. */
@@ -69,13 +70,18 @@ record Labels(Object subject, List<String> names, Form form) {
         return ordered
                 ? null
                 : "%s is never '%s', since its labels come in the column's order. Write '%s'."
-                        .formatted(subject, text, names.stream().filter(parts::contains).collect(Collectors.joining(",")));
+                        .formatted(
+                                subject,
+                                text,
+                                names.stream().filter(parts::contains).collect(Collectors.joining(",")));
     }
 
     /** Why no value passes a test for a part of its text; null if one may. */
     @Nullable
     String whyNeverHolds(String part, Predicate<String> test) {
-        return part.isEmpty() || (form == Form.JOINED && part.contains(",")) || names.stream().anyMatch(test)
+        return part.isEmpty()
+                        || (form == Form.JOINED && part.contains(","))
+                        || names.stream().anyMatch(test)
                 ? null
                 : "No label of %s passes the test for '%s'. %s".formatted(subject, part, Spelling.remedy(part, names));
     }

@@ -24,6 +24,9 @@ public final class MissingNames {
     }
 
     public List<String> messages() {
-        return inOrder.stream().flatMap(missing -> missing.values().stream()).distinct().toList();
+        return inOrder.stream()
+                .flatMap(missing -> missing.values().stream())
+                .distinct()
+                .toList();
     }
 }

@@ -71,7 +71,8 @@ record Signature(Kind result, List<Parameter> parameters) {
         return switch (function) {
             case "string.contains", "string.startsWith", "string.endsWith" ->
                 new Signature(Kind.BOOLEAN, Parameter.TEXT, Parameter.TEXT);
-            case "string.indexOf", "string.length", "millis" -> new Signature(Kind.NUMBER, Parameter.TEXT, Parameter.TEXT);
+            case "string.indexOf", "string.length", "millis" ->
+                new Signature(Kind.NUMBER, Parameter.TEXT, Parameter.TEXT);
             case "string.substring" -> new Signature(Kind.TEXT, Parameter.TEXT, Parameter.NUMBER, Parameter.NUMBER);
             case "string.split" -> new Signature(Kind.LIST, Parameter.TEXT, Parameter.SCALAR, Parameter.NUMBER);
             case "lower", "upper", "string.replace_all", "string.replace_first" ->

@@ -149,7 +149,9 @@ public final class TypeCheck {
     private ValueType element(Node node, ValueType container, ValueType key) {
         Map<String, String> absent = new LinkedHashMap<>();
         ValueType type = ValueType.UNKNOWN;
-        if (container.is(Kind.LIST) && key.is(Kind.NUMBER) && container.members().size() == 1) {
+        if (container.is(Kind.LIST)
+                && key.is(Kind.NUMBER)
+                && container.members().size() == 1) {
             type = container.members().get(0);
         } else if (key.constant() instanceof String name && container.isContainer()) {
             if (container.is(Kind.LIST)) {

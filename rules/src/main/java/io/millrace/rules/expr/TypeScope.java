@@ -140,7 +140,9 @@ public final class TypeScope {
             return false;
         }
         try {
-            return ExpressionValues.truth(new AviatorProgram<TypeScope>(condition, leaf -> scope -> scope.nameOf(leaf)).run(this)) == value;
+            return ExpressionValues.truth(
+                            new AviatorProgram<TypeScope>(condition, leaf -> scope -> scope.nameOf(leaf)).run(this))
+                    == value;
         } catch (RuleException reportedByItsTypes) {
             return false;
         }

@@ -71,7 +71,9 @@ record ValueType(
             }
             String type = column.type().current().name();
             boolean text = column.charset() != CharacterSet.BINARY;
-            String declared = column.type() == ColumnType.BLOB ? (text ? "TEXT" : type) : text ? type : type.replace("CHAR", "BINARY");
+            String declared = column.type() == ColumnType.BLOB
+                    ? (text ? "TEXT" : type)
+                    : text ? type : type.replace("CHAR", "BINARY");
             return "%s (%s in %s)".formatted(name(), declared, table.qualifiedName());
         }
     }

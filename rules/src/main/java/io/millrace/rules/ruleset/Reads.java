@@ -73,7 +73,7 @@ public final class Reads {
         }
     }
 
-    private static Stream<Node> below(Node node) {
+    static Stream<Node> below(Node node) {
         return Stream.concat(Stream.of(node), node.children().stream().flatMap(Reads::below));
     }
 }

@@ -28,6 +28,12 @@ public abstract class Destination {
      */
     public abstract void check(SinkUse use, Consumer<String> errors, Consumer<String> warnings);
 
+    /**
+     * The part of {@link #check} that a start and a reload run too: it warns of what the rules write and the target may
+     * drop, with no error to show it. It must be quick.
+     */
+    public void checkLosses(SinkUse use, Consumer<String> warnings) {}
+
     /** Reads what a rule writes here, and refuses what this type cannot take. {@link OutputReader} has the parts. */
     public abstract Output readOutput(Settings rule, List<Op> ops);
 

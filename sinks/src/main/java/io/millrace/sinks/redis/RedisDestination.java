@@ -140,4 +140,15 @@ public final class RedisDestination extends Destination implements LeaseServer {
         RedisProbe.check(settings, dictionary, use, errors, warnings);
         MirrorCheck.check(settings, use, warnings);
     }
+
+    @Override
+    public void checkLosses(SinkUse use, Consumer<String> warnings) {
+        if (use.partitioned()) {
+            MirrorCheck.check(settings, use, warnings);
+        }
+        try (Servers servers = Servers.of(settings)) {
+            servers.connect();
+            EvictionCheck.check(servers, use, warnings);
+        }
+    }
 }

@@ -6,7 +6,6 @@ import io.millrace.engine.api.Op;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.output.Shape;
-import io.millrace.engine.write.Effect;
 import io.millrace.engine.write.WriteKind;
 import io.millrace.sinks.destination.SinkUse;
 import java.util.ArrayList;
@@ -50,7 +49,7 @@ final class RedisProbe {
             RedisProbe probe = new RedisProbe(servers, use);
             probe.requireLaneCommands();
             probe.checkKeysOfRules(warnings);
-            probe.checkEviction(warnings);
+            EvictionCheck.check(servers, use, warnings);
             if (!use.rules().isEmpty()) {
                 probe.requireWriteCommands();
             }
@@ -78,30 +77,6 @@ final class RedisProbe {
                 warnings.accept(("its ACL forbids the key %s, and so may forbid those of the rule '%s'."
                                 + " Allow them with ACL SETUSER USER ~PATTERN.")
                         .formatted(key, rule.name()));
-            }
-        }
-    }
-
-    private void checkEviction(Consumer<String> warnings) {
-        for (int slot : servers.slotOfEachPrimary()) {
-            NodeStats node = NodeStats.read(servers.link(slot));
-            if (node == null) {
-                warnings.accept("it refuses INFO, so a progress key that it evicts would count as lost data."
-                        + " Allow it with ACL SETUSER USER +info.");
-                return;
-            }
-            String endangered = use.rules().stream()
-                    .filter(rule -> rule.output().as().kind().effect() == Effect.APPEND)
-                    .filter(rule -> rule.output().ttl().isZero() ? node.evictsAnyKey() : node.evictsExpiringKeys())
-                    .map(rule -> "'" + rule.name() + "'")
-                    .distinct()
-                    .collect(Collectors.joining(", "));
-            if (!endangered.isEmpty()) {
-                warnings.accept(
-                        ("its maxmemory-policy %s can evict a list or stream of %s, with entries that nobody has"
-                                        + " read. Set it to noeviction, or send those to another Redis.")
-                                .formatted(node.policy(), endangered));
-                return;
             }
         }
     }

@@ -1,16 +1,22 @@
 package io.millrace.tools.check;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.error.StoredFormat;
 import io.millrace.engine.file.SmallFiles;
 import io.millrace.engine.output.Output;
 import io.millrace.engine.output.Selection;
+import io.millrace.engine.position.SourceKind;
 import io.millrace.rules.lookup.LookupSpec;
+import io.millrace.rules.reconcile.ReconcileSpec;
 import io.millrace.rules.ruleset.RuleSpec;
+import io.millrace.tools.config.Config;
+import io.millrace.tools.config.ReconcileConfig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -24,7 +30,7 @@ import java.util.stream.Collectors;
 final class AcceptedRules {
     private static final String FILE = "accepted-rules";
     private static final String HEADER = "millrace accepted rules ";
-    private static final int FORMAT = 1;
+    private static final int FORMAT = 2;
 
     private final Set<String> hashes;
 
@@ -48,10 +54,34 @@ final class AcceptedRules {
     }
 
     boolean contains(RuleSpec rule) {
-        return hashes.contains(hash(rule));
+        // Format 1 does not list the entries of alerts.
+        String source = rule.source();
+        boolean unlisted = hashes.contains(HEADER + 1) && source != null && SourceKind.of(source) == SourceKind.DERIVED;
+        return unlisted || hashes.contains(hash(rule));
     }
 
-    /** The caller holds the lock of the folder. */
+    /** A reconciliation's {@code confirm} as a rule that reads the same, and is placed as its left side is. It never runs. */
+    static RuleSpec confirmAsRule(ReconcileConfig entry) {
+        RuleSpec left = entry.sidesAsRules().get(0);
+        ReconcileSpec.Confirm confirm = requireNonNull(entry.compiled().spec().confirm());
+        String reads = String.join(
+                "\0", confirm.source(), confirm.sql(), confirm.args().toString());
+        return new RuleSpec(
+                left.name(), left.source(), left.tables(), List.of(), left.ops(), reads, "", "", left.output());
+    }
+
+    /** Notes all that the configuration evaluates. The caller holds the lock of its {@code dataDir}. */
+    static void write(Config config) throws IOException {
+        List<RuleSpec> rules = new ArrayList<>(config.readers());
+        for (ReconcileConfig entry : config.reconciliations()) {
+            rules.addAll(entry.alerts());
+            if (entry.compiled().spec().confirm() != null) {
+                rules.add(confirmAsRule(entry));
+            }
+        }
+        write(config.dataDir(), rules);
+    }
+
     static void write(Path dataDir, List<RuleSpec> rules) throws IOException {
         String hashes = rules.stream().map(rule -> hash(rule) + "\n").collect(Collectors.joining());
         SmallFiles.replace(dataDir.resolve(FILE), (HEADER + FORMAT + "\n" + hashes).getBytes(UTF_8));

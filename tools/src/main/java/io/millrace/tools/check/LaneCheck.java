@@ -19,22 +19,29 @@ final class LaneCheck {
     /**
      * A term is a mistake only if it suits none of the sink's tables.
      *
-     * @param established the rules that were accepted earlier; their sink's lanes get warnings in place of errors
+     * @param established the rules that were accepted earlier. Their sink's lanes get warnings in place of errors, as do
+     *     those of a sink that has a rule whose tables are not known.
      */
-    static List<Finding> columns(Config config, List<WatchedTables> sources, Predicate<RuleSpec> established) {
+    static List<Finding> columns(
+            Config config, List<WatchedTables> sources, RuleTables tables, Predicate<RuleSpec> established) {
         List<Finding> findings = new ArrayList<>();
-        for (SinkConfig sink : sources.size() == config.sourceNames().size() ? config.sinks() : List.<SinkConfig>of()) {
+        boolean heardAll = sources.size() == config.sourceNames().size();
+        for (SinkConfig sink :
+                config.sinks().stream().filter(each -> !each.lanes().isEmpty()).toList()) {
             List<PackedSchema> schemas = sources.stream()
+                    .filter(source -> heardAll)
                     .flatMap(source -> tablesOf(config, sink, source))
                     .toList();
             for (LaneConfig lane : sink.lanes()) {
                 for (String problem : lane.condition().problemsWithAll(layouts(schemas))) {
-                    boolean ran = config.rules().stream()
-                            .anyMatch(rule -> rule.sink().equals(sink.name()) && established.test(rule));
+                    boolean excused = config.writers().stream()
+                            .filter(rule -> rule.sink().equals(sink.name()))
+                            .anyMatch(rule -> established.test(rule)
+                                    || (!schemas.isEmpty() && tables.of(rule).isEmpty()));
                     findings.add(new Finding(
-                            ran ? Finding.Level.WARNING : Finding.Level.ERROR,
+                            excused ? Finding.Level.WARNING : Finding.Level.ERROR,
                             lane.place(),
-                            "Lane '%s', when: %s That term suits no table of the sink %s, so it never holds."
+                            "Lane '%s', when: %s That term suits no table of the sink %s."
                                     .formatted(lane.route().lane(), problem, sink.name())));
                 }
             }

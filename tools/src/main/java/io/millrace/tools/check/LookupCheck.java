@@ -10,18 +10,22 @@ import io.millrace.engine.mysql.replication.SourceSettings;
 import io.millrace.engine.query.QueryConnections;
 import io.millrace.engine.query.QuerySession;
 import io.millrace.rules.lookup.LookupSpec;
+import io.millrace.rules.reconcile.ReconcileSpec;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.tools.config.Config;
+import io.millrace.tools.config.ReconcileConfig;
 import io.millrace.tools.config.TopicConfig;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Has one source prepare the queries of {@code lookups} and {@code refreshOn}, and runs none. One thread owns it. */
+/** Has one source prepare the queries of {@code lookups}, {@code refreshOn} and {@code confirm}, and runs none. One thread owns it. */
 final class LookupCheck {
     /** A finding, and the rule that it is about. */
     record Found(RuleSpec rule, Finding finding) {
@@ -40,7 +44,7 @@ final class LookupCheck {
         this.config = config;
     }
 
-    /** For the rules whose table the source has. */
+    /** For the rules whose table the source has, and the reconciliations whose {@code confirm} asks it. */
     static List<Found> run(Config config, WatchedTables tables) {
         List<RuleSpec> rules = config.rules().stream()
                 .filter(rule -> !rule.lookups().equals(LookupSpec.NONE))
@@ -51,7 +55,45 @@ final class LookupCheck {
         config.sources().stream()
                 .filter(source -> source.name().equals(tables.source()) && !rules.isEmpty())
                 .forEach(source -> check.ask(source.lookupAddress(), rules));
+        config.sources().stream()
+                .filter(source -> source.name().equals(tables.source()))
+                .forEach(source -> check.askConfirms(source.primaryAddress()));
         return check.found;
+    }
+
+    private void askConfirms(QueryConnections.Address address) {
+        Map<ReconcileConfig, ReconcileSpec.Confirm> confirms = new LinkedHashMap<>();
+        for (ReconcileConfig entry : config.reconciliations()) {
+            ReconcileSpec.Confirm confirm = entry.compiled().spec().confirm();
+            if (confirm != null && confirm.source().equals(address.source())) {
+                confirms.put(entry, confirm);
+            }
+        }
+        String failure = null;
+        for (Endpoint host : confirms.isEmpty() ? List.<Endpoint>of() : address.hosts()) {
+            try (QuerySession session = QuerySession.open(host)) {
+                for (Map.Entry<ReconcileConfig, ReconcileSpec.Confirm> each : confirms.entrySet()) {
+                    try {
+                        prepare(session, each.getValue().sql(), each.getValue().args());
+                    } catch (MillraceException e) {
+                        ofConfirm(each.getKey(), Finding.Level.ERROR, explained(e));
+                    }
+                }
+                return;
+            } catch (IOException e) {
+                failure = "source " + address.source() + " cannot be asked: " + e.getMessage();
+            }
+        }
+        if (failure != null) {
+            ofConfirm(confirms.keySet().iterator().next(), Finding.Level.UNREACHABLE, failure);
+        }
+    }
+
+    private void ofConfirm(ReconcileConfig entry, Finding.Level level, String message) {
+        RuleSpec reader = AcceptedRules.confirmAsRule(entry);
+        String place = config.places().ofRule(reader.name(), "confirm");
+        found.add(new Found(
+                reader, new Finding(level, place, "Reconciliation '" + entry.name() + "', confirm: " + message)));
     }
 
     /** For a Kafka source. Nothing says which of several such sources has a rule's table, so only a sole database is asked. */

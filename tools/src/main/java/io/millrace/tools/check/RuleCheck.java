@@ -3,19 +3,23 @@ package io.millrace.tools.check;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.replication.BinlogFilter;
 import io.millrace.engine.mysql.replication.SourceSettings;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.tools.config.Config;
+import io.millrace.tools.config.SinkConfig;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -28,10 +32,14 @@ import org.slf4j.LoggerFactory;
 final class RuleCheck {
     private static final Logger LOG = LoggerFactory.getLogger(RuleCheck.class);
 
+    /** A sink gives only warnings, so one that does not answer must not hold up a reload for long. */
+    private static final Duration SINK_PATIENCE = Duration.ofSeconds(3);
+
     private final Config config;
     private final Map<String, BinlogFilter> filters = new ConcurrentHashMap<>();
     private final List<CompletableFuture<Optional<WatchedTables>>> answers;
     private final List<CompletableFuture<List<LookupCheck.Found>>> lookups;
+    private final List<CompletableFuture<List<Finding>>> losses;
 
     private RuleCheck(Config config) {
         this.config = config;
@@ -45,6 +53,22 @@ final class RuleCheck {
                                                 .orElse(List.of())))),
                         config.topics().stream().map(topic -> Background.run(() -> LookupCheck.run(config, topic))))
                 .toList();
+        losses = config.sinks().stream()
+                .map(sink -> Background.run(() -> askLosses(sink))
+                        .completeOnTimeout(List.of(), SINK_PATIENCE.toMillis(), TimeUnit.MILLISECONDS))
+                .toList();
+    }
+
+    private List<Finding> askLosses(SinkConfig sink) {
+        Findings findings = new Findings(
+                config.places().ofSink(sink.name(), sink.destination().checkedSetting()), "sink " + sink.name());
+        try {
+            sink.destination().checkLosses(config.useOf(sink.name()), findings::warning);
+        } catch (UnavailableException | MillraceException e) {
+            // Its lanes meet the same failure, and report it.
+            LOG.debug("sink {} is not checked: {}", sink.name(), e.getMessage());
+        }
+        return findings.list();
     }
 
     /** Begins to ask the sources, and returns at once. */
@@ -65,9 +89,15 @@ final class RuleCheck {
         return Optional.empty();
     }
 
-    /** Completes when each source has answered or failed to. */
+    /** Completes when each source and sink has answered or failed to. */
     CompletableFuture<Void> finished() {
-        return CompletableFuture.allOf(lookups.toArray(CompletableFuture<?>[]::new));
+        return CompletableFuture.allOf(
+                Stream.concat(lookups.stream(), losses.stream()).toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Whether each MySQL source has told of its tables. */
+    boolean answeredAll() {
+        return answered().size() == answers.size();
     }
 
     /**
@@ -79,6 +109,7 @@ final class RuleCheck {
         List<Finding> findings = new ArrayList<>(Finding.ofFiles(config));
         findings.addAll(TableCheck.evaluate(config, answered(), established));
         lookups.forEach(each -> each.getNow(List.of()).forEach(found -> findings.add(found.toFinding(established))));
+        losses.forEach(each -> findings.addAll(each.getNow(List.of())));
         return findings;
     }
 

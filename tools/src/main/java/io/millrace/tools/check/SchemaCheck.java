@@ -12,6 +12,11 @@ import java.util.Set;
 public final class SchemaCheck {
     private SchemaCheck() {}
 
+    /** What shows without any table, such as a kind of alert that does not exist. */
+    public static List<Finding> offline(Config config) {
+        return TableCheck.ofDefinitions(config, List.of(), AcceptedRules.read(config.dataDir())::contains);
+    }
+
     /** Takes each table to be on every source. Of a rule whose tables are not given, it checks what needs none. */
     public static List<Finding> run(Config config, List<TableSchema> tables) {
         return run(config, tables, Map.of());

@@ -2,34 +2,32 @@ package io.millrace.tools.check;
 
 import io.millrace.engine.mysql.replication.SourceSettings;
 import io.millrace.engine.row.OrderingKey;
-import io.millrace.engine.row.PackedSchema;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.settings.Spelling;
 import io.millrace.engine.source.ForeignKey;
 import io.millrace.engine.sql.TableName;
 import io.millrace.rules.expr.Expression;
-import io.millrace.rules.ruleset.RuleProblem;
+import io.millrace.rules.expr.Expressions;
+import io.millrace.rules.expr.Side;
+import io.millrace.rules.lookup.LookupSpec;
+import io.millrace.rules.reconcile.ReconcileSpec;
+import io.millrace.rules.ruleset.RuleExpressions;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.rules.ruleset.TableFilter;
 import io.millrace.tools.config.Config;
+import io.millrace.tools.config.ReconcileConfig;
 import io.millrace.tools.config.SinkConfig;
 import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 
 /** Holds rules against the tables that sources have told of. It asks no server. */
 final class TableCheck {
-    private static final int MAX_NAMED_TABLES = 3;
-
-    private record Table(String source, String name, Map<String, List<RuleProblem>> problemsByRule) {}
-
     private TableCheck() {}
 
     static List<Finding> newlyForbidden(Config config, List<WatchedTables> sources, List<RuleSpec> running) {
@@ -82,7 +80,8 @@ final class TableCheck {
 
     /** Every finding, given all the tables that those sources have. */
     static List<Finding> evaluate(Config config, List<WatchedTables> sources, Predicate<RuleSpec> established) {
-        Set<Finding> findings = new LinkedHashSet<>(ofDefinitions(config, sources, established));
+        RuleTables tables = new RuleTables(config, sources);
+        Set<Finding> findings = ofDefinitions(config, sources, tables, established);
         for (WatchedTables source : sources) {
             source.cascades()
                     .forEach(key -> cascade(config, source.source(), key).ifPresent(findings::add));
@@ -96,7 +95,7 @@ final class TableCheck {
                     .count();
             // A topic cannot be asked: its tables show only in their changes.
             for (String pattern : asked > 0 && own.size() == asked ? rule.tables() : List.<String>of()) {
-                if (!namesTable(rule, pattern, own) && !namesForbidden(pattern, own)) {
+                if (tables.of(rule, pattern).isEmpty() && !namesForbidden(pattern, own)) {
                     findings.add(nothingMatches(config, rule, pattern, own));
                 }
             }
@@ -104,40 +103,49 @@ final class TableCheck {
         return List.copyOf(findings);
     }
 
-    private static boolean namesTable(RuleSpec rule, String pattern, List<WatchedTables> sources) {
-        return sources.stream()
-                .anyMatch(source -> source.uniqueKeys().keySet().stream()
-                        .anyMatch(name -> TableFilter.matches(pattern, name) && rule.watches(source.source(), name)));
-    }
-
     /** The findings that hold whatever other tables the sources have. */
     static List<Finding> ofDefinitions(Config config, List<WatchedTables> sources, Predicate<RuleSpec> established) {
-        List<Table> tables = new ArrayList<>();
+        return List.copyOf(ofDefinitions(config, sources, new RuleTables(config, sources), established));
+    }
+
+    private static Set<Finding> ofDefinitions(
+            Config config, List<WatchedTables> sources, RuleTables tables, Predicate<RuleSpec> established) {
         Set<Finding> findings = new LinkedHashSet<>();
-        for (WatchedTables source : sources) {
-            for (PackedSchema schema : source.schemas()) {
-                RowLayout layout = schema.layout();
-                List<RuleProblem> problems = new ArrayList<>();
-                config.ruleSet().check(source.source(), layout, problems::add);
-                config.reconciliations().forEach(each -> each.check(source.source(), layout, problems::add));
-                checkOrderingKey(config, layout, findings);
-                tables.add(new Table(
-                        source.source(),
-                        layout.schema().qualifiedName(),
-                        problems.stream().collect(Collectors.groupingBy(RuleProblem::rule))));
+        tables.all().forEach(table -> checkOrderingKey(config, table.layout(), findings));
+        ColumnCheck columns = new ColumnCheck(config, tables, established, findings::add);
+        RuleWarnings warnings = new RuleWarnings(config, tables);
+        Function<String, Expression> parser = new Expressions(config.ruleSet().zones())::parse;
+        for (RuleSpec rule : config.rules()) {
+            RuleExpressions expressions = RuleExpressions.of(rule, parser);
+            columns.check(rule, expressions);
+            warnings.check(rule, expressions);
+            Iterator<RuleSpec> refreshers = rule.refreshers().iterator();
+            for (LookupSpec.Refresh entry : rule.lookups().refreshOn()) {
+                columns.check(
+                        refreshers.next(),
+                        new RuleExpressions(rule.name(), parser)
+                                .condition("refreshOn", entry.when())
+                                .arguments("refreshOn", entry.args()));
             }
         }
-        for (RuleSpec rule : config.readers()) {
-            for (String pattern : rule.tables()) {
-                List<Table> named = tables.stream()
-                        .filter(table -> rule.watches(table.source(), table.name())
-                                && TableFilter.matches(pattern, table.name()))
-                        .toList();
-                findings.addAll(columns(config, rule, named, established.test(rule)));
+        for (ReconcileConfig entry : config.reconciliations()) {
+            ReconcileSpec spec = entry.compiled().spec();
+            Iterator<RuleSpec> readers = entry.sidesAsRules().iterator();
+            for (Side side : List.of(Side.LEFT, Side.RIGHT)) {
+                RuleSpec reader = readers.next();
+                ReconcileSpec.Side written = side == Side.LEFT ? spec.left() : spec.right();
+                RuleExpressions expressions = new RuleExpressions(reader.name(), parser)
+                        .template("key", written.key())
+                        .condition("when", written.when())
+                        .condition("cancelWhen", written.cancelWhen());
+                columns.check(reader, expressions);
+                warnings.checkSide(reader, side, expressions, spec.expect());
             }
         }
-        findings.addAll(LaneCheck.columns(config, sources, established));
-        return List.copyOf(findings);
+        new ReconcileCheck(config, tables, established, findings::add).run();
+        findings.addAll(LaneCheck.columns(config, sources, tables, established));
+        findings.addAll(warnings.findings());
+        return findings;
     }
 
     private static void checkOrderingKey(Config config, RowLayout layout, Set<Finding> findings) {
@@ -163,42 +171,6 @@ final class TableCheck {
         return sources.stream()
                 .flatMap(source -> source.forbidden().stream())
                 .anyMatch(name -> TableFilter.matches(pattern, name.toString()));
-    }
-
-    /** A rule that suits some of a pattern's tables is no mistake: shards, for one, are altered one by one. */
-    private static List<Finding> columns(Config config, RuleSpec rule, List<Table> named, boolean established) {
-        Map<RuleProblem, Set<String>> sourcesOfProblem = new LinkedHashMap<>();
-        Set<String> reported = new HashSet<>();
-        int unfit = 0;
-        for (Table table : named) {
-            List<RuleProblem> problems = table.problemsByRule().getOrDefault(rule.name(), List.of());
-            unfit += problems.isEmpty() ? 0 : 1;
-            if (!problems.isEmpty() && (reported.contains(table.name()) || reported.size() < MAX_NAMED_TABLES)) {
-                reported.add(table.name());
-                problems.forEach(problem -> sourcesOfProblem
-                        .computeIfAbsent(problem, unused -> new LinkedHashSet<>())
-                        .add(table.source()));
-            }
-        }
-        boolean partly = unfit < named.size();
-        String outcome = partly
-                ? " The rule does not suit %d of its %d tables, whose changes become dead letters. Alter them, or add them to excludeTables."
-                        .formatted(unfit, named.size())
-                : established
-                        ? " The rule ran before, so it is kept for older rows. Newer ones become dead letters until you edit it."
-                        : "";
-        List<Finding> findings = new ArrayList<>();
-        sourcesOfProblem.forEach((problem, sources) -> findings.add(new Finding(
-                partly || established ? Finding.Level.WARNING : Finding.Level.ERROR,
-                config.places().ofRule(rule.name(), problem.setting()),
-                "%s, %s: %s%s%s"
-                        .formatted(
-                                config.places().titleOfRule(rule.name()),
-                                problem.setting(),
-                                partly && config.sources().size() > 1 ? "on " + String.join(", ", sources) + ", " : "",
-                                problem.message(),
-                                outcome))));
-        return findings;
     }
 
     private static Finding nothingMatches(Config config, RuleSpec rule, String pattern, List<WatchedTables> sources) {
