@@ -73,7 +73,20 @@ public final class TypeCheck {
         if (node instanceof Node.Binary binary) {
             return binary(binary, operands.get(0), operands.get(1));
         }
+        if (node instanceof Node.Aggregate aggregate) {
+            return aggregate(aggregate.function(), operands.get(0));
+        }
         return node instanceof Node.Call call ? call(call, operands) : ValueType.UNKNOWN;
+    }
+
+    private ValueType aggregate(Node.Aggregate.Function function, ValueType argument) {
+        if (function == Node.Aggregate.Function.SUM) {
+            Parameter.NUMBER.failure("sum", argument).ifPresent(failures);
+        }
+        return switch (function) {
+            case SUM, COUNT -> ValueType.NUMBER;
+            case MIN, MAX -> argument;
+        };
     }
 
     private void condition(Node node) {

@@ -3,7 +3,6 @@ package io.millrace.tools.check;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.error.MillraceException;
-import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.MysqlConnection;
 import io.millrace.engine.mysql.replication.BinlogFilter;
@@ -64,7 +63,7 @@ final class RuleCheck {
                 config.places().ofSink(sink.name(), sink.destination().checkedSetting()), "sink " + sink.name());
         try {
             sink.destination().checkLosses(config.useOf(sink.name()), findings::warning);
-        } catch (UnavailableException | MillraceException e) {
+        } catch (MillraceException e) {
             // Its lanes meet the same failure, and report it.
             LOG.debug("sink {} is not checked: {}", sink.name(), e.getMessage());
         }

@@ -9,8 +9,11 @@ import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.DatabaseServer.Flavor;
 import io.millrace.tools.servers.Ports;
 import io.millrace.tools.servers.RedisServer;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.agrona.CloseHelper;
 import org.junit.jupiter.api.AfterAll;
@@ -149,6 +152,65 @@ class CheckIT {
                     .asString()
                     .contains("error", "'ltrim'", "'srem'", "'zadd'", "'zrem'", "'hset'", "'xadd'");
             assertThat(rig.redis("DBSIZE")).containsExactly(0L);
+        }
+    }
+
+    @Test
+    void checkAndAReloadRefuseWhatTheTypesRuleOutButNotWhatRanBefore() throws IOException {
+        try (Rig rig = new Rig(sound, redis, folder)) {
+            rig.sql("CREATE TABLE DB.o (id INT PRIMARY KEY, code CHAR(9) UNIQUE, shop INT, st ENUM('NEW', 'PAID'))");
+            rig.redis("CONFIG", "SET", "maxmemory", "1gb", "maxmemory-policy", "allkeys-lru");
+            String paid =
+                    "name: paid, table: DB.o, when: \"row.st == 'PAID'\", key: paid, as: list, value: '${row.id}'";
+            String byCode = "name: code, table: DB.o, key: 'c${row.code}', mirror: true";
+            String byShop = "name: shop, table: DB.o, key: 's${row.shop}', mirror: true";
+            String[] warnings = {
+                "Rule 'shop', key: (shop) is not unique",
+                "evict a list or stream of 'paid'",
+                "evict the keys of 'code', 'shop'"
+            };
+            Millrace.Running first = rig.rules(paid, byCode, byShop).run().awaitLog(warnings[2]);
+            assertThat(first.log()).contains(warnings).doesNotContain("Rule 'code'");
+            rig.awaitThat("accepted rules", () -> Files.exists(rig.dataDir().resolve("accepted-rules")));
+
+            rig.rules(
+                    paid,
+                    byCode,
+                    byShop,
+                    "name: bad, table: DB.o, when: \"row.id == '7' || row.st == 'PAYED'\", key: b");
+            for (String command : List.of("check", "reload")) {
+                Millrace.Result refused = Rig.JAR.run(command, rig.config());
+                assertThat(refused.exitCode()).isEqualTo(2);
+                assertThat(refused.stderr())
+                        .containsPattern("millrace.yaml:18: .*Rule 'bad', when: Cannot compare row.id .*Write 7")
+                        .contains("is never 'PAYED'. Did you mean 'PAID'?");
+            }
+            first.terminate().succeeded();
+
+            rig.sql(
+                    "INSERT INTO DB.o VALUES (1, 'a', 1, 'PAID')",
+                    "UPDATE DB.o SET st = 'NEW'",
+                    "ALTER TABLE DB.o MODIFY st ENUM('NEW')");
+            Millrace.Running behind = rig.rules(paid, byCode, byShop).run().awaitLog("It ran before, so it is kept");
+            rig.awaitLength("paid", 1);
+            behind.terminate().succeeded();
+
+            Files.writeString(Path.of(rig.config().toString()), """
+                    reconcile:
+                      - name: r
+                        left: { table: %1$s.o, key: '${row.id}' }
+                        right: { table: %1$s.o, key: '${row.id}' }
+                        within: 1s
+                        confirm: { sql: 'SELECT nope FROM %1$s.o WHERE id = ?', args: [left.id] }
+                        alerts: [{ sink: cache, key: a }]
+                    """.formatted(rig.db()), StandardOpenOption.APPEND);
+            assertThat(Rig.JAR.run("check", rig.config()).stderr())
+                    .contains(warnings)
+                    .containsPattern("error: Reconciliation 'r', confirm: .*nope");
+        } finally {
+            try (Rig rig = new Rig(sound, redis, folder)) {
+                rig.redis("CONFIG", "SET", "maxmemory", 0);
+            }
         }
     }
 
