@@ -20,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
@@ -38,7 +39,7 @@ public final class DeadLetterAdmin {
                     + " this one late. Mend the cause, see what it would have reported with millrace replay, and --discard its letters.";
 
     private final Map<PipelineSettings.LanePlan, Retry.Target> targets = new LinkedHashMap<>();
-    private final List<UnevaluatedChanges> unevaluated = new ArrayList<>();
+    private final List<UnevaluatedChanges> unevaluated = new CopyOnWriteArrayList<>();
     private final Semaphore oneAtATime = new Semaphore(1);
 
     /** Held while the journals are read, and never while a slow reader of the results is waited for. */
@@ -63,9 +64,12 @@ public final class DeadLetterAdmin {
         targets.put(plan, new Retry.Target(plan.id(), file, beside, plan.settings(), turns, journals, () -> closed));
     }
 
-    /** Before any other thread sees it. */
     void add(UnevaluatedChanges letters) {
         unevaluated.add(letters);
+    }
+
+    void remove(UnevaluatedChanges letters) {
+        unevaluated.remove(letters);
     }
 
     /**
