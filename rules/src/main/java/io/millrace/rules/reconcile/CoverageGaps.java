@@ -61,7 +61,8 @@ final class CoverageGaps {
 
     /** Logs the count if no window that the gap touches can be open any more at that time. */
     void tell(long nowMicros) {
-        if (excused > 0 && nowMicros - gapEndMicros - ROUNDING_MICROS > TimeUnit.MICROSECONDS.convert(spec.within())) {
+        if (excused > 0
+                && nowMicros - gapEndMicros - ROUNDING_MICROS > 2 * TimeUnit.MICROSECONDS.convert(spec.within())) {
             tell();
         }
     }

@@ -238,7 +238,10 @@ public final class FrameWriter implements AutoCloseable {
         }
     }
 
-    /** Keeps the next transaction from moving the source's time. It was committed no later than that. */
+    /**
+     * Keeps the next transaction from moving the source's time. It was committed no later than that. If that is just
+     * when it was received, it says instead that the commit may have come any time after the transaction's own.
+     */
     public void doubt(long latestMicros) {
         doubtedMicros = latestMicros;
     }

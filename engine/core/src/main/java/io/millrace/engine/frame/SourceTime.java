@@ -23,6 +23,7 @@ public final class SourceTime {
     private long beforeMicros;
     private long latestMicros;
     private long doubtedMicros;
+    private boolean bridged;
 
     /** Goes on from that time and those gaps. */
     public SourceTime(long micros, List<Gap> gaps) {
@@ -66,6 +67,11 @@ public final class SourceTime {
         gaps.add(0, micros);
     }
 
+    /** Notes that a journal follows which begins just where this reading has ended, so that it opens with no gap. */
+    public void bridge() {
+        bridged = true;
+    }
+
     /** Notes that reading begins after that version, which is about the commit time of the last change left out. */
     void begin(long lastVersion) {
         if (lastVersion > 0) {
@@ -74,10 +80,14 @@ public final class SourceTime {
     }
 
     void gap(long untilMicros) {
-        gaps.add(micros, untilMicros);
+        if (!bridged) {
+            gaps.add(micros, untilMicros);
+        }
+        bridged = false;
     }
 
     void clock(long clockMicros) {
+        bridged = false;
         gaps.assumeStart(clockMicros);
         advance(clockMicros);
     }
@@ -101,9 +111,12 @@ public final class SourceTime {
     void commit(Transaction transaction, ByteReader rest) {
         long commit = transaction.commitMicros();
         beforeMicros = micros;
-        if (doubtedMicros != 0) {
-            latestMicros = doubtedMicros;
-            doubtedMicros = 0;
+        bridged = false;
+        long bound = doubtedMicros;
+        doubtedMicros = 0;
+        boolean delayed = bound != 0 && bound == transaction.receivedMicros();
+        if (bound != 0 && !delayed) {
+            latestMicros = bound;
             return;
         }
         if (commit % SECOND != 0) {
@@ -116,6 +129,11 @@ public final class SourceTime {
         } else {
             advance(commit > micros + STRAY_MICROS ? Math.min(commit, leastAhead(rest)) : commit);
             latestMicros = roundedUp(Math.max(commit, micros - micros % SECOND));
+        }
+        if (delayed) {
+            // It has waited for a lock, and only what follows shows for how long at most.
+            long next = leastAhead(rest);
+            latestMicros = Math.max(latestMicros, next == Long.MAX_VALUE ? bound : Math.min(bound, roundedUp(next)));
         }
         gaps.seen(noLaterThan(transaction, micros, latestMicros));
     }

@@ -17,6 +17,25 @@ public final class WholeFrames {
         this.reader = reader;
     }
 
+    /** Takes a writer's blocks as one endless segment. */
+    public Blocks asOneSegment() {
+        return new Blocks() {
+            private boolean begun;
+
+            @Override
+            public boolean prepare(long bytes, long checkpointBytes) {
+                boolean first = !begun;
+                begun = true;
+                return first;
+            }
+
+            @Override
+            public void write(byte[] bytes, int length, End end) {
+                accept(bytes, 0, length, end);
+            }
+        };
+    }
+
     public void accept(byte[] bytes, int offset, int length, Blocks.End end) {
         if (!joiner.wants(end)) {
             reader.read(bytes, offset, offset + length);

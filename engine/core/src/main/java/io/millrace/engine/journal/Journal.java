@@ -42,6 +42,7 @@ public final class Journal implements SourceHistory, AutoCloseable {
     private final SourceClock sourceClock;
     private final JournalSpace space;
     private final Segments segments;
+    private final Lookbacks lookbacks;
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private final AtomicLong written = new AtomicLong();
     private JournalRecovery.@Nullable Result recovered;
@@ -69,6 +70,7 @@ public final class Journal implements SourceHistory, AutoCloseable {
         committedSequence = found == null ? 0 : found.lastSequence();
         written.set(found == null ? 0 : found.totalBytes());
         segments = new Segments(list);
+        lookbacks = new Lookbacks(source, directory, settings.maxSizeBytes());
         space = new JournalSpace(this, budget, freeDiskBytes);
         budget.add(space);
     }
@@ -218,10 +220,21 @@ public final class Journal implements SourceHistory, AutoCloseable {
         return new JournalReader(this, hold, segments.holdNewest(hold));
     }
 
+    /** A reader that starts at least that long before the entry with that sequence, or else as early as it can. */
+    JournalReader readBefore(RetentionHold hold, long sequence, long backMicros) {
+        return new JournalReader(this, hold, segments.holdBefore(hold, sequence, backMicros));
+    }
+
+    /** What the source logged before it begins. */
+    public Lookbacks lookbacks() {
+        return lookbacks;
+    }
+
     /** Deletes what has outlived {@code retain} or its room, and makes finished segments durable. One thread calls it now and then. */
     public void tidy() {
         long nowMs = clock.millis();
         segments.deleteFinishedBy(nowMs - settings.retain().toMillis());
+        lookbacks.deleteWrittenBy(nowMs - settings.retain().toMillis());
         space.trim();
         List<Segment> all = segments.all();
         for (int i = 0; i + 1 < all.size(); i++) {

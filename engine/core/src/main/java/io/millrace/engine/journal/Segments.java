@@ -85,6 +85,21 @@ final class Segments {
         return newest;
     }
 
+    /** A segment's last version is no earlier than the commits before it. */
+    synchronized Segment holdBefore(RetentionHold hold, long sequence, long backMicros) {
+        int oldest = list.indexOf(oldestUnbroken());
+        int index = list.size() - 1;
+        while (index > oldest && list.get(index).firstSequence() > sequence) {
+            index--;
+        }
+        long fromMicros = list.get(index).checkpoint().lastVersion() - backMicros;
+        while (index > oldest && list.get(index).checkpoint().lastVersion() > fromMicros) {
+            index--;
+        }
+        hold.readingAt(list.get(index).firstSequence());
+        return list.get(index);
+    }
+
     synchronized @Nullable Segment startingAt(long sequence) {
         for (int i = list.size() - 1; i >= 0 && list.get(i).firstSequence() >= sequence; i--) {
             if (list.get(i).firstSequence() == sequence) {

@@ -14,7 +14,17 @@ interface Feed extends AutoCloseable {
         return true;
     }
 
-    /** Whether every change after the block that was loaded last counts. */
+    /** Whether the block that was loaded last came before its reader's start. */
+    default boolean isBeforeStart() {
+        return false;
+    }
+
+    /** Whether a {@link #load} has found that no block will ever follow. */
+    default boolean hasEnded() {
+        return false;
+    }
+
+    /** Whether every change after the block that was loaded last comes after its reader's start. */
     default boolean hasBegun() {
         return true;
     }

@@ -75,6 +75,11 @@ final class FileFeed implements Feed {
         return !ended;
     }
 
+    @Override
+    public boolean hasEnded() {
+        return ended;
+    }
+
     private byte[] take() {
         try {
             return blocks.take();

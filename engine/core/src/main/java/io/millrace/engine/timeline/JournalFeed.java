@@ -3,7 +3,6 @@ package io.millrace.engine.timeline;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.journal.JournalFollower;
-import io.millrace.engine.journal.JournalReader;
 import io.millrace.engine.journal.RetentionHold;
 import io.millrace.engine.position.SourceProgress;
 import org.jspecify.annotations.Nullable;
@@ -12,20 +11,19 @@ import org.jspecify.annotations.Nullable;
 final class JournalFeed implements Feed {
     private final JournalFollower follower;
     private final RetentionHold hold;
-    private final byte[] entry = new byte[JournalReader.MAX_ENTRY_BYTES];
 
-    /** The entries up to this one are read only for the position and the time. */
+    /** The entries up to this one came before the reader's start. */
     private final long passedSequence;
 
-    JournalFeed(String label, Timeline.Source source, @Nullable SourceProgress start) {
+    /** How long before those it begins; 0 for where its start says. */
+    private final long backMicros;
+
+    /** @param quiet whether it only looks, and so need not say what a lost journal lacks */
+    JournalFeed(String label, Timeline.Source source, @Nullable SourceProgress start, boolean quiet) {
         hold = source.hold();
         follower = new JournalFollower(label, source.journal(), hold, start, false);
-        if (start == null && source.fromEnd() && !source.journal().isEmpty()) {
-            follower.beginAtNewestSegment();
-            passedSequence = source.journal().committedSequence();
-        } else {
-            passedSequence = -1;
-        }
+        passedSequence = start == null ? source.passedSequence() : 0;
+        backMicros = passedSequence > 0 || quiet ? LookbackFeed.withMargin(source.reach()) : 0;
         hold.moveTo(start);
     }
 
@@ -34,14 +32,22 @@ final class JournalFeed implements Feed {
         if (!follower.hasNext()) {
             return false;
         }
-        follower.load(entry, 0, cursor);
+        if (backMicros > 0 && follower.sequence() == 0) {
+            follower.beginAtNewestSegment();
+        }
+        follower.load(cursor);
         return true;
     }
 
     @Override
     public boolean admits(ChangeView change) {
         follower.checkNumbering(change.version());
-        return follower.sequence() > passedSequence;
+        return !isBeforeStart();
+    }
+
+    @Override
+    public boolean isBeforeStart() {
+        return passedSequence > 0 && follower.sequence() <= passedSequence;
     }
 
     @Override

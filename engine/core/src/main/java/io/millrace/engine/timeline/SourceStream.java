@@ -10,6 +10,7 @@ import io.millrace.engine.position.Transaction;
 import io.millrace.engine.schema.TableSchema;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One source in a timeline: its time, and its next change once that is known. The timeline's thread owns it. */
@@ -23,27 +24,30 @@ final class SourceStream implements Comparable<SourceStream>, AutoCloseable {
     private final SourceTime time;
     private final ChangeCursor cursor;
     private final ChangeView change = new ChangeView();
-    private boolean begun;
     private boolean hasChange;
     private boolean inBlock;
     private CommitTime moment = new CommitTime(0, 0);
 
     /** The rank is the source's place in the order of names. */
     SourceStream(
-            String source, int rank, Feed feed, ChangeCursor.Filter filter, boolean snapshots, TimelinePosition from) {
+            String source,
+            int rank,
+            Function<SourceTime, Feed> feeds,
+            ChangeCursor.Filter filter,
+            boolean snapshots,
+            TimelinePosition from) {
         this.source = source;
         this.rank = rank;
-        this.feed = feed;
         this.snapshots = snapshots;
         start = from.progress().of(source);
-        begun = feed.hasBegun();
         startMicros = from.clocks().getOrDefault(source, 0L);
         time = new SourceTime(
                 startMicros, start == null ? Gap.UNKNOWN : from.gaps().getOrDefault(source, List.of()));
-        cursor = new ChangeCursor(new TablesOnly(filter), start, time);
+        cursor = new ChangeCursor(new TablesOnly(filter, time), start, time);
+        feed = feeds.apply(time);
     }
 
-    private record TablesOnly(ChangeCursor.Filter filter) implements ChangeCursor.Filter {
+    private record TablesOnly(ChangeCursor.Filter filter, SourceTime time) implements ChangeCursor.Filter {
         @Override
         public boolean wants(String source, String db, String table) {
             return !table.isEmpty() && filter.wants(source, db, table);
@@ -57,6 +61,7 @@ final class SourceStream implements Comparable<SourceStream>, AutoCloseable {
 
         @Override
         public boolean passesUnknownColumns(TableSchema schema) {
+            time.leaveOut();
             return filter.passesUnknownColumns(schema);
         }
     }
@@ -65,9 +70,9 @@ final class SourceStream implements Comparable<SourceStream>, AutoCloseable {
         return source;
     }
 
-    /** The earliest that its next change can be. Until it has found where it begins, it holds the others back. */
+    /** The earliest that its next change can be. */
     long micros() {
-        return begun ? time.micros() : 0;
+        return time.micros();
     }
 
     @Override
@@ -87,16 +92,13 @@ final class SourceStream implements Comparable<SourceStream>, AutoCloseable {
     /** False if there is no further block for now. */
     boolean load() {
         inBlock = feed.load(cursor);
-        begun = feed.hasBegun();
         return inBlock;
     }
 
     /** Reads on to the next change, or to the end of the block. */
     void seek() {
         while (cursor.next(change)) {
-            if (!feed.admits(change)) {
-                time.leaveOut();
-            } else if (snapshots || !change.transaction().isSnapshot()) {
+            if (feed.admits(change) && (snapshots || !change.transaction().isSnapshot())) {
                 hasChange = true;
                 return;
             }
@@ -119,14 +121,17 @@ final class SourceStream implements Comparable<SourceStream>, AutoCloseable {
     }
 
     CommitTime moment() {
-        if (moment.earliestMicros() != time.micros() || moment.latestMicros() != time.latestMicros()) {
-            moment = new CommitTime(time.micros(), time.latestMicros());
+        if (moment.earliestMicros() != time.micros()
+                || moment.latestMicros() != time.latestMicros()
+                || moment.beforeStart() != feed.isBeforeStart()) {
+            moment = new CommitTime(time.micros(), time.latestMicros(), feed.isBeforeStart());
         }
         return moment;
     }
 
     /** Adds where it stands, just before the change that it has not given yet, if it stands anywhere. */
     void addPlace(Map<String, SourceProgress> progress, Map<String, Long> clocks) {
+        boolean begun = feed.hasBegun() && !(inBlock && feed.isBeforeStart());
         if (cursor.hasStarted() && !cursor.isBehindStart() && begun) {
             Transaction transaction = cursor.transaction();
             long version = hasChange ? cursor.version() - 1 : cursor.version();

@@ -1,23 +1,37 @@
 package io.millrace.engine.timeline;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.frame.Gap;
+import io.millrace.engine.frame.SourceTime;
 import io.millrace.engine.journal.Journal;
+import io.millrace.engine.journal.JournalFiles;
+import io.millrace.engine.journal.Lookback;
+import io.millrace.engine.journal.LookbackFile;
+import io.millrace.engine.journal.Lookbacks;
 import io.millrace.engine.journal.RetentionHold;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.source.LogFileReader;
+import io.millrace.engine.sql.TableName;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.PriorityQueue;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives the changes of several sources in order of their earliest times, and then of the sources' names. It gives one only
@@ -31,9 +45,15 @@ public final class Timeline implements TimeCoverage, AutoCloseable {
      * A live source.
      *
      * @param hold the timeline moves it, and the caller ends it
-     * @param fromEnd whether, if the place does not name the source, what is journalled by now is left out
+     * @param passedSequence if the place does not name the source, the journal's entries up to this one are before the start
+     * @param reach for how long before that start the changes are given too, as {@link CommitTime#beforeStart}
      */
-    public record Source(Journal journal, RetentionHold hold, boolean fromEnd) {}
+    public record Source(Journal journal, RetentionHold hold, long passedSequence, Duration reach) {
+        /** One that does not reach back. If it is {@code fromEnd}, what is journalled by now is before the start. */
+        public Source(Journal journal, RetentionHold hold, boolean fromEnd) {
+            this(journal, hold, fromEnd ? journal.committedSequence() : 0, Duration.ZERO);
+        }
+    }
 
     private final List<SourceStream> streams;
     private final PriorityQueue<SourceStream> others;
@@ -55,12 +75,28 @@ public final class Timeline implements TimeCoverage, AutoCloseable {
      */
     public static Timeline live(
             String label, List<Source> sources, TimelinePosition from, ChangeCursor.Filter filter, boolean snapshots) {
-        Map<String, Feed> feeds = new TreeMap<>();
+        Map<String, Function<SourceTime, Feed>> feeds = new TreeMap<>();
         for (Source source : sources) {
             String name = source.journal().source();
-            feeds.put(name, new JournalFeed(label, source, from.progress().of(name)));
+            SourceProgress start = from.progress().of(name);
+            Supplier<Feed> journal = () -> new JournalFeed(label, source, start, false);
+            feeds.put(
+                    name,
+                    time -> start != null || source.reach().isZero()
+                            ? journal.get()
+                            : new LookbackFeed(
+                                    new JournalFeed(label, source, null, true),
+                                    journal,
+                                    source.journal().lookbacks()::open,
+                                    tables(filter, name),
+                                    source.reach(),
+                                    time));
         }
         return of(feeds, from, filter, snapshots);
+    }
+
+    private static Predicate<TableName> tables(ChangeCursor.Filter filter, String source) {
+        return table -> filter.wants(source, table.db(), table.table());
     }
 
     /**
@@ -69,13 +105,42 @@ public final class Timeline implements TimeCoverage, AutoCloseable {
      */
     public static Timeline ofFiles(
             LogFileReader logs, Map<String, List<Path>> files, ChangeCursor.Filter filter, boolean snapshots) {
-        Map<String, Feed> feeds = new TreeMap<>();
-        files.forEach((source, paths) -> feeds.put(source, new FileFeed(logs, source, paths, filter)));
+        return ofFiles(logs, files, filter, snapshots, Duration.ZERO, source -> null);
+    }
+
+    /**
+     * The same, with the changes for that long before each journal's first segment, as {@link CommitTime#beforeStart}.
+     *
+     * @param servers by source, where those are read unless the journal's folder has them
+     */
+    public static Timeline ofFiles(
+            LogFileReader logs,
+            Map<String, List<Path>> files,
+            ChangeCursor.Filter filter,
+            boolean snapshots,
+            Duration reach,
+            Function<String, Lookback.@Nullable Server> servers) {
+        Map<String, Function<SourceTime, Feed>> feeds = new TreeMap<>();
+        files.forEach((source, paths) -> {
+            Supplier<Feed> journal = () -> new FileFeed(logs, source, paths, filter);
+            Path first = paths.get(0).toAbsolutePath();
+            Function<Lookback, CompletableFuture<Optional<LookbackFile>>> earlier =
+                    wanted -> CompletableFuture.completedFuture(
+                            Lookbacks.open(source, requireNonNull(first.getParent()), wanted, servers.apply(source)));
+            feeds.put(
+                    source,
+                    time -> reach.isZero() || !JournalFiles.isSegment(first)
+                            ? journal.get()
+                            : new LookbackFeed(journal.get(), journal, earlier, tables(filter, source), reach, time));
+        });
         return of(feeds, TimelinePosition.NONE, filter, snapshots);
     }
 
     private static Timeline of(
-            Map<String, Feed> feeds, TimelinePosition from, ChangeCursor.Filter filter, boolean snapshots) {
+            Map<String, Function<SourceTime, Feed>> feeds,
+            TimelinePosition from,
+            ChangeCursor.Filter filter,
+            boolean snapshots) {
         List<SourceStream> streams = new ArrayList<>();
         feeds.forEach(
                 (source, feed) -> streams.add(new SourceStream(source, streams.size(), feed, filter, snapshots, from)));

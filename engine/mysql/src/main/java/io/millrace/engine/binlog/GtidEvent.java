@@ -14,6 +14,7 @@ public final class GtidEvent {
     private static final int TIMESTAMP_BYTES = 7;
     private static final long HAS_ORIGINAL_TIMESTAMP = 1L << 55;
     private static final int MARIADB_STANDALONE = 1;
+    private static final int MARIADB_WAITED = 16;
     private static final int TAGGED_SET_FORMAT = 1;
 
     private final byte[] uuid = new byte[UUID_BYTES];
@@ -23,6 +24,7 @@ public final class GtidEvent {
     private @Nullable Gtid gtid;
     private long commitMicros;
     private boolean opensTransaction;
+    private boolean waited;
 
     public static boolean isOne(int type) {
         return type == EventType.GTID
@@ -35,6 +37,7 @@ public final class GtidEvent {
         ByteReader in = event.body();
         commitMicros = 0;
         opensTransaction = false;
+        waited = false;
         switch (event.type()) {
             case EventType.MARIADB_GTID -> readMariaDb(in, event.serverId());
             case EventType.TAGGED_GTID -> readTagged(in);
@@ -45,7 +48,9 @@ public final class GtidEvent {
     private void readMariaDb(ByteReader in, long serverId) {
         long number = in.i64();
         long domain = in.u32();
-        opensTransaction = (in.u8() & MARIADB_STANDALONE) == 0;
+        int flags = in.u8();
+        opensTransaction = (flags & MARIADB_STANDALONE) == 0;
+        waited = (flags & MARIADB_WAITED) != 0;
         if ((domain << 32 | serverId) != mariaDbOrigin) {
             mariaDbOrigin = domain << 32 | serverId;
             origin = domain + "-" + serverId;
@@ -140,6 +145,11 @@ public final class GtidEvent {
     /** Whether it stands for BEGIN, as on MariaDB. */
     public boolean opensTransaction() {
         return opensTransaction;
+    }
+
+    /** Whether MariaDB says that the transaction has waited for another's lock on a row. */
+    public boolean hasWaited() {
+        return waited;
     }
 
     /** The transactions before a file, from the event near its start that lists them. */

@@ -54,6 +54,13 @@ public record QueryEvent(
                 && Arrays.equals(in.array(), sqlStart, in.limit(), BEGIN, 0, BEGIN.length);
     }
 
+    /** From its stamp until it was logged. It is negative if the client has set a time in the future. */
+    public static int durationSeconds(Event event) {
+        ByteReader in = event.body();
+        in.skip(Integer.BYTES);
+        return in.i32();
+    }
+
     /** Whether its statement ended in an error, so that it may have done only a part of what it says. */
     public static boolean hasFailed(Event event) {
         ByteReader in = event.body();

@@ -6,7 +6,6 @@ import io.millrace.engine.binlog.EventInput;
 import io.millrace.engine.binlog.EventType;
 import io.millrace.engine.binlog.OversizedEventException;
 import io.millrace.engine.error.MillraceException;
-import io.millrace.engine.frame.Blocks;
 import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.frame.StreamCheckpoint;
 import io.millrace.engine.frame.WholeFrames;
@@ -49,11 +48,13 @@ public final class BinlogFiles {
                 new StreamCheckpoint(source, "", 0, 0, new BinlogPosition(0, "", 0, GtidSet.EMPTY), false);
         ReadPolicy policy = new ReadPolicy(watched, watched, Set.of(), strict);
         Path spoolDirectory = Path.of(System.getProperty("java.io.tmpdir"));
-        try (FrameWriter writer = new FrameWriter(start, new Direct(new WholeFrames(reader)));
+        try (FrameWriter writer = new FrameWriter(start, new WholeFrames(reader).asOneSegment());
                 TransactionAssembler assembler = new TransactionAssembler(
                         writer, policy, new SourceClock(Clock.systemUTC()), spoolDirectory, null, null)) {
             for (Path file : files) {
-                LongConsumer created = file.equals(files.get(0)) ? writer::gap : micros -> {};
+                LongConsumer created = file.equals(files.get(0))
+                        ? micros -> writer.gap(isFirstEver(String.valueOf(file.getFileName())) ? 0 : micros)
+                        : micros -> {};
                 try (InputStream in =
                         new BufferedInputStream(new Metered(Files.newInputStream(file), reader), BUFFER_BYTES)) {
                     read(file, in, assembler, created);
@@ -64,6 +65,11 @@ public final class BinlogFiles {
             }
             writer.flush();
         }
+    }
+
+    /** Whether a server begins its binlog with a file of that name, so that no change came before. */
+    static boolean isFirstEver(String file) {
+        return file.endsWith(".000001");
     }
 
     private static void read(Path file, InputStream in, TransactionAssembler assembler, LongConsumer createdMicros)
@@ -146,28 +152,6 @@ public final class BinlogFiles {
             int count = in.read(bytes, offset, length);
             reader.advanced(Math.max(0, count));
             return count;
-        }
-    }
-
-    /** One endless segment, which goes straight to the reader. */
-    private static final class Direct implements Blocks {
-        private final WholeFrames frames;
-        private boolean begun;
-
-        Direct(WholeFrames frames) {
-            this.frames = frames;
-        }
-
-        @Override
-        public boolean prepare(long bytes, long checkpointBytes) {
-            boolean first = !begun;
-            begun = true;
-            return first;
-        }
-
-        @Override
-        public void write(byte[] bytes, int length, End end) {
-            frames.accept(bytes, 0, length, end);
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.engine.mysql.replication;
 
+import io.millrace.engine.journal.Lookbacks;
 import io.millrace.engine.mysql.position.BinlogPosition;
 import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.snapshot.Snapshots;
@@ -23,6 +24,8 @@ final class MysqlRun implements SourceRun {
     private final Snapshots snapshots;
     private final @Nullable SchemaCheckpoint checkpoint;
     private final BinlogReader reader;
+    private final Lookbacks lookbacks;
+    private final BinlogLookback lookback;
     private final Consumer<Throwable> onFailure;
     private @Nullable AgentThread thread;
 
@@ -30,6 +33,9 @@ final class MysqlRun implements SourceRun {
         onFailure = context.onFailure();
         snapshots = new Snapshots(
                 settings.snapshot(), context.journal(), context.snapshotsFile(), context.snapshotTargets(), onFailure);
+        lookbacks = context.journal().lookbacks();
+        lookback = new BinlogLookback(settings);
+        lookbacks.readFrom(lookback);
         Path file = context.checkpointFile();
         checkpoint = file == null ? null : new SchemaCheckpoint(file, settings.name(), context.watched());
         reader = new BinlogReader(
@@ -84,6 +90,8 @@ final class MysqlRun implements SourceRun {
 
     @Override
     public void stop() {
+        lookbacks.readFrom(null);
+        lookback.close();
         if (thread == null) {
             reader.onClose();
         } else {

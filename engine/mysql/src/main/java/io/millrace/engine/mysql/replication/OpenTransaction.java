@@ -33,6 +33,7 @@ final class OpenTransaction implements AutoCloseable {
     private final Path spoolDirectory;
     private final Savepoints savepoints;
     private final MissedChanges missed;
+    private final LockWaits waits = new LockWaits();
     private TransactionBuffer changes;
     private boolean started;
     private boolean skipped;
@@ -92,6 +93,10 @@ final class OpenTransaction implements AutoCloseable {
 
     long startOffset() {
         return startOffset;
+    }
+
+    LockWaits waits() {
+        return waits;
     }
 
     TransactionBuffer changes() {
@@ -167,6 +172,9 @@ final class OpenTransaction implements AutoCloseable {
     private Commit commit(Event last, long endOffset) {
         long nowMicros = clock.nowMicros();
         long micros = commitMicros != 0 ? commitMicros : last.seconds() * 1_000_000;
+        if (commitMicros == 0 && waits.hasDelayed(last, watermarks == null || watermarks.isOwn(last.serverId()))) {
+            writer.doubt(nowMicros);
+        }
         if (watermarks != null) {
             watermarks.onCommit(writer, last.serverId(), micros);
         }

@@ -67,11 +67,16 @@ final class StartFinder {
         return scanTo(file, server.endOffset());
     }
 
-    /** Reads the file from its start, to learn the GTIDs and to see that a transaction starts at the offset. */
-    private BinlogPosition scanTo(String file, long offset) throws IOException {
-        GtidSet purged = server.mariaDb() || !server.variables().containsKey("gtid_mode")
+    /** The transactions that a server counts as executed, although no file may list them. */
+    static GtidSet purged(ServerInfo server, MysqlConnection connection) throws IOException {
+        return server.mariaDb() || !server.variables().containsKey("gtid_mode")
                 ? GtidSet.EMPTY
                 : GtidSet.parse(connection.value("SELECT @@global.gtid_purged"));
+    }
+
+    /** Reads the file from its start, to learn the GTIDs and to see that a transaction starts at the offset. */
+    private BinlogPosition scanTo(String file, long offset) throws IOException {
+        GtidSet purged = purged(server, connection);
         BinlogDump dump =
                 new BinlogDump(connection.dump(replicaId, file, BinlogDump.FIRST_OFFSET, BinlogDump.QUICK_HEARTBEAT));
         GtidAccumulator gtids = GtidAccumulator.of(GtidSet.EMPTY);

@@ -71,6 +71,8 @@ final class TransactionAssembler implements AutoCloseable {
     /** Whether the events are those of an earlier XA transaction, which the one at hand commits. */
     private boolean fetching;
 
+    private boolean leavesOutUnwatched;
+
     TransactionAssembler(
             FrameWriter writer,
             ReadPolicy policy,
@@ -84,6 +86,11 @@ final class TransactionAssembler implements AutoCloseable {
         tables = new TableResolver(writer, policy, schemaFetcher);
         needsLargeRows = tables::mayBeRequired;
         transaction = new OpenTransaction(writer, policy, clock, watermarks, spoolDirectory);
+    }
+
+    /** From now on, writes no rows of tables that are not watched. */
+    void leaveOutUnwatched() {
+        leavesOutUnwatched = true;
     }
 
     /** Says whose file the next events are from. A transaction that is still open never committed. */
@@ -187,6 +194,7 @@ final class TransactionAssembler implements AutoCloseable {
         gtidEvent.read(event);
         start(gtidEvent.gtid(), gtidEvent.commitMicros());
         begun = gtidEvent.opensTransaction();
+        transaction.waits().begin(gtidEvent.hasWaited());
     }
 
     private void start(@Nullable Gtid gtid, long commitMicros) {
@@ -249,7 +257,10 @@ final class TransactionAssembler implements AutoCloseable {
         }
         boolean hasRows = rows.read(event, kind, needsLargeRows);
         TableResolver.Mapped mapped = tables.find(rows.tableId());
-        if (!hasRows) {
+        transaction.waits().rows(event);
+        if (leavesOutUnwatched && mapped != null && !policy.watched().test(mapped.name())) {
+            event.skipRest();
+        } else if (!hasRows) {
             addPlaceholder(requireNonNull(mapped));
         } else if (mapped == null) {
             requireNoRows();
@@ -359,6 +370,7 @@ final class TransactionAssembler implements AutoCloseable {
 
     private void query(Event event) {
         startUnlessStarted();
+        transaction.waits().query(event);
         if (event.type() == EventType.QUERY && QueryEvent.isBegin(event)) {
             begun = true;
             return;

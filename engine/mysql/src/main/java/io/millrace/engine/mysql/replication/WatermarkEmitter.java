@@ -72,9 +72,14 @@ final class WatermarkEmitter implements AutoCloseable {
         poller.follow(upstream);
     }
 
+    /** Whether that is the id of the server that is read. */
+    boolean isOwn(long originId) {
+        return originId == ownId;
+    }
+
     /** Is told of a transaction just before it is written: the server that made it, and the commit time that it gives. */
     void onCommit(FrameWriter writer, long originId, long commitMicros) {
-        boolean own = originId == ownId;
+        boolean own = isOwn(originId);
         long nowMicros = clock.nowMicros();
         if (commitMicros > nowMicros + (own ? OWN_SLACK_MICROS : PRIMARY_SLACK_MICROS)
                 || (own && clock.stepMicros() != 0)) {

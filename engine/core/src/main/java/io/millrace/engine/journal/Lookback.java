@@ -1,0 +1,43 @@
+package io.millrace.engine.journal;
+
+import io.millrace.engine.frame.Blocks;
+import io.millrace.engine.position.SourcePosition;
+import io.millrace.engine.sql.TableName;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.function.Predicate;
+
+/**
+ * The stretch of a source's log just before what a journal has.
+ *
+ * @param end where that journal's oldest change of interest begins
+ * @param endMicros the source's time there
+ * @param spanMicros how far it reaches back from then
+ * @param tables those whose rows are wanted; any thread may ask it
+ */
+public record Lookback(
+        String journalId, SourcePosition end, long endMicros, long spanMicros, Predicate<TableName> tables) {
+    /** Reads one from a source's server. Any thread may call it. */
+    @FunctionalInterface
+    public interface Server {
+        /**
+         * Writes its transactions, after a gap that says from when they are complete.
+         *
+         * @param spoolDirectory for a large transaction
+         */
+        void read(Lookback wanted, Path spoolDirectory, Blocks into) throws IOException;
+    }
+
+    public long fromMicros() {
+        return endMicros - spanMicros;
+    }
+
+    /** Tells its end from any other. */
+    String place() {
+        return journalId + " " + end;
+    }
+
+    Lookback of(Predicate<TableName> others) {
+        return new Lookback(journalId, end, endMicros, spanMicros, others);
+    }
+}
