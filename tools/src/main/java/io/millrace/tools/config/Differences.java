@@ -1,7 +1,6 @@
 package io.millrace.tools.config;
 
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -10,9 +9,9 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Compares two configurations, apart from their rules. */
+/** Compares two configurations, apart from their rules and reconciliations. */
 public final class Differences {
-    private static final Set<String> RULES = Set.of("rules", "rulesDir");
+    private static final Set<String> RULES = Set.of("rules", "rulesDir", "reconcile");
 
     private Differences() {}
 
@@ -29,17 +28,10 @@ public final class Differences {
                         path -> problems.add(problem(root, key, path)));
             }
         }
-        if (problems.isEmpty() && !javaOfSides(running).equals(javaOfSides(next))) {
-            problems.add(problem(root, "reconcile", "The Java check of a reconciliation"));
-        }
         if (problems.isEmpty() && !running.places().root().secrets().equals(root.secrets())) {
             problems.add(problem(root, "", "A password or a uri"));
         }
         return problems;
-    }
-
-    private static List<List<String>> javaOfSides(Config config) {
-        return config.reconciliations().stream().map(ReconcileConfig::javaTexts).toList();
     }
 
     private static String problem(Section root, String key, String what) {
@@ -50,17 +42,9 @@ public final class Differences {
     private static void compare(String path, @Nullable Object was, @Nullable Object is, Consumer<String> changed) {
         if (was instanceof Map<?, ?> before && is instanceof Map<?, ?> after) {
             keys(before, after).forEach(key -> compare(path + "." + key, before.get(key), after.get(key), changed));
-        } else if (path.equals("reconcile") && was instanceof List<?> before && is instanceof List<?> after) {
-            compare(path, byName(before), byName(after), changed);
         } else if (!Objects.equals(was, is)) {
             changed.accept(path);
         }
-    }
-
-    private static Map<Object, Object> byName(List<?> entries) {
-        Map<Object, Object> byName = new LinkedHashMap<>();
-        entries.forEach(entry -> byName.put(((Map<?, ?>) entry).get("name"), entry));
-        return byName;
     }
 
     private static List<String> keys(Map<?, ?> one, Map<?, ?> other) {

@@ -3,6 +3,8 @@ package io.millrace.tools.wiring;
 import io.millrace.engine.dictionary.SinkDictionary;
 import io.millrace.engine.lane.LaneSettings;
 import io.millrace.engine.lane.TimedRules;
+import io.millrace.engine.lookup.PooledQueryClient;
+import io.millrace.engine.lookup.QueryClient;
 import io.millrace.engine.mysql.replication.MysqlSource;
 import io.millrace.engine.mysql.replication.SourceSettings;
 import io.millrace.engine.pipeline.PipelineSettings;
@@ -18,6 +20,7 @@ import io.millrace.rules.expr.LaneCondition;
 import io.millrace.rules.lookup.LookupSink;
 import io.millrace.rules.lookup.Lookups;
 import io.millrace.rules.reconcile.ReconcileSpec;
+import io.millrace.rules.reconcile.Reconciliation;
 import io.millrace.rules.ruleset.RuleSet;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.sinks.destination.SinkContext;
@@ -84,17 +87,37 @@ public final class Wiring {
 
     /** One reconciliation, whose windows are not open yet. */
     public static ReconcilePlan reconciliation(Config config, ReconcileConfig reconciliation) {
-        ReconcileSpec spec = reconciliation.compiled().spec();
+        List<SourceSettings> sources = config.sources();
+        return reconciliation(
+                config,
+                reconciliation,
+                name -> sources.stream()
+                        .filter(source -> source.name().equals(name))
+                        .findFirst()
+                        .map(source -> new PooledQueryClient(source.primaryAddress()))
+                        .orElse(null));
+    }
+
+    /**
+     * The same, with its queries sent to those clients. It keeps no reference to the configuration, which it may outlast by
+     * many reloads.
+     */
+    public static ReconcilePlan reconciliation(
+            Config config, ReconcileConfig reconciliation, Function<String, @Nullable QueryClient> clients) {
+        Reconciliation compiled = reconciliation.compiled().askingFrom(clients);
+        ReconcileSpec spec = compiled.spec();
         Duration retain = config.journal().retain();
+        boolean shared = config.lease() != null;
         UnaryOperator<Rules> timed = rules -> TimedRules.of(rules, reconciliation.ruleTimeout());
         return new ReconcilePlan(
                 spec.name(),
                 spec.within(),
                 reconciliation.sources(),
                 (source, db, table) -> !table.isEmpty() && spec.watches(source, db + "." + table),
-                folder -> config.lease() == null
-                        ? reconciliation.compiled().open(folder, retain, timed)
-                        : reconciliation.compiled().openShared(folder, retain, timed));
+                folder -> shared ? compiled.openShared(folder, retain, timed) : compiled.open(folder, retain, timed),
+                spec.owner(),
+                spec.severity(),
+                List.of(spec, reconciliation.sources(), reconciliation.ruleTimeout(), reconciliation.javaTexts()));
     }
 
     /** Always, since a reload may bring the first look-up. */

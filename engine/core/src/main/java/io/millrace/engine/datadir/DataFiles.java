@@ -16,10 +16,11 @@ public final class DataFiles {
     public static final String JOURNALS = "journal";
     public static final String LANES = "lanes";
     public static final String RECONCILE = "reconcile";
-    static final String ALERTS = "alerts";
+    private static final String ALERTS = "alerts";
     public static final String AWAITED_START = "awaited-start";
     static final String SET_ASIDE = "set-aside";
     public static final String LATENCY = "latency";
+    public static final String UNSENT_ALERTS = "unsent-alerts";
     public static final String SINK_STARTS = "sink-starts";
 
     private DataFiles() {}

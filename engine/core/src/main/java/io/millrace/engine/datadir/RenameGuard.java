@@ -1,9 +1,7 @@
 package io.millrace.engine.datadir;
 
-import static io.millrace.engine.datadir.DataFiles.ALERTS;
 import static io.millrace.engine.datadir.DataFiles.JOURNALS;
 import static io.millrace.engine.datadir.DataFiles.LANES;
-import static io.millrace.engine.datadir.DataFiles.RECONCILE;
 
 import io.millrace.engine.error.SettingsException;
 import io.millrace.engine.write.LaneSink;
@@ -17,7 +15,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Keeps a folder in the {@code dataDir} for each source, sink and reconciliation, and refuses what looks like the renaming of
+ * Keeps a folder in the {@code dataDir} for each source and sink, and refuses what looks like the renaming of
  * one, which would orphan its progress. The caller holds the lock.
  */
 public final class RenameGuard {
@@ -33,7 +31,6 @@ public final class RenameGuard {
         wasNew = namesWithState(names.stateFolder()).isEmpty();
         claim(JOURNALS, "source", names.sources());
         claim(LANES, "sink", names.sinks());
-        claimReconciliations(names.reconciliations());
     }
 
     /** Makes a folder for each name. One that has gone while another has come looks like a renaming. */
@@ -60,21 +57,6 @@ public final class RenameGuard {
         }
     }
 
-    /** One that a run has done without begins anew: the journals have not kept what it missed. */
-    private void claimReconciliations(List<String> names) throws IOException {
-        if (names.isEmpty() && !Files.exists(root.resolve(RECONCILE))) {
-            return;
-        }
-        for (String name : names) {
-            Path folder = DataFiles.reconciliation(root, name);
-            if (Files.exists(folder.resolve(REMOVED))) {
-                Files.move(folder, DataFiles.emptyPlaceAside(root, RECONCILE + ":" + name));
-                Files.createDirectories(folder);
-            }
-        }
-        claim(RECONCILE, "reconciliation", names);
-    }
-
     private List<String> namesWithState(String folder) throws IOException {
         try (Stream<Path> children = Files.list(Files.createDirectories(root.resolve(folder)))) {
             return children.filter(RenameGuard::hasState)
@@ -84,8 +66,7 @@ public final class RenameGuard {
     }
 
     private static boolean hasState(Path folder) {
-        String[] files = folder.toFile()
-                .list((parent, name) -> name.endsWith(".cq4") || name.endsWith(".json") || name.equals(ALERTS));
+        String[] files = folder.toFile().list((parent, name) -> name.endsWith(".cq4") || name.endsWith(".json"));
         return files != null && files.length > 0;
     }
 

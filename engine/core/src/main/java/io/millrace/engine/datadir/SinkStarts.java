@@ -71,12 +71,15 @@ public final class SinkStarts {
 
     /** From where a lane of the sink reads those journals if it has that progress. */
     public Progress readFrom(String sink, Progress progress, List<Journal> journals) {
-        Progress from = progress;
-        for (JournalView view : JournalView.of(journals, of(sink))) {
-            SourceProgress place = view.start() == null ? null : view.from(progress.of(view.source()));
-            from = place == null ? from : from.with(view.source(), place);
+        Progress start = of(sink);
+        if (start.equals(Progress.NONE)) {
+            return progress;
         }
-        return from;
+        Map<String, SourceProgress> from = new HashMap<>(progress.sources());
+        for (JournalView view : JournalView.of(journals, start)) {
+            from.compute(view.source(), (source, own) -> view.from(own));
+        }
+        return new Progress(from);
     }
 
     /** Fixes, durably, where those of the sinks begin that the last run did not have. Nothing may be pulled before. */

@@ -138,8 +138,8 @@ final class JournalCursor implements AutoCloseable, ChangeCursor.Filter {
         return passed;
     }
 
-    /** Whether its changes count in the lane's latency. An alert was never committed on a server. */
-    boolean isTimed() {
+    /** Whether its changes come from a server. An alert's latency begins when it is journalled. */
+    boolean isPulled() {
         return SourceKind.of(source.name()).isCommitted();
     }
 
@@ -151,6 +151,11 @@ final class JournalCursor implements AutoCloseable, ChangeCursor.Filter {
     void published() {
         publishedSequence = loadedSequence;
         cursor.release();
+        if (!isPulled() && follower.isBetweenTransactions()) {
+            // Hundreds of quiet journals would each keep the rule set of their last alert in the heap.
+            sinkRules = null;
+            rules = null;
+        }
     }
 
     long unreadEntries() {

@@ -9,6 +9,8 @@ import io.millrace.engine.position.Transaction;
 import io.millrace.engine.row.PackedSchema;
 import io.millrace.engine.row.RowChange;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 import org.agrona.CloseHelper;
 import org.agrona.concurrent.NanoClock;
 
@@ -23,7 +25,11 @@ final class JournalFeeder implements RingFeeder {
     private final NanoClock clock;
     private final RingBuffer<RingEvent> ring;
     private final Sequence released;
-    private final List<JournalCursor> sources;
+    private final List<LaneSource> followed;
+    private final Function<LaneSource, JournalCursor> newCursor;
+    /** One for each of the followed that it has seen. */
+    private final List<JournalCursor> sources = new CopyOnWriteArrayList<>();
+
     private final KeySequencer sequencer;
     private final LaneMemory memory;
     private final BlockBuffer blockBuffer;
@@ -47,7 +53,8 @@ final class JournalFeeder implements RingFeeder {
             LaneContext lane,
             RingBuffer<RingEvent> ring,
             Sequence released,
-            List<JournalCursor> sources,
+            List<LaneSource> followed,
+            Function<LaneSource, JournalCursor> newCursor,
             KeySequencer sequencer) {
         name = "reader-" + lane.id();
         clock = lane.clock();
@@ -57,8 +64,16 @@ final class JournalFeeder implements RingFeeder {
         reservation = memory.largeRows().newReservation(lane.feederSignal());
         this.ring = ring;
         this.released = released;
-        this.sources = sources;
+        this.followed = followed;
+        this.newCursor = newCursor;
         this.sequencer = sequencer;
+        openCursors();
+    }
+
+    private void openCursors() {
+        while (sources.size() < followed.size()) {
+            sources.add(newCursor.apply(followed.get(sources.size())));
+        }
     }
 
     @Override
@@ -93,7 +108,7 @@ final class JournalFeeder implements RingFeeder {
     /** The binlog readers have stopped, so it reads on to the journals' ends. */
     @Override
     public boolean finish() {
-        return sources.stream().allMatch(JournalCursor::isAtEnd);
+        return sources.size() == followed.size() && sources.stream().allMatch(JournalCursor::isAtEnd);
     }
 
     @Override
@@ -111,6 +126,7 @@ final class JournalFeeder implements RingFeeder {
         } else if (!sources.isEmpty() && sources.get(sourceIndex).awaitedBytes() > 0) {
             return load(sources.get(sourceIndex));
         }
+        openCursors();
         for (int i = 0; i < sources.size(); i++) {
             sourceIndex = (sourceIndex + 1) % sources.size();
             if (sources.get(sourceIndex).hasNext()) {
@@ -192,7 +208,7 @@ final class JournalFeeder implements RingFeeder {
         long nowNs = clock.nanoTime();
         long sourceNowMicros = source.clock().nowMicros();
         ChangeCursor cursor = source.cursor();
-        boolean timed = source.isTimed();
+        boolean pulled = source.isPulled();
         RingEntry previous = null;
         int count = 0;
         while (count < room && inBlock && decodedBytes < maxDecodedBytes) {
@@ -216,7 +232,7 @@ final class JournalFeeder implements RingFeeder {
             entry.passedChanges = source.takePassed();
             entry.bufferPosition = blockPosition;
             entry.lastVersionOfTransaction = transaction.lastVersion();
-            entry.pullNs = timed ? transaction.pullNs() : RingEntry.NOT_TIMED;
+            entry.pullNs = pulled ? transaction.pullNs() : 0;
             entry.journalNs = (sourceNowMicros - transaction.receivedMicros()) * 1000;
             entry.publishedNs = nowNs;
             ring.get(first + count).entry = entry;

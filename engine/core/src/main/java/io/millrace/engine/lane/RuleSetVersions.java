@@ -27,6 +27,9 @@ public final class RuleSetVersions {
     private final Map<String, Map<String, Long>> readByLane = new HashMap<>();
     private final Map<String, Long> furthest = new HashMap<>();
     private final Map<String, String> fingerprints = new ConcurrentHashMap<>();
+    /** By source, the set that evaluates the rest of it. */
+    private final Map<String, Map<String, Rules>> pinned = new HashMap<>();
+
     private volatile Map<String, Rules> newest;
     private volatile Map<String, String> guests = Map.of();
     private volatile boolean replaced;
@@ -51,6 +54,7 @@ public final class RuleSetVersions {
         editions.clear();
         editions.add(new Edition(newest, Map.of()));
         furthest.clear();
+        pinned.clear();
         newest.keySet().forEach(lane -> readByLane.put(lane, new HashMap<>()));
         newest.forEach((lane, rules) -> fingerprints.put(lane, rules.fingerprint()));
     }
@@ -69,6 +73,15 @@ public final class RuleSetVersions {
         replaced = true;
         editions.add(new Edition(newest, Map.copyOf(furthest)));
         dropPassed();
+    }
+
+    /** Has the newest set evaluate all the rest of that source, for which later sets will have no rules. */
+    public synchronized void pin(String source) {
+        pinned.put(source, newest);
+    }
+
+    public synchronized void unpin(String source) {
+        pinned.remove(source);
     }
 
     /** Whether any lane's newest rules name the table. */
@@ -113,7 +126,7 @@ public final class RuleSetVersions {
             }
             dropPassed();
         }
-        return requireNonNull(found.byLane().get(guests.getOrDefault(lane, lane)));
+        return requireNonNull(pinned.getOrDefault(source, found.byLane()).get(guests.getOrDefault(lane, lane)));
     }
 
     /** Keeps later rule sets out of those entries, and tells up to which of them the rules of the first apply. */

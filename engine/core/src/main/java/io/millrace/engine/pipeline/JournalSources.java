@@ -24,7 +24,7 @@ import java.util.function.Function;
  * The journals in the {@code dataDir}, as lanes read them.
  *
  * @param settings with every lane
- * @param journals in the order of {@link PipelineSettings#journals}
+ * @param journals the sources' and then those of alerts, which may grow in number
  * @param keepers by sink
  */
 record JournalSources(
@@ -60,7 +60,8 @@ record JournalSources(
     @Override
     public List<? extends SourceHistory> routedHistories(String sink) {
         return JournalView.of(
-                journals.subList(0, settings.sources().size()), dataDir.starts().of(sink));
+                journals.stream().limit(settings.sources().size()).toList(),
+                dataDir.starts().of(sink));
     }
 
     @Override

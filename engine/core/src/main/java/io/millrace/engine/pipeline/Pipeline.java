@@ -10,7 +10,7 @@ import io.millrace.engine.lane.LaneCounters;
 import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.lane.RuleSetVersions;
 import io.millrace.engine.latency.Stage;
-import io.millrace.engine.position.SourceKind;
+import io.millrace.engine.reconcile.PipelineAlerts;
 import io.millrace.engine.resync.Resyncs;
 import io.millrace.engine.source.SourceSnapshots;
 import io.millrace.engine.status.PipelineHealth;
@@ -45,7 +45,9 @@ public final class Pipeline implements AutoCloseable {
     /** What a lane has done since the start: changes passed, watched or not, and writes stored. */
     public record LaneFigures(String sink, long changes, long writes, long deadLetters) {}
 
-    private final PipelineSettings settings;
+    /** A reload changes its reconciliations. */
+    private volatile PipelineSettings settings;
+
     private final DataDir dataDir;
     private final List<LaneMeters> meters;
     private final LatencyReport latency;
@@ -63,6 +65,7 @@ public final class Pipeline implements AutoCloseable {
     private volatile List<SourceSnapshots> snapshots = List.of();
     private volatile @Nullable StatusCollector statusCollector;
     private volatile @Nullable Resyncs resyncs;
+    private volatile @Nullable PipelineAlerts alerts;
     private volatile DeliveryBarrier.@Nullable Source barriers;
     private volatile @Nullable Inspection inspection;
     private volatile boolean closing;
@@ -140,16 +143,12 @@ public final class Pipeline implements AutoCloseable {
         }
     }
 
-    /** What stops the journal's source. A journal of alerts has none, and ends the pipeline. */
+    /** What stops the journal's source, or the reconciliation whose alerts it has. */
     private static MillraceException abandon(UnusableJournalException e) {
-        MillraceException failure = new MillraceException(
+        return new MillraceException(
                 e.getMessage()
                         + " Pulling the journal again did not help. Check the disk, and that every sink can be reached.",
                 e);
-        if (SourceKind.of(e.source()) == SourceKind.DERIVED) {
-            throw failure;
-        }
-        return failure;
     }
 
     private void run(PipelineRuntime runtime) {
@@ -169,6 +168,7 @@ public final class Pipeline implements AutoCloseable {
             inspection = runtime.inspection();
             snapshots = runtime.snapshots();
             resyncs = runtime.resyncs();
+            alerts = runtime.alerts();
             started.complete(null);
             CompletableFuture<?> unused = runtime.streaming().thenRun(() -> {
                 LOG.info("pipeline {} ready", settings.name());
@@ -234,6 +234,15 @@ public final class Pipeline implements AutoCloseable {
         return requireStarted(resyncs);
     }
 
+    /** The alerts of its reconciliations, once its lanes have started. */
+    public PipelineAlerts alerts() {
+        if (!settings.topics().isEmpty()) {
+            throw new MillraceException("A worker has no reconciliations, and so no alerts.");
+        }
+        started.join();
+        return requireStarted(alerts);
+    }
+
     /** Never waits. Null until its lanes have started, and another one whenever it has started again. */
     public DeliveryBarrier.@Nullable Source barriers() {
         return barriers;
@@ -276,15 +285,20 @@ public final class Pipeline implements AutoCloseable {
         return current == null ? Map.of() : current.stoppedSources();
     }
 
-    /** Has every lane take its rules from those settings, from the same transaction on. Nothing else is taken. */
+    /**
+     * Has every lane take its rules from those settings, from the same transaction on, and adds, edits and removes
+     * reconciliations as they say. Nothing else is taken.
+     */
     public void replaceRules(PipelineSettings next) {
-        Runnable replace = () -> ruleSets.replace(settings.rulesByLane(next));
         synchronized (starting) {
+            PipelineSettings changed = settings.withReconciliations(next.reconciliations());
+            Runnable replace = () -> ruleSets.replace(changed.rulesByLane(next));
             if (running == null) {
                 replace.run();
             } else {
-                running.replaceRules(settings, ruleSets, replace);
+                running.replaceRules(changed, ruleSets, replace);
             }
+            settings = changed;
         }
     }
 

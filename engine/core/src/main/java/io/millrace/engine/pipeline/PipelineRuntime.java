@@ -4,6 +4,7 @@ import io.millrace.engine.datadir.DataDir;
 import io.millrace.engine.inspect.Inspection;
 import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.lane.RuleSetVersions;
+import io.millrace.engine.reconcile.PipelineAlerts;
 import io.millrace.engine.resync.Resyncs;
 import io.millrace.engine.source.SourceSnapshots;
 import io.millrace.engine.status.StatusCollector;
@@ -11,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** All that runs between a pipeline's start and its stop. The supervising thread owns it. */
 interface PipelineRuntime extends AutoCloseable, DeliveryBarrier.Source {
@@ -31,9 +33,14 @@ interface PipelineRuntime extends AutoCloseable, DeliveryBarrier.Source {
     /** That of the lanes that run now. */
     StatusCollector statusCollector();
 
-    /** Runs what replaces the rule sets, and follows that. Any thread may call it once it has started. */
+    /** Runs what replaces the rule sets, follows that, and goes on with the settings' reconciliations. Any thread may call it once it has started. */
     default void replaceRules(PipelineSettings settings, RuleSetVersions ruleSets, Runnable replace) {
         replace.run();
+    }
+
+    /** Null for a worker, which has no reconciliations. */
+    default @Nullable PipelineAlerts alerts() {
+        return null;
     }
 
     default Resyncs resyncs() {

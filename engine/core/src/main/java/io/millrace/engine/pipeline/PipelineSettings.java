@@ -155,6 +155,11 @@ public record PipelineSettings(
                 topics);
     }
 
+    PipelineSettings withReconciliations(List<ReconcilePlan> plans) {
+        return new PipelineSettings(
+                name, dataDir, journal, deadLettersMaxBytes, latencyInterval, sources, lanes, plans, topics);
+    }
+
     /** Each lane's rules, by its id, as those settings have them for its sink. */
     Map<String, Rules> rulesByLane(PipelineSettings from) {
         Map<String, Rules> bySink =

@@ -89,6 +89,12 @@ final class RunningLanes implements AutoCloseable {
         return inspection;
     }
 
+    /** Completes when each has tried its sink. */
+    CompletableFuture<Void> firstContacts() {
+        return CompletableFuture.allOf(
+                byId.values().stream().map(Lane::firstContact).toArray(CompletableFuture<?>[]::new));
+    }
+
     boolean hasFailed() {
         return failed;
     }

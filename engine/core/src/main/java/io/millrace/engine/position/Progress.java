@@ -9,6 +9,7 @@ import io.millrace.engine.error.StoredFormat;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -16,57 +17,114 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** How far a lane has come in each source, by the source's name. It is stored as one line of JSON. */
-public record Progress(Map<String, SourceProgress> sources) {
+/** How far a lane has come in each source, by the source's name. It is stored as one line of JSON. Immutable. */
+public final class Progress {
     public static final Progress NONE = new Progress(Map.of());
 
     private static final int FORMAT = 1;
+    /** It adds the field {@code alerts}, and is written only for more than {@link #MAX_SPELLED_OUT} journals of alerts. */
+    private static final int PACKED_FORMAT = 2;
+
+    private static final int MAX_SPELLED_OUT = 4;
     private static final JsonFactory JSON = new JsonFactory();
 
-    public Progress {
-        sources = Map.copyOf(sources);
+    private final Map<String, SourceProgress> others;
+    private final AlertProgress alerts;
+
+    public Progress(Map<String, SourceProgress> sources) {
+        Map<String, SourceProgress> ofAlerts = new HashMap<>();
+        Map<String, SourceProgress> rest = new HashMap<>();
+        sources.forEach((source, own) -> (AlertProgress.fits(source, own) ? ofAlerts : rest).put(source, own));
+        others = Map.copyOf(rest);
+        alerts = ofAlerts.isEmpty() ? AlertProgress.NONE : new AlertProgress(ofAlerts);
+    }
+
+    private Progress(Map<String, SourceProgress> others, AlertProgress alerts) {
+        this.others = Map.copyOf(others);
+        this.alerts = alerts;
+    }
+
+    public Map<String, SourceProgress> sources() {
+        if (alerts.sources.isEmpty()) {
+            return others;
+        }
+        Map<String, SourceProgress> all = new HashMap<>(alerts.sources);
+        all.putAll(others);
+        return Collections.unmodifiableMap(all);
     }
 
     public @Nullable SourceProgress of(String source) {
-        return sources.get(source);
+        SourceProgress progress = others.get(source);
+        return progress != null ? progress : alerts.sources.get(source);
     }
 
     public Progress with(String source, SourceProgress progress) {
-        Map<String, SourceProgress> copy = new HashMap<>(sources);
+        boolean ofAlerts = AlertProgress.fits(source, progress) || alerts.sources.containsKey(source);
+        Map<String, SourceProgress> copy = new HashMap<>(ofAlerts ? sources() : others);
         copy.put(source, progress);
-        return new Progress(copy);
+        return ofAlerts ? new Progress(copy) : new Progress(copy, alerts);
     }
 
     /** Without the other sources. */
     public Progress only(Set<String> kept) {
-        Map<String, SourceProgress> copy = new HashMap<>(sources);
+        Map<String, SourceProgress> copy = new HashMap<>(sources());
         copy.keySet().retainAll(kept);
         return new Progress(copy);
     }
 
     /** Whether every change that the other has taken is taken here too. */
     public boolean includes(Progress other) {
-        return other.sources.entrySet().stream().allMatch(entry -> {
-            SourceProgress own = sources.get(entry.getKey());
+        return includes(other.others) && (sharesAlerts(other) || includes(other.alerts.sources));
+    }
+
+    private boolean includes(Map<String, SourceProgress> theirs) {
+        return theirs.entrySet().stream().allMatch(entry -> {
+            SourceProgress own = of(entry.getKey());
             return own != null && own.includes(entry.getValue());
         });
     }
 
+    private boolean sharesAlerts(Progress other) {
+        // The maps are mostly the same object.
+        return alerts.sources.equals(other.alerts.sources);
+    }
+
     /** For each source, the further of the two. */
     public Progress union(Progress other) {
-        Map<String, SourceProgress> furthest = new HashMap<>(sources);
-        other.sources.forEach(
-                (source, theirs) -> furthest.merge(source, theirs, (own, next) -> own.includes(next) ? own : next));
-        return new Progress(furthest);
+        boolean shared = sharesAlerts(other);
+        Map<String, SourceProgress> furthest = new HashMap<>(shared ? others : sources());
+        (shared ? other.others : other.sources())
+                .forEach((source, theirs) ->
+                        furthest.merge(source, theirs, (own, next) -> own.includes(next) ? own : next));
+        return shared ? new Progress(furthest, alerts) : new Progress(furthest);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object object) {
+        return object instanceof Progress other && others.equals(other.others) && sharesAlerts(other);
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * others.hashCode() + alerts.sources.size();
+    }
+
+    @Override
+    public String toString() {
+        return "Progress" + sources();
     }
 
     /** Equal progress gives equal text. */
     public String toJson() {
+        boolean packed = alerts.sources.size() > MAX_SPELLED_OUT;
         StringWriter text = new StringWriter();
         try (JsonGenerator json = JSON.createGenerator(text)) {
             json.writeStartObject();
-            json.writeNumberField("format", FORMAT);
-            write("sources", sources, json);
+            json.writeNumberField("format", packed ? PACKED_FORMAT : FORMAT);
+            write("sources", packed ? others : sources(), json);
+            if (packed) {
+                json.writeStringField("alerts", alerts.toText());
+            }
             json.writeEndObject();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -118,9 +176,14 @@ public record Progress(Map<String, SourceProgress> sources) {
         try (JsonParser json = JSON.createParser(text)) {
             expect(json.nextToken() == JsonToken.START_OBJECT && "format".equals(json.nextFieldName()));
             int format = json.nextIntValue(0);
-            StoredFormat.refuseNewer("The progress in " + where, format, FORMAT);
+            StoredFormat.refuseNewer("The progress in " + where, format, PACKED_FORMAT);
             expect(format > 0 && "sources".equals(json.nextFieldName()));
-            return new Progress(readAll(json));
+            Map<String, SourceProgress> all = readAll(json);
+            if (format == PACKED_FORMAT) {
+                expect("alerts".equals(json.nextFieldName()) && json.nextToken() == JsonToken.VALUE_STRING);
+                all.putAll(AlertProgress.parse(json.getText()));
+            }
+            return new Progress(all);
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
             throw new MillraceException(
                     where + " does not hold a Millrace progress. If something else wrote it, delete it.", e);

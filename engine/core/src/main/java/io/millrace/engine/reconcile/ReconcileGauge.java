@@ -3,26 +3,37 @@ package io.millrace.engine.reconcile;
 import io.millrace.engine.journal.SourceClock;
 import java.util.List;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.HdrHistogram.Histogram;
 
-/** How a reconciliation stands. Its thread tells; any thread may ask. */
+/** How a reconciliation stands. Its stage tells; any thread may ask. */
 final class ReconcileGauge {
-    private final String name;
+    private record Standing(String state, String problem) {}
+
+    private static final Standing RUNNING = new Standing("running", "");
+    private static final String STOPPED = "stopped";
+
     private final UnevaluatedChanges letters;
     private final long startNs = System.nanoTime();
-    private volatile Reconciler.Figures figures;
+    private volatile Reconciler.Figures figures = new Reconciler.Figures(0, 0, 0, 0, 0, new Histogram(1));
     private volatile LongSupplier lagMicros = this::sinceStartMicros;
-    private volatile List<String> stalled = List.of();
-    private volatile String problem = "";
+    private volatile Supplier<AlertsStatus> alerts = () -> new AlertsStatus(0, "", List.of());
+    private volatile Standing standing = RUNNING;
 
-    ReconcileGauge(String name, Reconciler.Figures figures, UnevaluatedChanges letters) {
-        this.name = name;
-        this.figures = figures;
+    ReconcileGauge(UnevaluatedChanges letters) {
         this.letters = letters;
     }
 
-    /** Notes its figures at that time of its slowest source, which is 0 if that has told none yet. */
-    void reached(Reconciler.Figures next, SourceClock slowest, long micros) {
+    void follow(Supplier<AlertsStatus> own) {
+        alerts = own;
+    }
+
+    void counted(Reconciler.Figures next) {
         figures = next;
+    }
+
+    /** Notes the time of its slowest source, which is 0 if that has told none yet. */
+    void reached(SourceClock slowest, long micros) {
         lagMicros = micros <= 0 ? this::sinceStartMicros : () -> slowest.nowMicros() - micros;
     }
 
@@ -30,24 +41,36 @@ final class ReconcileGauge {
         return (System.nanoTime() - startNs) / 1000;
     }
 
-    void stalled(List<String> sources) {
-        stalled = sources;
+    void pause(String why) {
+        standing = new Standing("paused", why);
     }
 
-    void pause(String why) {
-        problem = why;
+    /** Tells whether that is news. */
+    boolean stop(String why) {
+        Standing before = standing;
+        standing = new Standing(STOPPED, why);
+        return !standing.equals(before);
     }
 
     void resume() {
-        problem = "";
+        standing = RUNNING;
     }
 
-    ReconcileStatus status() {
+    boolean isStopped() {
+        return standing.state().equals(STOPPED);
+    }
+
+    boolean isTroubled() {
+        return !standing.equals(RUNNING);
+    }
+
+    ReconcileStatus status(ReconcilePlan plan) {
         Reconciler.Figures now = figures;
-        String why = problem;
+        Standing own = standing;
+        AlertsStatus raised = alerts.get();
         return new ReconcileStatus(
-                name,
-                why.isEmpty() ? "running" : "paused",
+                plan.name(),
+                own.state(),
                 Math.max(0, lagMicros.getAsLong() / 1000),
                 now.open(),
                 now.matched(),
@@ -56,13 +79,13 @@ final class ReconcileGauge {
                 now.duplicate(),
                 now.unjudged(),
                 now.resolved(),
-                now.openAlerts(),
-                "",
+                raised.open(),
+                raised.mutedUntil(),
                 ReconcileStatus.TimeToMatch.of(now.timeToMatch()),
-                stalled,
+                raised.stalled(),
                 now.failing(),
                 letters.openCount(),
-                why,
-                "");
+                own.problem(),
+                plan.owner());
     }
 }

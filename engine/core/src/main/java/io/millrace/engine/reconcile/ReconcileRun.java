@@ -1,30 +1,42 @@
 package io.millrace.engine.reconcile;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.deadletter.DeadLetter;
+import io.millrace.engine.journal.Journal;
+import io.millrace.engine.journal.SourceClock;
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.Transaction;
 import io.millrace.engine.timeline.Timeline;
 import io.millrace.engine.timeline.TimelinePosition;
 import io.millrace.engine.write.Writes;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.agrona.CloseHelper;
 import org.agrona.concurrent.NanoClock;
 
-/** A timeline that feeds open windows, and what is not yet committed of that. The reconciliation's thread owns it. */
+/** A timeline that feeds open windows, and what is not yet committed of that. Its stage owns it. */
 final class ReconcileRun implements AutoCloseable {
     private static final int MAX_CHANGES_PER_CYCLE = 4096;
     private static final int MAX_PENDING_LETTERS = 256;
     private static final int MIN_CHANGES_PER_COMMIT = 64;
+    private static final long ALERT_COMMIT_NS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final long BUSY_COMMIT_NS = TimeUnit.SECONDS.toNanos(1);
 
-    /** Where only time has passed, a commit does no more than free the journals. */
+    /** Where only other tables' changes have passed, a commit does no more than free the journals. */
     private static final long QUIET_COMMIT_NS = TimeUnit.SECONDS.toNanos(10);
 
     private final Reconciler reconciler;
     private final Timeline timeline;
     private final NanoClock clock;
+    private final ReconcileLatency latency;
+    private final Map<String, SourceClock> sourceClocks;
     private final UnevaluatedChanges letters;
     private final List<Timeline.Source> sources;
     private final List<DeadLetter> pending = new ArrayList<>();
@@ -32,6 +44,9 @@ final class ReconcileRun implements AutoCloseable {
     private long changes;
     private long committedReports;
     private long committedNs;
+    private long checkedNs;
+    private boolean joined;
+    private boolean urged;
 
     /** Opens the windows, and goes on from their place. */
     ReconcileRun(
@@ -39,20 +54,27 @@ final class ReconcileRun implements AutoCloseable {
             Path folder,
             List<Timeline.Source> sources,
             UnevaluatedChanges letters,
+            ReconcileLatency latency,
             NanoClock clock) {
+        this.latency = latency;
+        sourceClocks = sources.stream()
+                .map(Timeline.Source::journal)
+                .collect(Collectors.toMap(Journal::source, Journal::sourceClock));
         this.clock = clock;
         committedNs = clock.nanoTime();
+        checkedNs = committedNs;
         this.letters = letters;
         this.sources = sources;
         reconciler = plan.windows().apply(folder);
-        committedReports = reports(reconciler.figures());
-        timeline = Timeline.live(
-                "reconciliation " + plan.name(), sources, reconciler.place(), new SideTables(plan), false);
+        committedReports = reconciler.figures().reports();
+        try {
+            timeline = Timeline.live(
+                    "reconciliation " + plan.name(), sources, reconciler.place(), new SideTables(plan), false);
+        } catch (RuntimeException e) {
+            reconciler.close();
+            throw e;
+        }
         reconciler.follow(timeline);
-    }
-
-    private static long reports(Reconciler.Figures figures) {
-        return figures.missing() + figures.mismatched() + figures.resolved();
     }
 
     /** How many changes to commit at a time after this run's commit has found no room. */
@@ -82,11 +104,36 @@ final class ReconcileRun implements AutoCloseable {
             }
             changes++;
             ChangeView change = timeline.change();
+            long takenNs = clock.nanoTime();
             for (Writes.Failure failure : reconciler.accept(change, timeline.moment())) {
                 pending.add(DeadLetter.of(change, failure.rule(), failure.reason()));
             }
+            time(change.transaction(), takenNs);
         }
         return true;
+    }
+
+    private void time(Transaction transaction, long takenNs) {
+        long nowNs = clock.nanoTime();
+        long waitedMicros =
+                requireNonNull(sourceClocks.get(transaction.source())).nowMicros() - transaction.receivedMicros();
+        latency.record(
+                transaction.pullNs(), Math.max(0, waitedMicros * 1000 - (nowNs - takenNs)), nowNs - takenNs, nowNs);
+    }
+
+    /** Has a commit fall due although there may be nothing to store. */
+    void commitSoon() {
+        urged = true;
+    }
+
+    /** Whether a commit would store more than a later time, which reading again would give as well. */
+    boolean hasMoved() {
+        Progress stored = reconciler.place().progress();
+        Progress shared = reconciler.rebuildPlace();
+        return changes > 0
+                || reconciler.hasUncommitted()
+                || !timeline.place().progress().equals(stored)
+                || (shared != null && !shared.equals(stored));
     }
 
     /** Whether it reads no more before a commit. */
@@ -96,16 +143,28 @@ final class ReconcileRun implements AutoCloseable {
 
     /** New alerts are committed at once, unless it is catching up, when they are late anyway. */
     boolean isCommitDue(Reconciler.Figures figures, long nowNs) {
-        boolean reported = reports(figures) != committedReports;
-        boolean joined = !reconciler
-                .place()
-                .clocks()
-                .keySet()
-                .equals(timeline.place().clocks().keySet());
+        boolean reported = figures.reports() != committedReports;
+        long sinceNs = nowNs - committedNs;
+        if (hasJoined() || (reported && timeline.isWaiting() && sinceNs >= ALERT_COMMIT_NS)) {
+            return true;
+        } else if (sinceNs < BUSY_COMMIT_NS) {
+            return false;
+        } else if (urged || changes > 0 || reported) {
+            return true;
+        }
         boolean awaited = sources.stream().anyMatch(source -> source.journal().isFull());
-        return joined
-                || (reported && timeline.isWaiting())
-                || nowNs - committedNs >= (changes > 0 || reported || awaited ? BUSY_COMMIT_NS : QUIET_COMMIT_NS);
+        if (!awaited && nowNs - checkedNs < QUIET_COMMIT_NS) {
+            return false;
+        }
+        checkedNs = nowNs;
+        return hasMoved();
+    }
+
+    /** Whether it has found where it begins in a source, which must be stored at once. */
+    private boolean hasJoined() {
+        Set<String> stored = reconciler.place().clocks().keySet();
+        joined = joined || (stored.size() == sources.size() && stored.containsAll(sourceClocks.keySet()));
+        return !joined && !stored.equals(timeline.place().clocks().keySet());
     }
 
     /** False if the dead letters, which must be durable first, have no room. */
@@ -119,8 +178,10 @@ final class ReconcileRun implements AutoCloseable {
         timeline.release(place);
         changes = 0;
         maxChanges = timeline.isWaiting() ? Long.MAX_VALUE : maxChanges;
-        committedReports = reports(reconciler.figures());
+        committedReports = reconciler.figures().reports();
         committedNs = clock.nanoTime();
+        checkedNs = committedNs;
+        urged = false;
         return true;
     }
 

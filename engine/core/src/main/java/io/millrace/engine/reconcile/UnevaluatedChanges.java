@@ -9,22 +9,37 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
 
 /** One reconciliation's dead letters: the changes that its windows never got. Any thread may call it. */
 public final class UnevaluatedChanges implements AutoCloseable {
     private final Path file;
-    private final DeadLetters letters;
+    private final String reconciliation;
+    private final long maxBytes;
+    private volatile @Nullable DeadLetters letters;
     private boolean closed;
 
-    /** The caller holds the lock of the file's folder. */
+    /** Does not touch the file. The caller holds the lock of its folder. */
     public UnevaluatedChanges(String reconciliation, Path file, long maxBytes) {
         this.file = file;
-        letters = new DeadLetters("reconciliation " + reconciliation, file, maxBytes);
+        this.reconciliation = reconciliation;
+        this.maxBytes = maxBytes;
+    }
+
+    /** Reads the file, unless it has done so. */
+    synchronized DeadLetters open() {
+        DeadLetters opened = letters;
+        if (opened == null) {
+            opened = new DeadLetters("reconciliation " + reconciliation, file, maxBytes);
+            letters = opened;
+        }
+        return opened;
     }
 
     /** As {@link DeadLetters#store}. */
     synchronized boolean store(List<DeadLetter> fresh, Progress progress) {
-        return letters.store(fresh, progress);
+        return open().store(fresh, progress);
     }
 
     /** Gives the consumer the letters of those rules, or all if none is named. */
@@ -40,21 +55,22 @@ public final class UnevaluatedChanges implements AutoCloseable {
             throw new StoppingException();
         }
         try (DeadLetterIndex index = DeadLetterIndex.open(file)) {
-            int count = letters.drop(index.openLetters(rules).stream()
+            int count = open().drop(index.openLetters(rules).stream()
                     .map(DeadLetterIndex.Entry::id)
                     .toList());
-            letters.tidy();
+            open().tidy();
             return count;
         }
     }
 
     long openCount() {
-        return letters.openCount();
+        DeadLetters opened = letters;
+        return opened == null ? 0 : opened.openCount();
     }
 
     @Override
     public synchronized void close() {
         closed = true;
-        letters.close();
+        CloseHelper.close(letters);
     }
 }

@@ -13,6 +13,7 @@ import io.millrace.engine.source.SourceSnapshots;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +22,7 @@ public final class StatusCollector {
     private final List<SourceMonitor> sources = new ArrayList<>();
     private final List<LaneMonitor> lanes = new ArrayList<>();
     private final List<SourceSnapshots> snapshots = new ArrayList<>();
-    private final List<ReconcileStage> reconciliations = new ArrayList<>();
+    private final List<ReconcileStage> reconciliations = new CopyOnWriteArrayList<>();
     private volatile Resyncs resyncs = Resyncs.NONE;
     private volatile boolean closed;
 
@@ -40,6 +41,10 @@ public final class StatusCollector {
 
     public void add(ReconcileStage reconciliation) {
         reconciliations.add(reconciliation);
+    }
+
+    public void remove(ReconcileStage reconciliation) {
+        reconciliations.remove(reconciliation);
     }
 
     public void add(Resyncs own) {

@@ -1,22 +1,25 @@
 package io.millrace.engine.reconcile;
 
-import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.datadir.DataFiles;
+import io.millrace.engine.datadir.ReconcileFolder;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.journal.JournalSettings;
+import io.millrace.engine.journal.UnusableJournalException;
 import io.millrace.engine.pipeline.OfflineChanges;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.reconcile.ReconcileStage.State;
 import io.millrace.engine.source.NoLogFiles;
 import io.millrace.engine.source.TimeStanding;
-import io.millrace.engine.thread.Scheduler;
 import io.millrace.engine.timeline.CommitTime;
 import io.millrace.engine.timeline.TimeCoverage;
 import io.millrace.engine.timeline.TimelinePosition;
 import io.millrace.engine.write.Writes;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
@@ -24,11 +27,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import org.HdrHistogram.Histogram;
 import org.agrona.CloseHelper;
-import org.agrona.concurrent.Agent;
-import org.agrona.concurrent.NanoClock;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -51,7 +51,11 @@ class ReconcileStageTest {
     private long forgotten;
     private int commits;
     private boolean diskFull;
-    private @Nullable Agent agent;
+    private boolean uncommitted;
+    private int openings;
+    private @Nullable RuntimeException fault;
+    private final List<Throwable> failures = new ArrayList<>();
+    private ReconcilePool.Task task;
     private Journal source;
     private Journal alerts;
     private UnevaluatedChanges letters;
@@ -59,25 +63,48 @@ class ReconcileStageTest {
 
     @BeforeEach
     void begin() {
-        ReconcilePlan plan = new ReconcilePlan(
-                "paid", Duration.ofSeconds(10), List.of("pay"), (name, db, table) -> true, path -> new FakeWindows());
+        ReconcilePlan plan = plan("pay");
         source = Journal.open("pay", folder.resolve("pay"), JournalSettings.DEFAULT, Clock.systemUTC());
-        alerts = Journal.open(plan.alertSource(), folder.resolve("alerts"), JournalSettings.DEFAULT, Clock.systemUTC());
+        alerts = Journal.open(
+                plan.alertSource(),
+                DataFiles.journal(folder, plan.alertSource()),
+                JournalSettings.DEFAULT,
+                Clock.systemUTC());
         letters = new UnevaluatedChanges("paid", folder.resolve("letters"), 1 << 20);
-        stage = new ReconcileStage(plan, folder, List.of(source), alerts, letters, new SteppedScheduler());
-        stage.begin(Map.of("pay", () -> time), new ReconcileStage.Lanes(contacted, () -> delivered), failure -> {});
+        PipelineAlerts all = new PipelineAlerts(folder, null, Map::of, Clock.systemUTC());
+        stage = new ReconcileStage(
+                plan,
+                alerts,
+                letters,
+                new ReconcileContext(folder, name -> source, all, Duration.ofSeconds(10), () -> nowNs, failures::add));
+        task = stage.begin(Map.of("pay", () -> time), new ReconcileStage.Lanes(contacted, () -> delivered));
+    }
+
+    private ReconcilePlan plan(String owner) {
+        return new ReconcilePlan(
+                "paid",
+                Duration.ofSeconds(10),
+                List.of("pay"),
+                (name, db, table) -> true,
+                path -> {
+                    openings++;
+                    return new FakeWindows();
+                },
+                owner,
+                "",
+                owner);
     }
 
     @AfterEach
     void close() {
-        requireNonNull(agent).onClose();
+        task.close();
         CloseHelper.closeAll(letters, alerts, source);
     }
 
     /** Moves the clock, and steps until there is no work. */
-    private void runAfter(long ns) throws Exception {
+    private void runAfter(long ns) {
         nowNs += ns;
-        for (int cycles = 0; requireNonNull(agent).doWork() > 0; cycles++) {
+        for (int cycles = 0; task.doWork(); cycles++) {
             assertThat(cycles).isLessThan(100);
         }
     }
@@ -100,7 +127,13 @@ class ReconcileStageTest {
     }
 
     @Test
-    void commitsEveryTenSecondsWhileNothingHappens() throws Exception {
+    void commitsOnlyWhenThereIsSomethingToStoreAndSleepsMeanwhile() {
+        runAfter(Duration.ofMinutes(1).toNanos());
+        assertThat(commits).isZero();
+        assertThat(task.isDue(nowNs + Duration.ofSeconds(1).toNanos() - 1)).isFalse();
+        assertThat(task.isDue(nowNs + Duration.ofSeconds(1).toNanos())).isTrue();
+
+        uncommitted = true;
         runAfter(Duration.ofSeconds(10).toNanos() - TICK_NS);
         assertThat(commits).isZero();
         runAfter(TICK_NS);
@@ -108,9 +141,81 @@ class ReconcileStageTest {
     }
 
     @Test
-    void journalsAnAlertOnceTheLanesHaveTriedTheirSinks() throws Exception {
+    void anErrorStopsItAloneAndItIsTriedAgainAfterGrowingPauses() {
+        contacted.complete(null);
+        fault = new IllegalStateException("card 4111");
+        raise();
+        runAfter(TICK_NS);
+        assertThat(stage.status().state()).isEqualTo("stopped");
+        assertThat(stage.status().problem()).contains("IllegalStateException").doesNotContain("4111");
+        assertThat(stage.reads("pay")).isTrue();
+
+        runAfter(Duration.ofSeconds(1).toNanos());
+        assertThat(openings).isEqualTo(2);
+        fault = null;
+        runAfter(Duration.ofSeconds(2).toNanos() - 1);
+        assertThat(openings).isEqualTo(2);
+        runAfter(1);
+        runAfter(TICK_NS);
+        assertThat(stage.status().state()).isEqualTo("running");
+        assertThat(journalled()).containsExactly("missing");
+        assertThat(failures).isEmpty();
+    }
+
+    @Test
+    void leavesADamagedJournalToThePipeline() {
+        fault = new UnusableJournalException("pay", "It is corrupt.", null);
+        runAfter(TICK_NS);
+        assertThat(failures).containsExactly(fault);
+        assertThat(stage.state()).isEqualTo(State.DRAINED);
+    }
+
+    @Test
+    void anEditCommitsFirstAndRepeatsNoAlert() {
+        contacted.complete(null);
         raise();
         runAfter(0);
+        assertThat(committed).isEmpty();
+
+        CompletableFuture<Void> edited = stage.edit(plan("books"), Map.of("pay", () -> time));
+        task.doWork();
+        assertThat(edited).isDone();
+        assertThat(committed).hasSize(1);
+        runAfter(Duration.ofMinutes(1).toNanos());
+        assertThat(stage.status().owner()).isEqualTo("books");
+        assertThat(journalled()).containsExactly("missing");
+    }
+
+    @Test
+    void aRemovalJournalsTheLastAlertsBeforeItLetsGoAndOneThatIsPutBackBeginsAnew() throws IOException {
+        ReconcileFolder own = new ReconcileFolder(folder, "paid");
+        Files.createDirectories(own.windows());
+        raise();
+        runAfter(0);
+        CompletableFuture<Void> unused = stage.remove();
+        runAfter(0);
+        assertThat(stage.state()).isEqualTo(State.REMOVING);
+
+        contacted.complete(null);
+        runAfter(TICK_NS);
+        assertThat(journalled()).containsExactly("missing");
+        assertThat(stage.isRemoved()).isTrue();
+        assertThat(stage.reads("pay")).isFalse();
+        assertThat(own.isRemoved()).isTrue();
+        assertThat(task.isDue(nowNs + Duration.ofHours(1).toNanos())).isFalse();
+
+        unused = stage.edit(plan("pay"), Map.of("pay", () -> time));
+        runAfter(0);
+        assertThat(stage.state()).isEqualTo(State.READING);
+        assertThat(stage.reads("pay")).isTrue();
+        assertThat(own.isRemoved()).isFalse();
+        assertThat(own.windows()).doesNotExist();
+    }
+
+    @Test
+    void journalsAnAlertOnceTheLanesHaveTriedTheirSinks() {
+        raise();
+        runAfter(TICK_NS);
         assertThat(committed).hasSize(1);
         assertThat(journalled()).isEmpty();
 
@@ -120,10 +225,10 @@ class ReconcileStageTest {
     }
 
     @Test
-    void keepsAnAlertUntilEveryLaneHasDeliveredIt() throws Exception {
+    void keepsAnAlertUntilEveryLaneHasDeliveredIt() {
         contacted.complete(null);
         raise();
-        runAfter(0);
+        runAfter(TICK_NS);
         Progress all = Progress.NONE.with(alerts.source(), alerts.end());
 
         delivered = List.of(all, Progress.NONE);
@@ -135,11 +240,11 @@ class ReconcileStageTest {
     }
 
     @Test
-    void opensItsWindowsAgainASecondAfterAFailedCommit() throws Exception {
+    void opensItsWindowsAgainASecondAfterAFailedCommit() {
         contacted.complete(null);
         diskFull = true;
         raise();
-        runAfter(0);
+        runAfter(TICK_NS);
         assertThat(stage.state()).isEqualTo(State.REOPENING);
         assertThat(stage.status().state()).isEqualTo("paused");
 
@@ -148,12 +253,13 @@ class ReconcileStageTest {
         assertThat(stage.state()).isEqualTo(State.REOPENING);
         runAfter(1);
         assertThat(stage.state()).isEqualTo(State.READING);
+        runAfter(TICK_NS);
         assertThat(stage.status().state()).isEqualTo("running");
         assertThat(journalled()).containsExactly("missing");
     }
 
     @Test
-    void aDrainJournalsTheLastAlertsAndTheStallThatCausedIt() throws Exception {
+    void aDrainJournalsTheLastAlertsAndTheStallThatCausedIt() {
         contacted.complete(null);
         runAfter(0);
         raise();
@@ -172,10 +278,10 @@ class ReconcileStageTest {
     }
 
     @Test
-    void aDrainDoesNotWaitForWindowsThatCannotBeStored() throws Exception {
+    void aDrainDoesNotWaitForWindowsThatCannotBeStored() {
         diskFull = true;
         raise();
-        runAfter(0);
+        runAfter(TICK_NS);
 
         CompletableFuture<Void> drained = stage.drain(Duration.ofMinutes(1));
         runAfter(0);
@@ -202,7 +308,15 @@ class ReconcileStageTest {
 
         @Override
         public void advance(long micros) {
+            if (fault != null) {
+                throw fault;
+            }
             missing = raised.size();
+        }
+
+        @Override
+        public boolean hasUncommitted() {
+            return uncommitted || missing > committed.size();
         }
 
         @Override
@@ -242,31 +356,5 @@ class ReconcileStageTest {
 
         @Override
         public void close() {}
-    }
-
-    private final class SteppedScheduler implements Scheduler, Scheduler.Running {
-        @Override
-        public NanoClock clock() {
-            return () -> nowNs;
-        }
-
-        @Override
-        public Running start(Agent started, Runnable idle, Runnable wake, Consumer<Throwable> onFailure) {
-            agent = started;
-            return this;
-        }
-
-        @Override
-        public void execute(Runnable task) {
-            task.run();
-        }
-
-        @Override
-        public void stop() {}
-
-        @Override
-        public boolean join(Duration limit) {
-            return true;
-        }
     }
 }

@@ -93,8 +93,8 @@ class BinlogProgressTest {
 
     @Test
     void refusesANewerFormat() {
-        assertThatThrownBy(() -> Progress.fromJson("{\"format\":2,\"other\":[]}", "here"))
-                .hasMessageContaining("in here has format 2");
+        assertThatThrownBy(() -> Progress.fromJson("{\"format\":3,\"other\":[]}", "here"))
+                .hasMessageContaining("in here has format 3");
     }
 
     @Test
