@@ -1,20 +1,14 @@
 package io.millrace.tools.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.StreamReadConstraints;
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.tools.console.Mask;
+import io.millrace.tools.json.PayloadJson;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 
 /** Buffered lines of UTF-8 on standard output. Only whole lines leave it. The command's thread owns it. */
 final class JsonLines implements AutoCloseable {
@@ -25,7 +19,7 @@ final class JsonLines implements AutoCloseable {
 
     private final OutputStream out;
     private final ByteWriter buffer = new ByteWriter(2 * FLUSH_BYTES);
-    private @Nullable JsonFactory json;
+
     private int wholeBytes;
     private boolean hasLines;
 
@@ -55,33 +49,18 @@ final class JsonLines implements AutoCloseable {
     }
 
     JsonLines string(String text) {
-        buffer.putByte('"')
-                .put(JsonStringEncoder.getInstance().quoteAsUTF8(text))
-                .putByte('"');
+        PayloadJson.writeString(text, buffer);
         return this;
     }
 
-    /** As {@link #text(byte[])}, for a value that may hold what came from a variable. */
+    /** Appends a decompressed value, which may hold what came from a variable. */
     JsonLines text(byte[] payload, Mask mask) {
-        return text(
-                mask.isEmpty()
-                        ? payload
-                        : mask.apply(new String(payload, UTF_8)).getBytes(UTF_8));
+        PayloadJson.write(payload, mask, buffer);
+        return this;
     }
 
-    /** Appends a decompressed value: as it is if it is JSON, and else as a string. */
     JsonLines text(byte[] payload) {
-        if (!isJson(payload)) {
-            return string(new String(payload, UTF_8));
-        }
-        int start = buffer.size();
-        byte[] bytes = buffer.put(payload).array();
-        for (int i = start; i < buffer.size(); i++) {
-            // Valid JSON has line ends only between its tokens.
-            if (bytes[i] == '\n' || bytes[i] == '\r') {
-                bytes[i] = ' ';
-            }
-        }
+        PayloadJson.write(payload, buffer);
         return this;
     }
 
@@ -100,23 +79,6 @@ final class JsonLines implements AutoCloseable {
     @Override
     public void close() {
         flush();
-    }
-
-    private boolean isJson(byte[] payload) {
-        if (json == null) {
-            json = JsonFactory.builder()
-                    .disable(JsonFactory.Feature.CHARSET_DETECTION)
-                    .streamReadConstraints(StreamReadConstraints.builder()
-                            .maxStringLength(Integer.MAX_VALUE)
-                            .maxNameLength(Integer.MAX_VALUE)
-                            .build())
-                    .build();
-        }
-        try (JsonParser parser = json.createParser(payload)) {
-            return parser.nextToken() != null && parser.skipChildren().nextToken() == null;
-        } catch (IOException notJson) {
-            return false;
-        }
     }
 
     private void flush() {

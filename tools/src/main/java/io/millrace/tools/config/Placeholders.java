@@ -15,9 +15,31 @@ final class Placeholders {
 
     private final Function<String, @Nullable String> environment;
     private final Map<String, String> inTemplates = new HashMap<>();
+    private boolean standInsInTemplates;
+    private boolean standInsInSettings;
 
     Placeholders(Function<String, @Nullable String> environment) {
         this.environment = environment;
+    }
+
+    /** See {@link StandIns}. */
+    void allowStandIns() {
+        standInsInTemplates = true;
+        standInsInSettings = true;
+    }
+
+    /** Says that the rules come next, in whose settings nothing can stand in for a variable. */
+    void endStandIns() {
+        standInsInSettings = false;
+    }
+
+    /** Whether that setting names a variable that is not set, and can do without it. */
+    boolean standsIn(String key, String typed) {
+        return standInsInSettings
+                && !StandIns.NEEDED.contains(key)
+                && TOKEN.matcher(typed)
+                        .results()
+                        .anyMatch(token -> token.group(1) != null && environment.apply(token.group(1)) == null);
     }
 
     /**
@@ -26,6 +48,15 @@ final class Placeholders {
      * @throws IllegalArgumentException with cause and remedy, and nothing of the value
      */
     String expand(String typed, boolean template) {
+        return expand(typed, template, template && standInsInTemplates);
+    }
+
+    /** As plain text, with a stand-in for each variable that is not set. */
+    String withStandIns(String typed) {
+        return expand(typed, false, true);
+    }
+
+    private String expand(String typed, boolean template, boolean standIns) {
         if (!typed.contains("${")) {
             return typed;
         }
@@ -37,7 +68,7 @@ final class Placeholders {
             literal.append(typed, end, token.start());
             end = token.end();
             if (token.group(1) != null) {
-                String value = variable(token.group(1));
+                String value = variable(token.group(1), standIns);
                 if (template) {
                     inTemplates.put(token.group(1), value);
                 }
@@ -78,13 +109,13 @@ final class Placeholders {
         return Mask.of(inTemplates);
     }
 
-    private String variable(String name) {
+    private String variable(String name, boolean standIn) {
         String value = environment.apply(name);
-        if (value == null) {
+        if (value == null && !standIn) {
             throw new IllegalArgumentException(
                     "needs the environment variable " + name + ", which is not set. Export it.");
         }
-        return value;
+        return value == null ? StandIns.of(name) : value;
     }
 
     private static String escaped(String literal) {

@@ -77,6 +77,9 @@ record YamlValue(int line, Node value) {
         }
         String text;
         try {
+            if (type.form() != Type.Form.TEMPLATE && document.placeholders().standsIn(key, scalar.getValue())) {
+                return StandIns.valueOf(key, type, document.placeholders().withStandIns(scalar.getValue()));
+            }
             text = document.placeholders().expand(scalar.getValue(), type.form() == Type.Form.TEMPLATE);
         } catch (IllegalArgumentException e) {
             document.spend(line, scalar.getValue().length());

@@ -7,6 +7,8 @@ import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.error.MillraceException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +55,30 @@ public final class Parameters {
             throw new MillraceException("The arguments have more than 1 MiB. Ask by a key.");
         }
         return out.size() == out.array().length ? out.array() : out.toArray();
+    }
+
+    /** The values of a call that has that many: nulls, {@code BigDecimal}s, text and bytes. */
+    public static List<@Nullable Object> valuesOf(byte[] call, int count) {
+        List<@Nullable Object> values = new ArrayList<>();
+        if (count == 0) {
+            return values;
+        }
+        int types = (count + 7) / 8 + 1;
+        ByteReader type = new ByteReader().wrap(call, types, call.length);
+        ByteReader in = new ByteReader().wrap(call, types + 2 * count, call.length);
+        while (values.size() < count) {
+            values.add(
+                    switch (type.u16()) {
+                        case NULL -> null;
+                        case LONGLONG -> BigDecimal.valueOf(in.i64());
+                        case LONGLONG | UNSIGNED -> new BigDecimal(Long.toUnsignedString(in.i64()));
+                        case DOUBLE -> BigDecimal.valueOf(Double.longBitsToDouble(in.i64()));
+                        case DECIMAL -> new BigDecimal(new String(in.bytes(in.packed()), UTF_8));
+                        case BLOB -> in.bytes(in.packed());
+                        default -> new String(in.bytes(in.packed()), UTF_8);
+                    });
+        }
+        return values;
     }
 
     /** The value of a call that is one signed integer, else null. */

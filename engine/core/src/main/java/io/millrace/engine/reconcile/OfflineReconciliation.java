@@ -1,22 +1,17 @@
 package io.millrace.engine.reconcile;
 
 import io.millrace.engine.change.ChangeView;
-import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.source.LogFileReader;
 import io.millrace.engine.timeline.Timeline;
 import io.millrace.engine.write.Writes;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import org.agrona.IoUtil;
 
 /** Runs a reconciliation on files, with windows of its own in a temporary folder. The calling thread owns it. */
 public final class OfflineReconciliation {
-    private static final int MAX_ALERTS_AT_ONCE = 256;
 
     /**
      * How it ended.
@@ -26,15 +21,14 @@ public final class OfflineReconciliation {
      */
     public record Result(Reconciler.Figures figures, long reachedMicros, String slowestSource) {}
 
+    private final OfflineWindows windows;
     private final Reconciler reconciler;
     private final Timeline timeline;
-    private final Consumer<ChangeView> alerts;
-    private long lastNumber;
 
-    private OfflineReconciliation(Reconciler reconciler, Timeline timeline, Consumer<ChangeView> alerts) {
-        this.reconciler = reconciler;
+    private OfflineReconciliation(OfflineWindows windows, Timeline timeline) {
+        this.windows = windows;
         this.timeline = timeline;
-        this.alerts = alerts;
+        reconciler = windows.reconciler();
         reconciler.follow(timeline);
     }
 
@@ -51,21 +45,9 @@ public final class OfflineReconciliation {
             long untilMicros,
             Consumer<ChangeView> alerts,
             BiConsumer<ChangeView, Writes.Failure> failures) {
-        Path folder = temporaryFolder();
-        try (Reconciler reconciler = plan.windows().apply(folder);
+        try (OfflineWindows windows = new OfflineWindows(plan.windows(), alerts);
                 Timeline timeline = Timeline.ofFiles(logs, files, new SideTables(plan), false)) {
-            return new OfflineReconciliation(reconciler, timeline, alerts).read(untilMicros, failures);
-        } finally {
-            IoUtil.delete(folder.toFile(), true);
-        }
-    }
-
-    private static Path temporaryFolder() {
-        try {
-            return Files.createTempDirectory("millrace-windows");
-        } catch (IOException e) {
-            throw new MillraceException(
-                    "The windows need a temporary folder: " + e + ". Name one with java -Djava.io.tmpdir=FOLDER.", e);
+            return new OfflineReconciliation(windows, timeline).read(untilMicros, failures);
         }
     }
 
@@ -80,25 +62,12 @@ public final class OfflineReconciliation {
                 reconciler.accept(change, timeline.moment()).forEach(failure -> failures.accept(change, failure));
             }
             if (reconciler.isFull()) {
-                report();
+                windows.report(timeline.place());
             }
         }
         long reachedMicros = Math.min(timeline.watermarkMicros() - 1, untilMicros) + 1;
         reconciler.advance(reachedMicros);
-        report();
+        windows.report(timeline.place());
         return new Result(reconciler.figures(), reachedMicros, timeline.slowestSource());
-    }
-
-    private void report() {
-        reconciler.commit(timeline.place());
-        List<Alert> next;
-        do {
-            next = reconciler.alertsAfter(lastNumber, MAX_ALERTS_AT_ONCE);
-            for (Alert alert : next) {
-                lastNumber = alert.number();
-                alerts.accept(AlertTable.changeOf(alert));
-            }
-        } while (!next.isEmpty());
-        reconciler.forgetAlerts(lastNumber);
     }
 }

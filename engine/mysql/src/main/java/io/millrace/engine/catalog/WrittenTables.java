@@ -1,0 +1,96 @@
+package io.millrace.engine.catalog;
+
+import io.millrace.engine.binlog.QueryEvent;
+import io.millrace.engine.charset.CharacterSet;
+import io.millrace.engine.schema.TableSchema;
+import io.millrace.engine.sql.SchemaChange;
+import io.millrace.engine.sql.SqlScript;
+import io.millrace.engine.sql.TableName;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+
+/** The tables that a script would leave on an empty server with today's defaults. One thread owns it. */
+public final class WrittenTables {
+    private static final int UTF8MB4_0900_AI_CI = 255;
+    private static final QueryEvent SESSION = new QueryEvent("", "", 0, 0, 0, UTF8MB4_0900_AI_CI, false, false, false);
+
+    private final Map<TableName, TableDefinition> tables = new LinkedHashMap<>();
+    private final Map<String, CharacterSet> databases = new HashMap<>();
+    private final BiConsumer<TableName, String> problems;
+
+    private WrittenTables(BiConsumer<TableName, String> problems) {
+        this.problems = problems;
+    }
+
+    /**
+     * Reads a {@link SqlScript}.
+     *
+     * @param problems gets each table that cannot be read, with the reason as a clause
+     */
+    public static List<TableSchema> of(String script, BiConsumer<TableName, String> problems) {
+        WrittenTables written = new WrittenTables(problems);
+        SqlScript.changesOf(script).forEach(written::follow);
+        return written.tables.entrySet().stream()
+                .map(table -> table.getValue().toSchema(table.getKey(), false))
+                .toList();
+    }
+
+    private void follow(SchemaChange change) {
+        if (change instanceof SchemaChange.CreateDatabase create) {
+            databases.put(create.db(), Charsets.after(create.options(), CharacterSet.UTF8MB4, CharacterSet.UTF8MB4));
+        } else if (change instanceof SchemaChange.CreateTable create) {
+            TableName name = create.table();
+            TableDefinition empty = new TableDefinition(charsetOf(name), List.of(), List.of(), "");
+            create(name, create.ifNotExists(), () -> editor(empty, name).create(create.body()));
+        } else if (change instanceof SchemaChange.CopyTable copy) {
+            create(copy.table(), copy.ifNotExists(), () -> existing(copy.original()));
+        } else if (change instanceof SchemaChange.AlterTable alter) {
+            define(
+                    alter.table(),
+                    () -> editor(existing(alter.table()), alter.table()).alter(alter.clauses()));
+        } else if (change instanceof SchemaChange.RenameTable rename) {
+            create(rename.to(), false, () -> existing(rename.from()));
+            tables.remove(rename.from());
+        } else if (change instanceof SchemaChange.DropTable drop) {
+            tables.remove(drop.table());
+        }
+    }
+
+    private void create(TableName name, boolean ifNotExists, Supplier<TableDefinition> definition) {
+        if (!tables.containsKey(name)) {
+            define(name, definition);
+        } else if (!ifNotExists) {
+            problems.accept(name, "it is created twice");
+        }
+    }
+
+    private void define(TableName name, Supplier<TableDefinition> definition) {
+        try {
+            tables.put(name, definition.get());
+        } catch (NotUnderstoodException e) {
+            problems.accept(name, String.valueOf(e.getMessage()));
+        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+            problems.accept(name, "its form is not known");
+        }
+    }
+
+    private TableDefinition existing(TableName name) {
+        TableDefinition definition = tables.get(name);
+        if (definition == null) {
+            throw new NotUnderstoodException("no statement before it creates " + name.table());
+        }
+        return definition;
+    }
+
+    private TableEditor editor(TableDefinition before, TableName name) {
+        return new TableEditor(before, charsetOf(name), SESSION, false);
+    }
+
+    private CharacterSet charsetOf(TableName name) {
+        return databases.computeIfAbsent(name.db(), db -> CharacterSet.UTF8MB4);
+    }
+}

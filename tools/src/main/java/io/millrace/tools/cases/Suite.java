@@ -1,0 +1,59 @@
+package io.millrace.tools.cases;
+
+import io.millrace.engine.thread.Daemons;
+import io.millrace.tools.check.Finding;
+import io.millrace.tools.check.SchemaCheck;
+import io.millrace.tools.config.Config;
+import io.millrace.tools.config.ConfigException;
+import io.millrace.tools.config.StandIns;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+
+/** A configuration and the cases of some test files, checked against each other. */
+public record Suite(Config config, List<Case> cases, List<String> warnings) {
+    /** Throws a {@link ConfigException} with all that is wrong with the files. */
+    public static Suite load(Path configFile, List<Path> files) {
+        // SQL's grammar takes about as long to load as the configuration and its rules.
+        Executor aside = task -> Daemons.start("schemas", task);
+        List<CompletableFuture<CaseFile>> opening = new ArrayList<>();
+        CompletableFuture<?> previous = CompletableFuture.completedFuture(null);
+        for (Path file : files) {
+            opening.add(previous.handleAsync((done, failure) -> CaseFile.open(file), aside));
+            previous = opening.get(opening.size() - 1);
+        }
+        Config config = StandIns.load(configFile);
+        List<Case> cases = new ArrayList<>();
+        Set<String> problems = new LinkedHashSet<>();
+        Set<String> warnings = new LinkedHashSet<>();
+        Finding.ofFiles(config).forEach(finding -> warnings.add(finding.toString()));
+        for (CompletableFuture<CaseFile> each : opening) {
+            try {
+                CaseFile file = opened(each);
+                cases.addAll(file.cases(config));
+                for (Finding finding : SchemaCheck.run(config, file.tables())) {
+                    (finding.level() == Finding.Level.WARNING ? warnings : problems).add(finding.toString());
+                }
+            } catch (ConfigException e) {
+                problems.addAll(e.problems());
+            }
+        }
+        if (!problems.isEmpty()) {
+            throw new ConfigException(List.copyOf(problems));
+        }
+        return new Suite(config, cases, List.copyOf(warnings));
+    }
+
+    private static CaseFile opened(CompletableFuture<CaseFile> opening) {
+        try {
+            return opening.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+    }
+}
