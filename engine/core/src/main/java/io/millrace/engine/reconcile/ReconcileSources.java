@@ -9,6 +9,7 @@ import io.millrace.engine.journal.SourceClock;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.timeline.Timeline;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,12 +37,15 @@ final class ReconcileSources {
     }
 
     /** Holds them, and gives them as a timeline reads them. */
-    List<Timeline.Source> hold() {
+    List<Timeline.Source> hold(Duration within) {
         journals.forEach(journal -> holds.computeIfAbsent(journal, Journal::newHold));
-        Set<String> fromStart = ReconcileStart.update(folder.start(), journals);
+        Map<String, Long> passed = ReconcileStart.passedSequences(folder.start(), journals);
         return journals.stream()
                 .map(journal -> new Timeline.Source(
-                        journal, requireNonNull(holds.get(journal)), !fromStart.contains(journal.source())))
+                        journal,
+                        requireNonNull(holds.get(journal)),
+                        requireNonNull(passed.get(journal.source())),
+                        within))
                 .toList();
     }
 

@@ -367,7 +367,7 @@ public final class ReconcileStage {
     }
 
     private ReconcileRun newRun() {
-        List<Timeline.Source> held = sources.hold();
+        List<Timeline.Source> held = sources.hold(plan.within());
         letters.open();
         ReconcileRun opened = new ReconcileRun(plan, folder.windows(), held, letters, latency, clock);
         opened.limitCommits(changesPerCommit);
