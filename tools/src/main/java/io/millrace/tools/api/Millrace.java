@@ -4,15 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.rules.api.Check;
 import io.millrace.sinks.api.Sink;
-import io.millrace.tools.check.StartCheck;
 import io.millrace.tools.cli.Controls;
 import io.millrace.tools.config.Additions;
 import io.millrace.tools.config.Additions.Setting;
-import io.millrace.tools.config.Config;
-import io.millrace.tools.config.ConfigLoader;
-import io.millrace.tools.reload.Inputs;
-import io.millrace.tools.reload.Reloader;
 import io.millrace.tools.runtime.Runner;
+import io.millrace.tools.runtime.Startup;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,21 +34,7 @@ public final class Millrace implements AutoCloseable {
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
 
     private Millrace(@Nullable Path file, Additions additions) {
-        Inputs inputs = new Inputs();
-        Config config = ConfigLoader.load(file, additions, inputs::add);
-        StartCheck check = new StartCheck(config);
-        check.beforeStart();
-        // Without a file of its own, one that a command names only says where the pipeline is.
-        runner = new Runner(
-                config,
-                check,
-                rules -> new Reloader(
-                        rules,
-                        file == null ? config.dataDir() : file,
-                        config,
-                        inputs,
-                        (asked, onInput) -> ConfigLoader.load(file == null ? null : asked, additions, onInput)),
-                Controls::of);
+        runner = new Startup(file, additions).run(Controls::of);
         CompletableFuture<?> unused = runner.ended().whenComplete((done, failure) -> {
             if (failure == null) {
                 stopped.complete(null);

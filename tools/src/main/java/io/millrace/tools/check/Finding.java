@@ -27,6 +27,11 @@ public record Finding(Level level, String place, String message) {
                 .toList();
     }
 
+    /** Without its level. */
+    String sentence() {
+        return place + ": " + message;
+    }
+
     @Override
     public String toString() {
         return place + ": " + level.name().toLowerCase(Locale.ROOT) + ": " + message;

@@ -54,6 +54,14 @@ final class GrantCheck {
     }
 
     void checkSelect(WatchedTables tables) {
+        if (tables.logsColumns()) {
+            tables.forbidden()
+                    .forEach(table -> findings.warning(lack(
+                            "SELECT",
+                            "read " + table + ", as a snapshot or a resync must",
+                            Quoting.quoteTable(table))));
+            return;
+        }
         Map<String, List<TableName>> byDatabase = tables.forbidden().stream()
                 .collect(Collectors.groupingBy(TableName::db, TreeMap::new, Collectors.toList()));
         byDatabase.forEach((db, names) -> {
@@ -96,7 +104,11 @@ final class GrantCheck {
     }
 
     private void lacks(String privilege, String purpose, String object) {
-        findings.error("%s may not %s. Run: GRANT %s ON %s TO %s;%s"
-                .formatted(account, purpose, privilege, object, account, roleHint));
+        findings.error(lack(privilege, purpose, object));
+    }
+
+    private String lack(String privilege, String purpose, String object) {
+        return "%s may not %s. Run: GRANT %s ON %s TO %s;%s"
+                .formatted(account, purpose, privilege, object, account, roleHint);
     }
 }

@@ -3,42 +3,35 @@ package io.millrace.tools.check;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigException;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The part of {@code check} that a reload does. */
-public final class ReloadCheck {
+/**
+ * The part of {@code check} that a reload does.
+ *
+ * @param config what may run: without the files of {@code rulesDir} that are refused
+ */
+public record ReloadCheck(Config config, List<String> warnings) {
     private static final Logger LOG = LoggerFactory.getLogger(ReloadCheck.class);
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
-
-    private ReloadCheck() {}
 
     /**
-     * Evaluates the rules by the sources that answer, and returns the warnings.
+     * Evaluates the rules by the servers that answer.
      *
-     * @throws ConfigException if a new or edited rule cannot work
+     * @throws ConfigException if a new or edited rule of the configuration file cannot work
      */
-    public static List<String> warnings(Config config, Config running) {
-        RuleCheck check = RuleCheck.start(config);
-        check.finished()
-                .completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
-                .join();
+    public static ReloadCheck of(Config loaded, Config running) {
+        Admission admission = Admission.ofReload(loaded, running);
         List<String> errors = new ArrayList<>();
         List<String> warnings = new ArrayList<>();
-        List<Finding> findings = new ArrayList<>(check.findings(AcceptedRules.read(config.dataDir())::contains));
-        findings.addAll(check.newlyForbidden(running.readers()));
-        for (Finding finding : findings) {
-            (finding.level() == Finding.Level.ERROR ? errors : warnings)
-                    .add(finding.place() + ": " + finding.message());
+        for (Finding finding : admission.findings()) {
+            (finding.level() == Finding.Level.ERROR ? errors : warnings).add(finding.sentence());
         }
         if (!errors.isEmpty()) {
             throw new ConfigException(errors);
         }
-        return warnings;
+        return new ReloadCheck(admission.config(), warnings);
     }
 
     /** Notes for the next start that these rules have run. */

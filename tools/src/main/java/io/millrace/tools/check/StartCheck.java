@@ -2,13 +2,11 @@ package io.millrace.tools.check;
 
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -16,50 +14,41 @@ import org.slf4j.LoggerFactory;
 public final class StartCheck {
     private static final Logger LOG = LoggerFactory.getLogger(StartCheck.class);
 
-    /** All that a source which does not answer can add to the start. */
-    private static final Duration PATIENCE = Duration.ofSeconds(1);
-
-    private final Config config;
-    private final RuleCheck check;
-    private final AcceptedRules accepted;
+    private final Admission admission;
     private final Set<Finding> warned = new HashSet<>();
-    private boolean evaluatedAll;
-
-    /** Begins to ask the sources. */
-    public StartCheck(Config config) {
-        this.config = config;
-        accepted = AcceptedRules.read(config.dataDir());
-        check = RuleCheck.start(config);
-    }
+    private final boolean evaluatedAll;
 
     /**
-     * Evaluates the rules by the sources that answer promptly, and logs the warnings.
+     * Evaluates the rules by the servers that answer promptly, and logs the warnings.
      *
-     * @throws ConfigException if a rule cannot work
+     * @throws ConfigException if a rule of the configuration file cannot work
      */
-    public void beforeStart() {
-        check.finished()
-                .completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
-                .join();
-        evaluatedAll = check.finished().isDone();
+    public StartCheck(Config loaded) {
+        admission = Admission.ofStart(loaded);
+        evaluatedAll = admission.finished().isDone();
         evaluate();
+    }
+
+    /** What may run: without the files of {@code rulesDir} that are refused. */
+    public Config config() {
+        return admission.config();
     }
 
     /** The same once the slower sources have answered too. The pipeline must hold its {@code dataDir} by now. */
     public CompletableFuture<Void> afterStart() {
-        return check.finished().thenRun(() -> {
+        return admission.finished().thenRun(() -> {
             if (!evaluatedAll) {
                 evaluate();
             }
-            ReloadCheck.accept(config);
+            ReloadCheck.accept(config());
         });
     }
 
     private void evaluate() {
         List<String> errors = new ArrayList<>();
-        for (Finding finding : check.findings(accepted::contains)) {
+        for (Finding finding : admission.findings()) {
             if (finding.level() == Finding.Level.ERROR) {
-                errors.add(finding.place() + ": " + finding.message());
+                errors.add(finding.sentence());
             } else if (warned.add(finding)) {
                 LOG.warn("{}: {}", finding.place(), finding.message());
             }

@@ -2,11 +2,12 @@ package io.millrace.tools.cli;
 
 import io.millrace.tools.check.Finding;
 import io.millrace.tools.check.LiveCheck;
+import io.millrace.tools.config.Additions;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigLoader;
+import io.millrace.tools.config.RuleFileStatus;
 import io.millrace.tools.json.JsonTree;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -27,20 +28,37 @@ final class CheckCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Config config = ConfigLoader.load(file);
-        if (offline) {
-            config.places().requireFiles();
+        Config loaded = ConfigLoader.load(file, Additions.NONE, input -> {});
+        LiveCheck checked = offline ? offline(loaded) : LiveCheck.of(loaded);
+        Config config = checked.config();
+        List<RuleFileStatus> refused = config.ruleFiles().refused();
+        for (RuleFileStatus each : refused) {
+            each.problems().forEach(Failures::print);
+            Failures.print(outcome(each));
         }
-        List<Finding> findings = new ArrayList<>(Finding.ofFiles(config));
-        if (!offline) {
-            findings.addAll(LiveCheck.run(config));
-        }
-        findings.forEach(finding -> System.err.println(Logging.oneLine(finding.toString())));
-        int exitCode = findings.stream().mapToInt(CheckCommand::exitCode).max().orElse(0);
+        checked.findings().forEach(finding -> System.err.println(Logging.oneLine(finding.toString())));
+        int exitCode = refused.isEmpty()
+                ? checked.findings().stream()
+                        .mapToInt(CheckCommand::exitCode)
+                        .max()
+                        .orElse(0)
+                : Failures.WRONG_INPUT;
         if (print || exitCode == 0) {
             JsonLines.print(print ? JsonTree.indented(config.places().shownSettings()) : summary(config));
         }
         return exitCode;
+    }
+
+    private static LiveCheck offline(Config loaded) {
+        loaded.places().requireFiles();
+        return new LiveCheck(loaded, Finding.ofFiles(loaded));
+    }
+
+    private static String outcome(RuleFileStatus refused) {
+        return "run and reload would refuse " + refused.name() + ", and run "
+                + (refused.state() == RuleFileStatus.State.LAST_GOOD
+                        ? "its last good version."
+                        : "nothing of it, since it has no good version that can run.");
     }
 
     private static int exitCode(Finding finding) {

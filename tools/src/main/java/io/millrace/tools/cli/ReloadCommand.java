@@ -2,6 +2,9 @@ package io.millrace.tools.cli;
 
 import io.millrace.engine.control.ControlReply;
 import io.millrace.engine.error.MillraceException;
+import io.millrace.tools.check.ReloadCheck;
+import io.millrace.tools.config.Config;
+import io.millrace.tools.config.RuleFileStatus;
 import io.millrace.tools.reload.Reloader;
 import java.nio.file.Path;
 import java.util.List;
@@ -10,7 +13,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
 /** {@code millrace reload}. */
-@Command(name = ReloadCommand.NAME, description = "Has the running pipeline take the changed rules, all or nothing.")
+@Command(
+        name = ReloadCommand.NAME,
+        description = "Has the running pipeline take the changed rules and reconciliations.")
 final class ReloadCommand implements Callable<Integer> {
     static final String NAME = "reload";
 
@@ -28,9 +33,19 @@ final class ReloadCommand implements Callable<Integer> {
             throw new MillraceException(
                     "The request is not understood. Use the Millrace version that the pipeline runs.");
         }
-        reloader.reload(Path.of(arguments.get(0))).forEach(warning -> reply.err("warning: " + warning));
-        reply.out("Reloaded. Rules that now run: "
-                + reloader.loaded().config().rules().size() + ".");
-        return 0;
+        ReloadCheck reloaded = reloader.reload(Path.of(arguments.get(0)));
+        reloaded.warnings().forEach(warning -> reply.err("warning: " + warning));
+        Config config = reloaded.config();
+        List<RuleFileStatus> refused = config.ruleFiles().refused();
+        for (RuleFileStatus each : refused) {
+            each.problems().forEach(reply::err);
+            reply.err(each.outcome());
+        }
+        reply.out((refused.isEmpty() ? "Reloaded" : "Reloaded the other files") + ". Rules that now run: "
+                + config.rules().size() + "."
+                + (config.reconciliations().isEmpty()
+                        ? ""
+                        : " Reconciliations: " + config.reconciliations().size() + "."));
+        return refused.isEmpty() ? 0 : Failures.WRONG_INPUT;
     }
 }

@@ -1,13 +1,10 @@
 package io.millrace.tools.cli;
 
 import io.millrace.engine.thread.Daemons;
-import io.millrace.tools.check.StartCheck;
-import io.millrace.tools.config.Config;
-import io.millrace.tools.config.ConfigLoader;
+import io.millrace.tools.config.Additions;
 import io.millrace.tools.console.StandardError;
-import io.millrace.tools.reload.Inputs;
-import io.millrace.tools.reload.Reloader;
 import io.millrace.tools.runtime.Runner;
+import io.millrace.tools.runtime.Startup;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
@@ -41,18 +38,13 @@ final class RunCommand implements Callable<Integer> {
         CountDownLatch stop = new CountDownLatch(1);
         Signals.onStop(stop::countDown);
         Daemons.start("hints", RunCommand::giveHints);
-        Inputs inputs = new Inputs();
-        Config config = ConfigLoader.load(file, inputs::add);
-        StartCheck check = new StartCheck(config);
-
-        check.beforeStart();
+        Startup startup = new Startup(file, Additions.NONE);
         if (stop.getCount() == 0) {
             return 0;
         }
         CompletableFuture<Void> ended;
         AtomicBoolean closed = new AtomicBoolean();
-        try (Runner runner = new Runner(
-                config, check, rules -> new Reloader(rules, file, config, inputs, ConfigLoader::load), Controls::of)) {
+        try (Runner runner = startup.run(Controls::of)) {
             ended = runner.ended().whenComplete((done, failure) -> stop.countDown());
             stop.await();
             Failures.haltAfter(

@@ -73,9 +73,7 @@ final class SnapshotControl implements ControlCommand {
         // The rule may have been added a moment ago, for this very snapshot.
         reloader.catchUp();
         Reloader.Loaded live = reloader.loaded();
-        if (!live.refusal().isEmpty()) {
-            reply.err("The last reload was refused, so the rules before it still run: " + live.refusal());
-        }
+        live.notices().forEach(reply::err);
         SnapshotRules rules = new SnapshotRules(live.config().rules(), names);
         if (!rules.problems().isEmpty()) {
             rules.problems().forEach(reply::err);

@@ -43,6 +43,7 @@ public record Config(
         List<ReconcileConfig> reconciliations,
         RuleSet ruleSet,
         JavaCode java,
+        RuleFileStates ruleFiles,
         SettingLocations places,
         Map<String, Object> resolved) {
 

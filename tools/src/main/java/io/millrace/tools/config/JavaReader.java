@@ -7,47 +7,79 @@ import io.millrace.rules.code.UserCode;
 import io.millrace.sinks.api.Sink;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the settings that name Java code, and loads that code. The loading thread owns it. */
+/** Reads one file's settings that name Java code, and loads that code. The loading thread owns it. */
 final class JavaReader {
     private final Additions given;
     private final UserCode code;
+    private final Function<Path, String> texts;
+    private final Map<Path, String> sources = new LinkedHashMap<>();
+    private final Map<String, Supplier<Check>> makers = new HashMap<>();
     private final Map<String, Supplier<Check>> checks = new HashMap<>();
+    private final CheckInstances instances = new CheckInstances();
 
-    JavaReader(Section root, Additions given) {
+    private JavaReader(Additions given, UserCode code, Function<Path, String> texts) {
         this.given = given;
-        given.checks().forEach((rule, check) -> checks.put(rule, () -> check));
+        this.code = code;
+        this.texts = texts;
+    }
+
+    /** For the configuration file, whose plug-ins it opens. */
+    static JavaReader of(Section root, Additions given) {
         List<Path> plugins = root.list("plugins", root.path(), List.of());
         UserCode opened = attempt(root, "plugins", "plugins: ", () -> new UserCode(plugins));
-        code = opened == null ? new UserCode(List.of()) : opened;
+        return new JavaReader(given, opened == null ? new UserCode(List.of()) : opened, UserCode::read);
+    }
+
+    /** For another file, with the same plug-ins. That function gives a source file's text. */
+    JavaReader forFile(Function<Path, String> sourceTexts) {
+        return new JavaReader(given, code, sourceTexts);
     }
 
     void readCheck(String name, Section rule) {
         String what = "Rule " + Problems.quoted(name) + ", java: ";
-        Supplier<Check> check = check(what, rule);
-        if (check != null && checks.put(name, check) != null) {
-            rule.problem("java", what + "The rule also has a check in code. Keep one of the two.");
+        Check inCode = given.checks().get(name);
+        Supplier<Check> maker = maker(what, rule);
+        if (inCode != null) {
+            makers.put(name, () -> inCode);
+            checks.put(name, () -> inCode);
+            if (maker != null) {
+                rule.problem("java", what + "The rule also has a check in code. Keep one of the two.");
+            }
+        } else if (maker != null) {
+            makers.put(name, maker);
+            checks.put(name, instances.add(rule, what, maker));
         }
     }
 
-    /** What makes the check of a rule or a side, if it has one. Each problem begins with {@code what}. */
+    /** What will give the check of a side, if it has one. Each problem begins with {@code what}. */
     @Nullable
-    Supplier<Check> check(String what, Section rule) {
-        String typed = rule.optional("java", Type.TEXT);
+    Supplier<Check> check(String what, Section side) {
+        Supplier<Check> maker = maker(what, side);
+        return maker == null ? null : instances.add(side, what, maker);
+    }
+
+    private @Nullable Supplier<Check> maker(String what, Section entry) {
+        String typed = entry.optional("java", Type.TEXT);
         if (typed == null) {
             return null;
         }
-        if (typed.endsWith(".java")) {
-            Path file = rule.optional("java", rule.path());
-            Optional.ofNullable(file).ifPresent(rule::reading);
-            return file == null ? null : attempt(rule, "java", what, () -> code.compile(file));
+        if (!typed.endsWith(".java")) {
+            return attempt(entry, "java", what, () -> code.maker(typed.strip(), Check.class));
         }
-        return attempt(rule, "java", what, () -> code.maker(typed.strip(), Check.class));
+        Path file = entry.optional("java", entry.path());
+        if (file == null) {
+            return null;
+        }
+        entry.reading(file);
+        return attempt(entry, "java", what, () -> code.compile(file, sources.computeIfAbsent(file, texts)));
     }
 
     Optional<Supplier<Sink>> readSink(String name, Section sink) {
@@ -60,8 +92,35 @@ final class JavaReader {
                 .map(type -> attempt(sink, "class", what, () -> code.maker(type.strip(), Sink.class)));
     }
 
-    JavaCode result() {
-        return new JavaCode(Map.copyOf(checks), code.files());
+    /** The text of the source file that the entry names; empty if it names none. */
+    String sourceOf(Section entry) {
+        return entry.resolved().get("java") instanceof String file && file.endsWith(".java")
+                ? sources.getOrDefault(Path.of(file), "")
+                : "";
+    }
+
+    /** The text of each source file that it has compiled. */
+    Map<Path, String> sources() {
+        return sources;
+    }
+
+    /** What makes a new instance of each rule's check, by the rule's name. */
+    Map<String, Supplier<Check>> makers() {
+        return makers;
+    }
+
+    /** What gives the instance that runs, once the {@link #instances} are made. */
+    Map<String, Supplier<Check>> checks() {
+        return checks;
+    }
+
+    CheckInstances instances() {
+        return instances;
+    }
+
+    /** The jars and folders of jars, and the source files that were compiled so far. */
+    List<Path> files() {
+        return code.files();
     }
 
     private static <T> @Nullable T attempt(Section section, String key, String what, Supplier<T> step) {

@@ -1,12 +1,10 @@
 package io.millrace.tools.config;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Collects what is wrong with one file, so that all of it is reported at once. The loading thread owns it. */
 final class Problems {
@@ -17,8 +15,6 @@ final class Problems {
     private final Path file;
     // A set, because a mistake under an anchor is found again at each alias.
     private final Set<Problem> found = new LinkedHashSet<>();
-
-    private final List<Problems> included = new ArrayList<>();
 
     Problems(Path file) {
         this.file = file;
@@ -33,11 +29,6 @@ final class Problems {
         return file;
     }
 
-    /** Reports another file's problems after its own. */
-    void include(Problems other) {
-        included.add(other);
-    }
-
     void add(int line, String message) {
         found.add(new Problem(line, message));
     }
@@ -49,7 +40,7 @@ final class Problems {
     }
 
     void throwIfAny() {
-        if (messages().findAny().isPresent()) {
+        if (!found.isEmpty()) {
             throw exception();
         }
     }
@@ -60,13 +51,14 @@ final class Problems {
     }
 
     ConfigException exception() {
-        return new ConfigException(messages().toList());
+        return new ConfigException(messages());
     }
 
-    private Stream<String> messages() {
-        Stream<String> own = found.stream()
+    /** Each with its place, in the file's order. */
+    List<String> messages() {
+        return found.stream()
                 .sorted(Comparator.comparingInt(Problem::line))
-                .map(problem -> file + (problem.line() == 0 ? "" : ":" + problem.line()) + ": " + problem.message());
-        return Stream.concat(own, included.stream().flatMap(Problems::messages));
+                .map(problem -> file + (problem.line() == 0 ? "" : ":" + problem.line()) + ": " + problem.message())
+                .toList();
     }
 }

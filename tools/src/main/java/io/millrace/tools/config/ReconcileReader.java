@@ -1,11 +1,11 @@
 package io.millrace.tools.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.api.Op;
 import io.millrace.engine.position.SourceKind;
 import io.millrace.engine.reconcile.AlertTable;
 import io.millrace.engine.settings.Type;
+import io.millrace.rules.api.Check;
 import io.millrace.rules.expr.SourceZones;
 import io.millrace.rules.reconcile.ReconcileSpec;
 import io.millrace.rules.reconcile.Reconciliation;
@@ -14,21 +14,19 @@ import io.millrace.rules.ruleset.RuleSet;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.sinks.destination.Destination;
 import io.millrace.sinks.destination.OutputReader;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,19 +45,22 @@ final class ReconcileReader {
     private final JavaReader java;
     private final Duration ruleTimeout;
     private final SourceZones zones;
+    private final String owner;
+    private final Map<String, Section> sections = new LinkedHashMap<>();
+    private final List<Runnable> compilations = new ArrayList<>();
     private final Set<String> foldedNames = new HashSet<>();
     private final Map<String, SettingLocations.Side> sides = new HashMap<>();
     private final Map<String, Section> alertSections = new HashMap<>();
     private final List<ReconcileConfig> configs = new ArrayList<>();
 
-    /** The rules must have been read. */
-    ReconcileReader(
-            Set<String> sourceNames, RuleReader rules, JavaReader java, Duration ruleTimeout, SourceZones zones) {
-        this.zones = zones;
-        this.sourceNames = sourceNames;
+    /** The rules must have been read. The owner is that of the whole file. */
+    ReconcileReader(Entries.Context context, RuleReader rules, JavaReader java, String owner) {
+        this.zones = context.zones();
+        this.sourceNames = context.sourceNames();
+        this.ruleTimeout = context.ruleTimeout();
         this.rules = rules;
         this.java = java;
-        this.ruleTimeout = ruleTimeout;
+        this.owner = owner;
     }
 
     void read(Section entry) {
@@ -76,30 +77,39 @@ final class ReconcileReader {
                 entry.optional("expect", Type.TEXT),
                 entry.get("require", REQUIRE, "left").equals("both"),
                 confirm(entry),
-                RuleReader.owner(entry),
+                RuleReader.owner(entry, owner),
                 Objects.requireNonNullElse(entry.optional("severity", RuleReader.NAME), ""));
-        Reconciliation compiled = Reconciliation.compile(
-                spec,
-                java.check(title + "left.java: ", left),
-                java.check(title + "right.java: ", right),
-                zones,
-                problem -> {
-                    String setting = problem.setting();
-                    int dot = setting.indexOf('.');
-                    (dot < 0 ? entry : setting.startsWith(ReconcileConfig.LEFT) ? left : right)
-                            .problem(setting.substring(dot + 1), title + setting + ": " + problem.message());
-                });
+        sections.put(name, entry);
+        Supplier<Check> leftCheck = java.check(title + "left.java: ", left);
+        Supplier<Check> rightCheck = java.check(title + "right.java: ", right);
         List<RuleSpec> alerts = alerts(entry, name, title);
-        if (compiled != null) {
-            List<String> sources = sourceNames.stream()
-                    .filter(source -> Stream.of(spec.left(), spec.right())
-                                    .anyMatch(side -> side.source() == null || source.equals(side.source()))
-                            || (spec.confirm() != null
-                                    && source.equals(spec.confirm().source())))
-                    .toList();
-            configs.add(new ReconcileConfig(
-                    compiled, sources, alerts, ruleTimeout, List.of(javaText(left), javaText(right))));
-        }
+        compilations.add(() -> {
+            Reconciliation compiled = Reconciliation.compile(spec, leftCheck, rightCheck, zones, problem -> {
+                String setting = problem.setting();
+                int dot = setting.indexOf('.');
+                (dot < 0 ? entry : setting.startsWith(ReconcileConfig.LEFT) ? left : right)
+                        .problem(setting.substring(dot + 1), title + setting + ": " + problem.message());
+            });
+            if (compiled != null) {
+                List<String> javaTexts = List.of(java.sourceOf(left), java.sourceOf(right));
+                configs.add(new ReconcileConfig(compiled, sourcesOf(spec), alerts, ruleTimeout, javaTexts));
+            }
+        });
+    }
+
+    /** Compiles what has been read. Its Java checks must have been made. */
+    void compile() {
+        compilations.forEach(Runnable::run);
+        compilations.clear();
+    }
+
+    private List<String> sourcesOf(ReconcileSpec spec) {
+        return sourceNames.stream()
+                .filter(source -> Stream.of(spec.left(), spec.right())
+                                .anyMatch(side -> side.source() == null || source.equals(side.source()))
+                        || (spec.confirm() != null
+                                && source.equals(spec.confirm().source())))
+                .toList();
     }
 
     private ReconcileSpec.@Nullable Confirm confirm(Section entry) {
@@ -159,16 +169,6 @@ final class ReconcileReader {
                 OutputReader.selection(side));
     }
 
-    private static String javaText(Section side) {
-        try {
-            return side.resolved().get("java") instanceof String file && file.endsWith(".java")
-                    ? new String(Files.readAllBytes(Path.of(file)), UTF_8)
-                    : "";
-        } catch (IOException | InvalidPathException reportedByNow) {
-            return "";
-        }
-    }
-
     private List<RuleSpec> alerts(Section entry, String name, String title) {
         entry.require("alerts");
         List<RuleSpec> alerts = new ArrayList<>();
@@ -213,6 +213,11 @@ final class ReconcileReader {
 
     List<ReconcileConfig> configs() {
         return List.copyOf(configs);
+    }
+
+    /** By name, in the file's order. */
+    Map<String, Section> sections() {
+        return sections;
     }
 
     /** By the names of their rules. */

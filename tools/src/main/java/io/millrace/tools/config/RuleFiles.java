@@ -7,7 +7,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -51,41 +50,26 @@ public final class RuleFiles {
         }
     }
 
-    /** Hands on the configuration's own rules, then those of its {@code rulesDir}. */
-    static void read(YamlDocument document, Section root, Consumer<Section> reader) {
-        Path folder = root.optional("rulesDir", root.path());
-        if (!root.has("rulesDir")) {
-            root.require(root.has("reconcile") && !root.has("rules") ? "reconcile" : "rules");
+    /** Those of the configuration's folder, which is null if it names none. */
+    static List<Path> list(YamlDocument document, Section root, @Nullable Path folder) {
+        List<Path> files = new ArrayList<>();
+        if (folder == null) {
+            return files;
         }
-        List<Section> rules = new ArrayList<>(root.listed("rules", "rule"));
-        if (folder != null) {
-            document.reading(folder);
-            try {
-                for (Path entry : entries(folder)) {
-                    String why = whyNot(entry);
-                    if (why == null) {
-                        rules.addAll(rulesOf(document.include(entry), root));
-                    } else if (!belongsToATool(entry)) {
-                        document.passOver(entry, why);
-                    }
-                }
-            } catch (IOException e) {
-                root.problem(
-                        "rulesDir", "rulesDir " + folder + " cannot be listed. Name a folder that this user may read.");
-            }
-        }
-        rules.forEach(reader);
-        root.resolved().put("rules", rules.stream().map(Section::resolved).toList());
-    }
-
-    private static List<Section> rulesOf(YamlDocument file, Section root) {
+        document.reading(folder);
         try {
-            Section top = file.rootOfRules();
-            root.adopt(top);
-            return top.listed("rules", "rule");
-        } catch (ConfigException e) {
-            // It is noted, and the other files may have problems too.
-            return List.of();
+            for (Path entry : entries(folder)) {
+                String why = whyNot(entry);
+                if (why == null) {
+                    files.add(entry);
+                } else if (!belongsToATool(entry)) {
+                    document.passOver(entry, why);
+                }
+            }
+        } catch (IOException e) {
+            root.problem(
+                    "rulesDir", "rulesDir " + folder + " cannot be listed. Name a folder that this user may read.");
         }
+        return files;
     }
 }

@@ -3,9 +3,7 @@ package io.millrace.tools.config;
 import io.millrace.engine.api.Op;
 import io.millrace.engine.output.Output;
 import io.millrace.engine.settings.Type;
-import io.millrace.rules.expr.SourceZones;
 import io.millrace.rules.ruleset.Reads;
-import io.millrace.rules.ruleset.RuleSet;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.sinks.destination.Destination;
 import io.millrace.sinks.types.SinkTypes;
@@ -43,6 +41,7 @@ final class RuleReader {
         return text;
     });
 
+    private final String owner;
     private final Type<String> sourceName;
     private final Type<String> sinkName;
     private final Predicate<@Nullable String> isSingle;
@@ -50,14 +49,18 @@ final class RuleReader {
     private final Map<String, Section> sections = new HashMap<>();
     private final List<RuleSpec> specs = new ArrayList<>();
 
-    /** If changes are {@code relayed}, a rule may also name a source of the relay's, which this file does not know. */
-    RuleReader(Set<String> sourceNames, boolean relayed, Set<String> sinkNames, List<SinkConfig> sinks) {
+    /** The owner is that of the whole file. */
+    RuleReader(Entries.Context context, String owner) {
+        this.owner = owner;
+        Set<String> sourceNames = context.sourceNames();
+        // If changes are relayed, a rule may also name a source of the relay's, which this file does not know.
+        boolean relayed = context.topics().stream().anyMatch(TopicConfig::relayed);
         sourceName = relayed ? Type.NAME : Type.reference("source", sourceNames);
         // A topic may carry several sources.
         isSingle = source ->
                 relayed ? source != null && !sourceNames.contains(source) : source != null || sourceNames.size() == 1;
-        sinkName = Type.reference("sink", sinkNames);
-        sinks.forEach(sink -> destinations.put(sink.name(), sink.destination()));
+        sinkName = Type.reference("sink", context.sinkNames());
+        context.sinks().forEach(sink -> destinations.put(sink.name(), sink.destination()));
     }
 
     void read(Section rule) {
@@ -94,12 +97,14 @@ final class RuleReader {
                 LookupReader.read(rule, tables, output),
                 mayReportEvents,
                 isSingle.test(source),
-                owner(rule),
+                owner(rule, owner),
                 rule.optional("timeout", ConfigLoader.RULE_TIMEOUT)));
     }
 
-    static String owner(Section entry) {
-        return Objects.requireNonNullElse(entry.optional("owner", NAME), "");
+    static String owner(Section entry, String byDefault) {
+        return byDefault.isEmpty()
+                ? Objects.requireNonNullElse(entry.optional("owner", NAME), "")
+                : entry.get("owner", NAME, byDefault);
     }
 
     String readSink(Section rule) {
@@ -118,27 +123,13 @@ final class RuleReader {
         return sections;
     }
 
-    /** The rules, and then those that write alerts, whose problems have been reported. */
-    RuleSet compile(JavaCode java, List<ReconcileConfig> reconciliations, SourceZones zones) {
-        return RuleSet.compile(Config.withAlerts(specs, reconciliations), java.checks(), zones, problem -> {
-            Section rule = sections.get(problem.rule());
-            if (rule != null) {
-                rule.problem(
-                        problem.setting(),
-                        "Rule " + Problems.quoted(problem.rule()) + ", " + problem.setting() + ": "
-                                + problem.message());
-            }
-        });
-    }
-
     private String uniqueName(Section rule) {
         String name = rule.required("name", NAME);
         Section first = name == null ? null : sections.get(name);
         if (name != null && first != null) {
             rule.problem(
                     "name",
-                    "There is already a rule named " + Problems.quoted(name)
-                            + (first.isBeside(rule) ? ", on line " + first.line("name") : ", at " + first.place("name"))
+                    "There is already a rule named " + Problems.quoted(name) + ", on line " + first.line("name")
                             + ". Rename one.");
         }
         String unique = name == null || first != null ? "number " + (specs.size() + 1) : name;

@@ -268,11 +268,6 @@ final class Section implements Settings {
         return entry != null && entry.endsAtComment();
     }
 
-    /** Whether both are in one file. */
-    boolean isBeside(Section other) {
-        return document.equals(other.document);
-    }
-
     /** What {@link #resolved} masks, here and below. */
     Set<String> secrets() {
         Set<String> all = new HashSet<>();
@@ -286,23 +281,27 @@ final class Section implements Settings {
         document.reading(input);
     }
 
-    /** Has the unknown keys of another file refused with its own. */
-    void adopt(Section other) {
-        children.add(other);
-    }
-
     @Override
     public void problem(String key, String message) {
         if (!abandoned) {
-            YamlValue entry = entries.get(key);
-            Map<String, String> variables = entry == null ? Map.of() : entry.variables(document);
-            document.problems()
-                    .add(
-                            line(key),
-                            variables.isEmpty()
-                                    ? Mask.message(message)
-                                    : Mask.of(variables).applyToWords(message));
+            document.problems().add(line(key), masked(key, message));
         }
+    }
+
+    /** What {@link #problem} would report. */
+    String describe(String key, String message) {
+        return place(key) + ": " + masked(key, message);
+    }
+
+    private String masked(String key, String message) {
+        YamlValue entry = entries.get(key);
+        Map<String, String> variables = entry == null ? Map.of() : entry.variables(document);
+        return variables.isEmpty() ? Mask.message(message) : Mask.of(variables).applyToWords(message);
+    }
+
+    /** Those of its whole file. */
+    List<String> problems() {
+        return document.problems().messages();
     }
 
     /** Reports nothing more: after a wrong {@code type}, for one, the other keys cannot be evaluated. */

@@ -5,9 +5,12 @@ import io.millrace.engine.output.Output;
 import io.millrace.engine.row.OrderingKey;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.tools.console.Mask;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +24,10 @@ public final class SettingLocations {
     private final Map<String, Section> sources;
     private final Map<String, Section> tables;
     private final Map<String, Section> sinks;
-    private final Map<String, Section> rules;
-    private final Map<String, Side> sides;
-    private final Map<String, Section> alerts;
+    private final List<Entries> files;
+    private final Map<String, Section> rules = new HashMap<>();
+    private final Map<String, Side> sides = new HashMap<>();
+    private final Map<String, Section> alerts = new HashMap<>();
 
     /** A side of a reconciliation, and how messages name it. */
     record Side(String title, Section section, Section reconciliation) {}
@@ -34,17 +38,18 @@ public final class SettingLocations {
             Map<String, Section> sources,
             Map<String, Section> tables,
             Map<String, Section> sinks,
-            Map<String, Section> rules,
-            Map<String, Side> sides,
-            Map<String, Section> alerts) {
+            List<Entries> files) {
         this.document = document;
         this.root = root;
         this.sources = Map.copyOf(sources);
         this.tables = Map.copyOf(tables);
         this.sinks = Map.copyOf(sinks);
-        this.rules = Map.copyOf(rules);
-        this.sides = Map.copyOf(sides);
-        this.alerts = Map.copyOf(alerts);
+        this.files = files;
+        for (Entries file : files) {
+            rules.putAll(file.ruleSections());
+            sides.putAll(file.sides());
+            alerts.putAll(file.alertSections());
+        }
     }
 
     Section root() {
@@ -53,7 +58,23 @@ public final class SettingLocations {
 
     /** Every setting as {@code check --print} shows it. One that names a variable is as it was typed. */
     public Object shownSettings() {
-        return root.shown();
+        return joined(top -> (Map<?, ?>) top.shown());
+    }
+
+    /** The configuration file's settings, with the entries of all files. */
+    Map<String, Object> joined(Function<Section, Map<?, ?>> settingsOf) {
+        List<Map<?, ?>> tops =
+                files.stream().map(Entries::top).<Map<?, ?>>map(settingsOf).toList();
+        Map<String, Object> all = new LinkedHashMap<>();
+        tops.get(0).forEach((key, value) -> all.put(key.toString(), value));
+        for (String key : List.of("rules", "reconcile")) {
+            all.put(
+                    key,
+                    tops.stream()
+                            .flatMap(top -> top.get(key) instanceof List<?> entries ? entries.stream() : Stream.empty())
+                            .toList());
+        }
+        return all;
     }
 
     /** Masks what that rule's writes hold of variables. */

@@ -20,8 +20,7 @@ final class WorkerLimits {
             Map<String, Section> sections,
             List<SourceSettings> binlogs,
             List<TopicConfig> topics,
-            List<SinkConfig> sinks,
-            RuleReader rules) {
+            List<SinkConfig> sinks) {
         if (topics.isEmpty()) {
             return;
         }
@@ -33,13 +32,6 @@ final class WorkerLimits {
                                             + " its changes again. Relay it through Kafka, or give it a pipeline of its own.")
                                     .formatted(binlog.name(), topics.get(0).name()));
         }
-        if (root.resolved().get("reconcile") instanceof List<?> entries && !entries.isEmpty()) {
-            root.problem(
-                    "reconcile",
-                    "reconcile does not work on a Kafka source: a worker sees only some partitions, and not the"
-                            + " databases' clocks, which close the windows. Reconcile on the relay, or in a pipeline"
-                            + " that reads the binlogs.");
-        }
         if (Boolean.TRUE.equals(root.resolved().get("standby"))) {
             root.problem(
                     "standby",
@@ -48,6 +40,20 @@ final class WorkerLimits {
         }
         refuseSharedTopics(sections, topics);
         topics.forEach(source -> refuseLoops(source, requireNonNull(sections.get(source.name())), sinks));
+    }
+
+    /** The same for the entries at the top of one file. */
+    static void checkEntries(Section top, List<TopicConfig> topics, RuleReader rules) {
+        if (topics.isEmpty()) {
+            return;
+        }
+        if (top.resolved().get("reconcile") instanceof List<?> entries && !entries.isEmpty()) {
+            top.problem(
+                    "reconcile",
+                    "reconcile does not work on a Kafka source: a worker sees only some partitions, and not the"
+                            + " databases' clocks, which close the windows. Reconcile on the relay, or in a pipeline"
+                            + " that reads the binlogs.");
+        }
         rules.specs()
                 .forEach(rule ->
                         requireLookupHost(rule, requireNonNull(rules.sections().get(rule.name())), topics));

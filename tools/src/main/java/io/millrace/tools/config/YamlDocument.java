@@ -75,11 +75,10 @@ final class YamlDocument {
         return additions;
     }
 
-    /** The top of a file of a {@code rulesDir}: a list of rules, the key {@code rules}, or nothing. */
-    Section rootOfRules() {
-        String text = TextFile.read(file, problems);
+    /** The top of that text of a file of a {@code rulesDir}: a list of rules, settings, or nothing. */
+    Section rootOfRules(String text) {
         boolean empty = text.lines().allMatch(line -> line.matches("(---)?\\s*(#.*)?"));
-        Node root = YamlTree.parse(empty ? "[]" : text, problems);
+        Node root = YamlTree.parse(empty ? "{}" : text, problems);
         if (root instanceof SequenceNode) {
             Node key = new ScalarNode(Tag.STR, "rules", root.getStartMark(), root.getStartMark(), ScalarStyle.PLAIN);
             root = new MappingNode(Tag.MAP, List.of(new NodeTuple(key, root)), FlowStyle.BLOCK);
@@ -87,14 +86,13 @@ final class YamlDocument {
         return new Section(this, "", "a file of rules", new YamlValue(1, root));
     }
 
-    /** Another file, whose problems are reported with this one's. */
-    YamlDocument include(Path other) {
-        YamlDocument included = new YamlDocument(other, name -> null);
-        included.placeholders = placeholders;
-        included.onInput = onInput;
-        included.inputs = inputs;
-        problems.include(included.problems);
-        return included;
+    /** Another file of the same loading, with problems of its own. */
+    YamlDocument sibling(Path other) {
+        YamlDocument sibling = new YamlDocument(other, name -> null);
+        sibling.placeholders = placeholders;
+        sibling.onInput = onInput;
+        sibling.inputs = inputs;
+        return sibling;
     }
 
     /** Has the listener told of each file or folder that the rules come from, before it is read. */

@@ -14,12 +14,9 @@ import io.millrace.engine.pipeline.Pipeline.LaneFigures;
 import io.millrace.engine.thread.Futures;
 import io.millrace.sinks.redis.RedisSettings;
 import io.millrace.sinks.redis.RedisSinks;
-import io.millrace.tools.check.StartCheck;
-import io.millrace.tools.config.Config;
-import io.millrace.tools.config.ConfigLoader;
-import io.millrace.tools.reload.Inputs;
-import io.millrace.tools.reload.Reloader;
+import io.millrace.tools.config.Additions;
 import io.millrace.tools.runtime.Runner;
+import io.millrace.tools.runtime.Startup;
 import io.millrace.tools.servers.DatabaseServer;
 import io.millrace.tools.servers.RedisServer;
 import java.io.IOException;
@@ -92,13 +89,7 @@ final class Demo {
     }
 
     private static Runner start(Path file) {
-        Inputs inputs = new Inputs();
-        Config config = ConfigLoader.load(file, inputs::add);
-        return new Runner(
-                config,
-                new StartCheck(config),
-                rules -> new Reloader(rules, file, config, inputs, ConfigLoader::load),
-                runner -> Map.of());
+        return new Startup(file, Additions.NONE).run(runner -> Map.of());
     }
 
     /** The file, and with it the journal, go in Redis's folder, which is deleted however the demo ends. */

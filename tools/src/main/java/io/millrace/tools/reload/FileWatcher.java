@@ -2,7 +2,12 @@ package io.millrace.tools.reload;
 
 import io.millrace.engine.thread.AgentThread;
 import io.millrace.engine.thread.Signal;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.agrona.concurrent.Agent;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -18,10 +23,17 @@ public final class FileWatcher implements Agent, AutoCloseable {
     private static final int RESTING_LOOKS = 4;
     private static final int RESTING_LOOKS_IF_UNFINISHED = 20;
 
+    /** After so many looks, a file that never rests no longer holds up the edits of the others. */
+    private static final int MAX_WAITING_LOOKS = 40;
+
     private final Reloader reloader;
     private final Signal signal = new Signal();
     private final AgentThread thread;
+    /** The look at which each file that has yet to be loaded last moved. */
+    private final Map<Path, Integer> movedAt = new HashMap<>();
+
     private Inputs seen;
+    /** Since the first change that has yet to be loaded. */
     private int looks;
 
     /** Starts it. */
@@ -51,17 +63,36 @@ public final class FileWatcher implements Agent, AutoCloseable {
     public int doWork() {
         Inputs tried = reloader.inputs();
         Inputs now = tried.now();
-        looks = now.isSameAs(seen) && !now.isSameAs(tried) ? looks + 1 : 0;
+        Set<Path> changed = now.changesSince(tried);
+        looks = changed.isEmpty() ? 0 : looks + 1;
+        now.changesSince(seen).forEach(path -> movedAt.put(path, looks));
+        changed.forEach(path -> movedAt.putIfAbsent(path, looks));
+        movedAt.keySet().retainAll(changed);
         seen = now;
-        if (looks >= RESTING_LOOKS_IF_UNFINISHED || (looks >= RESTING_LOOKS && !now.looksUnfinished(tried))) {
-            looks = 0;
-            try {
-                reloader.catchUp();
-            } catch (RuntimeException e) {
-                LOG.error("the changed rules could not be loaded, and the old ones go on: {}", e.toString());
+        if (!changed.isEmpty()) {
+            Set<Path> restless = movedWithin(now.looksUnfinished(tried) ? RESTING_LOOKS_IF_UNFINISHED : RESTING_LOOKS);
+            if (restless.isEmpty() || (looks >= MAX_WAITING_LOOKS && restless.size() < changed.size())) {
+                reload(restless);
             }
         }
         return 0;
+    }
+
+    private Set<Path> movedWithin(int recentLooks) {
+        return movedAt.entrySet().stream()
+                .filter(moved -> looks - moved.getValue() < recentLooks)
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toSet());
+    }
+
+    private void reload(Set<Path> restless) {
+        looks = 0;
+        movedAt.clear();
+        try {
+            reloader.catchUp(restless);
+        } catch (RuntimeException e) {
+            LOG.error("the changed rules could not be loaded, and the old ones go on: {}", e.toString());
+        }
     }
 
     @Override

@@ -9,51 +9,71 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The files that a configuration was read from, each as it was just before. They are compared rather than watched, since
  * no event tells of a swapped link further up, or of a change on a network disk. Any thread may call it.
  */
 public final class Inputs {
+    private static final String FOLDER = "folder";
+
+    /** Those that were named. The others were found in a folder. */
+    private final Set<Path> named = ConcurrentHashMap.newKeySet();
+
     private final Map<Path, String> stamps = new ConcurrentHashMap<>();
 
-    /** Notes a file, or a {@code rulesDir}, that is about to be read. */
+    /** Notes a file, or a {@code rulesDir} with its files, that is about to be read. */
     public void add(Path path) {
-        stamps.computeIfAbsent(path, Inputs::stamp);
+        if (named.add(path) && stamps.computeIfAbsent(path, Inputs::stamp).equals(FOLDER)) {
+            try {
+                RuleFiles.in(path).forEach(file -> stamps.computeIfAbsent(file, Inputs::stamp));
+            } catch (IOException e) {
+                stamps.put(path, "unlisted");
+            }
+        }
+    }
+
+    /** Has those count as changed, however they are found later. */
+    void distrust(Set<Path> paths) {
+        paths.forEach(path -> stamps.put(path, "changing"));
     }
 
     /** The same paths, as they are now. */
     Inputs now() {
         Inputs now = new Inputs();
-        stamps.keySet().forEach(now::add);
+        named.forEach(now::add);
         return now;
     }
 
-    /** How many files a look takes in. A folder's stamp has a line for each of its own. */
+    /** How many files a look takes in. */
     long count() {
-        return stamps.values().stream().flatMap(String::lines).count();
+        return stamps.size();
     }
 
     boolean isSameAs(Inputs other) {
         return stamps.equals(other.stamps);
     }
 
+    /** Those that differ, or that only one of the two has. */
+    Set<Path> changesSince(Inputs earlier) {
+        return Stream.concat(stamps.keySet().stream(), earlier.stamps.keySet().stream())
+                .filter(path -> !Objects.equals(stamps.get(path), earlier.stamps.get(path)))
+                .collect(Collectors.toSet());
+    }
+
     /** Whether a file that differs from the earlier one is missing, is empty, or stops within a line. */
     boolean looksUnfinished(Inputs earlier) {
-        return stamps.keySet().stream()
-                .filter(path -> !Objects.equals(stamps.get(path), earlier.stamps.get(path)))
-                .anyMatch(Inputs::looksUnfinished);
+        return changesSince(earlier).stream().filter(stamps::containsKey).anyMatch(Inputs::looksUnfinished);
     }
 
     private static boolean looksUnfinished(Path path) {
         try {
-            if (Files.isDirectory(path)) {
-                return RuleFiles.in(path).stream().anyMatch(Inputs::looksUnfinished);
-            }
             if (!Files.isRegularFile(path)) {
-                return true;
+                return !Files.isDirectory(path);
             }
             try (SeekableByteChannel file = Files.newByteChannel(path)) {
                 ByteBuffer last = ByteBuffer.allocate(1);
@@ -68,9 +88,7 @@ public final class Inputs {
         try {
             BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class);
             if (file.isDirectory()) {
-                return RuleFiles.in(path).stream()
-                        .map(each -> each + " " + stamp(each))
-                        .collect(Collectors.joining("\n"));
+                return FOLDER;
             }
             return file.fileKey() + " " + file.size() + " " + file.lastModifiedTime() + " " + Files.isReadable(path);
         } catch (IOException e) {

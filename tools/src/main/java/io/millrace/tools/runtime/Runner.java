@@ -12,11 +12,13 @@ import io.millrace.engine.error.Uris;
 import io.millrace.engine.pipeline.DataDirLock;
 import io.millrace.engine.pipeline.Pipeline;
 import io.millrace.engine.pipeline.PipelineSettings;
+import io.millrace.engine.standby.ReplicatedState;
 import io.millrace.engine.status.PipelineStatus;
 import io.millrace.sinks.redis.RedisSettings;
 import io.millrace.tools.audit.BackgroundAudit;
 import io.millrace.tools.check.StartCheck;
 import io.millrace.tools.config.Config;
+import io.millrace.tools.config.RuleFileStates;
 import io.millrace.tools.http.HttpServer;
 import io.millrace.tools.metrics.Health;
 import io.millrace.tools.page.Site;
@@ -26,6 +28,7 @@ import io.millrace.tools.standby.Candidate;
 import io.millrace.tools.standby.Lease;
 import io.millrace.tools.status.Status;
 import io.millrace.tools.wiring.Wiring;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
@@ -61,8 +64,11 @@ public final class Runner implements AutoCloseable {
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
 
-    /** With the newest rules. This object's lock guards it, and the start of a pipeline. */
-    private PipelineSettings settings;
+    /** With the newest rules. This object's lock guards its change, and the start of a pipeline. */
+    private volatile PipelineSettings settings;
+
+    /** Likewise. */
+    private Config config;
 
     private volatile @Nullable Pipeline pipeline;
     private volatile @Nullable Lease lease;
@@ -74,11 +80,12 @@ public final class Runner implements AutoCloseable {
      * @param reloaders makes the reloader, given what takes its new rules
      * @param commands gives what the control socket serves
      */
-    public Runner(
-            Config config,
+    Runner(
             StartCheck check,
             Function<Consumer<Config>, Reloader> reloaders,
             Function<Runner, Map<String, ControlCommand>> commands) {
+        Config config = check.config();
+        this.config = config;
         name = config.name();
         settings = Wiring.pipeline(config);
         reloader = reloaders.apply(this::replaceRules);
@@ -89,9 +96,12 @@ public final class Runner implements AutoCloseable {
             InetSocketAddress listen = config.listen();
             server = listen == null ? null : new HttpServer(listen, Site.routes(this::status, this::health));
             RedisSettings redis = config.lease();
-            candidate = redis == null ? null : new Candidate(redis, settings, dataDirLock.instance());
+            candidate =
+                    redis == null ? null : new Candidate(redis, () -> settings, dataDirLock.instance(), this::inherit);
             if (candidate == null) {
                 start(null);
+            } else {
+                storeRuleFiles();
             }
         } catch (RuntimeException e) {
             CloseHelper.close(server);
@@ -115,16 +125,35 @@ public final class Runner implements AutoCloseable {
 
     private synchronized Pipeline start(@Nullable LeaseTerm term) {
         Pipeline started = dataDirLock.start(settings, term);
+        storeRuleFiles();
         pipeline = started;
         CompletableFuture<?> unused = started.ready().thenRun(() -> ready.complete(null));
         return started;
     }
 
     private synchronized void replaceRules(Config next) {
-        settings = Wiring.pipeline(next);
+        PipelineSettings replaced = Wiring.pipeline(next);
         Pipeline current = pipeline;
         if (current != null) {
-            current.replaceRules(settings);
+            current.replaceRules(replaced);
+        }
+        settings = replaced;
+        config = next;
+        storeRuleFiles();
+    }
+
+    private synchronized void storeRuleFiles() {
+        try {
+            config.ruleFiles().store(config.dataDir());
+        } catch (IOException e) {
+            LOG.warn("the next start will lack the last good versions of the rule files: {}", e.toString());
+        }
+    }
+
+    private void inherit(ReplicatedState state) {
+        String stored = state.files().get(RuleFileStates.STORED);
+        if (stored != null) {
+            reloader.inherit(stored);
         }
     }
 

@@ -18,6 +18,8 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -38,7 +40,10 @@ public final class Candidate implements AutoCloseable {
     private static final long STATE_INTERVAL_NS = TimeUnit.SECONDS.toNanos(2);
 
     private final LeaseKeys keys;
-    private final PipelineSettings settings;
+    private final String pipeline;
+    private final Path dataDir;
+    private final Supplier<PipelineSettings> settings;
+    private final Consumer<ReplicatedState> onState;
     private final String instance;
     private final String self = hostName() + ":" + ProcessHandle.current().pid();
     private final String token = Long.toHexString(UUID.randomUUID().getLeastSignificantBits());
@@ -60,12 +65,24 @@ public final class Candidate implements AutoCloseable {
     private boolean announced;
     private volatile String problem = "";
 
-    /** For the {@code dataDir} with that id, which this process has locked. Does not connect. */
-    public Candidate(RedisSettings redis, PipelineSettings settings, String instance) {
-        keys = new LeaseKeys(redis, settings.name());
+    /**
+     * For the {@code dataDir} with that id, which this process has locked. Does not connect.
+     *
+     * @param settings gives the newest
+     * @param onState is shown what another instance has left, from time to time and before a takeover
+     */
+    public Candidate(
+            RedisSettings redis,
+            Supplier<PipelineSettings> settings,
+            String instance,
+            Consumer<ReplicatedState> onState) {
+        pipeline = settings.get().name();
+        dataDir = settings.get().dataDir();
+        keys = new LeaseKeys(redis, pipeline);
         this.settings = settings;
+        this.onState = onState;
         this.instance = instance;
-        outage = new Outage(LOG, "the lease of pipeline " + settings.name());
+        outage = new Outage(LOG, "the lease of pipeline " + pipeline);
     }
 
     /** Without a look-up, which can take seconds. */
@@ -128,13 +145,16 @@ public final class Candidate implements AutoCloseable {
             stateDueNs = askedNs + STATE_INTERVAL_NS;
             ReplicatedState stored = ReplicatedState.fromFields(keys.state(), keys.stateName());
             replicated = stored.epoch() >= replicated.epoch() ? stored : replicated;
+            if (replicated.epoch() > ReplicatedState.epochOf(dataDir)) {
+                onState.accept(replicated);
+            }
         }
         if (free) {
             return take(found);
         }
         if (!announced && found.exists()) {
             announced = true;
-            LOG.info("pipeline {} waits as a standby: {} is active", settings.name(), found.holder());
+            LOG.info("pipeline {} waits as a standby: {} is active", pipeline, found.holder());
         }
         return null;
     }
@@ -154,7 +174,7 @@ public final class Candidate implements AutoCloseable {
         long epoch = LongStream.of(
                         known.epoch(),
                         replicated.epoch(),
-                        ReplicatedState.epochOf(settings.dataDir()),
+                        ReplicatedState.epochOf(dataDir),
                         Instant.now().getEpochSecond())
                 .max()
                 .orElseThrow();
@@ -165,12 +185,12 @@ public final class Candidate implements AutoCloseable {
         }
         known = own;
         fresh = false;
-        Lease lease = new Lease(keys, settings, own, sentNs, other -> known = other);
+        Lease lease = new Lease(keys, settings.get(), own, sentNs, other -> known = other);
         try {
-            if (replicated.settle(settings.names(), own.epoch())) {
-                LOG.info("pipeline {} has the lease, and takes over from another instance", settings.name());
+            if (replicated.settle(settings.get().names(), own.epoch())) {
+                LOG.info("pipeline {} has the lease, and takes over from another instance", pipeline);
             } else {
-                LOG.info("pipeline {} has the lease", settings.name());
+                LOG.info("pipeline {} has the lease", pipeline);
             }
         } catch (RuntimeException e) {
             lease.close();
