@@ -55,14 +55,16 @@ final class Admission {
     /** No other sink can object to an edit, so none that is down holds a reload up. */
     private static Set<String> sinksOfEdits(Config config) {
         RuleFileStates files = config.ruleFiles();
-        return config.writers().stream()
-                .filter(rule -> {
-                    String file = files.fileAt(
-                            rule.isForAlerts()
-                                    ? config.places().ofAlert(rule.name(), "sink")
-                                    : config.places().ofRule(rule.name(), "sink"));
-                    return file != null && files.edited().contains(file);
-                })
+        Predicate<String> isEdited = place -> {
+            String file = files.fileAt(place);
+            return file != null && files.edited().contains(file);
+        };
+        return Stream.concat(
+                        config.rules().stream()
+                                .filter(rule -> isEdited.test(config.places().ofRule(rule.name(), "sink"))),
+                        config.reconciliations().stream()
+                                .flatMap(each -> each.alerts().stream())
+                                .filter(alert -> isEdited.test(config.places().ofAlert(alert.name(), "sink"))))
                 .map(RuleSpec::sink)
                 .collect(Collectors.toSet());
     }

@@ -1,6 +1,5 @@
 package io.millrace.tools.config;
 
-
 import io.millrace.engine.api.Op;
 import io.millrace.engine.position.SourceKind;
 import io.millrace.engine.reconcile.AlertTable;
@@ -166,7 +165,8 @@ final class ReconcileReader {
                 side.optional("when", Type.TEXT),
                 side.optional("cancelWhen", Type.TEXT),
                 Objects.requireNonNullElse(side.required("key", Type.TEMPLATE), "key"),
-                OutputReader.selection(side));
+                OutputReader.selection(side),
+                side.optional("timeout", ConfigLoader.RULE_TIMEOUT));
     }
 
     private List<RuleSpec> alerts(Section entry, String name, String title) {

@@ -14,8 +14,10 @@ import io.millrace.engine.status.PipelineStatus.JournalStatus;
 import io.millrace.engine.status.PipelineStatus.LaneStatus;
 import io.millrace.engine.status.PipelineStatus.SourceStatus;
 import io.millrace.tools.audit.AuditStatus;
+import io.millrace.tools.config.RuleFileStatus;
 import io.millrace.tools.status.Status;
 import io.prometheus.metrics.model.snapshots.Labels;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -41,7 +43,7 @@ public final class Metrics {
                 .counter("reloads", "Rule sets taken since the start.", Status::reloads)
                 .flag(
                         "reload_refused",
-                        "1 if the last reload was refused.",
+                        "1 if the last reload was refused, or a rule file is.",
                         now -> !now.reloadProblem().isEmpty());
         PipelineHealth pipelineHealth = health.pipeline();
         if (pipelineHealth != null) {
@@ -52,6 +54,7 @@ public final class Metrics {
         resyncs(sheet, status.resyncs());
         audit(sheet, status.audit());
         reconciliations(sheet, status.reconciliations());
+        ruleFiles(sheet, status.ruleFiles());
         rules.addTo(sheet, status.rules());
         ProcessMetrics.addTo(sheet);
         return sheet.text();
@@ -181,11 +184,19 @@ public final class Metrics {
     }
 
     private static void reconciliations(Scrape sheet, List<ReconcileStatus> reconciliations) {
-        sheet.rows(reconciliations, each -> Labels.of("reconciliation", each.name()))
+        sheet.rows(reconciliations, each -> Scrape.owned(Labels.of("reconciliation", each.name()), each.owner()))
                 .flag(
                         "reconciliation_paused",
-                        "1 if it is paused.",
+                        "1 if it is paused, or has stopped.",
                         each -> !each.problem().isEmpty())
+                .flag(
+                        "reconciliation_failing",
+                        "1 if a side or expect cannot be evaluated.",
+                        each -> !each.failing().isEmpty())
+                .flag(
+                        "reconciliation_muted",
+                        "1 while its messages are held back.",
+                        each -> !each.mutedUntil().isEmpty())
                 .gauge(
                         "reconciliation_stalled_sources",
                         "Sources whose clocks hold its windows open.",
@@ -195,12 +206,42 @@ public final class Metrics {
                         "How far it is behind its slowest source.",
                         each -> each.lagMs() / 1e3)
                 .gauge("reconciliation_open_windows", "Keys that wait for their other side.", ReconcileStatus::open)
-                .gauge("reconciliation_open_alerts", "Alerts raised, less those resolved.", ReconcileStatus::openAlerts)
+                .gauge(
+                        "reconciliation_open_alerts",
+                        "Alerts that are neither resolved nor acknowledged.",
+                        ReconcileStatus::openAlerts)
                 .gauge("reconciliation_dead_letters", "Dead letters that wait.", ReconcileStatus::deadLetters)
                 .counter("reconciliation_matched", "Keys whose sides matched.", ReconcileStatus::matched)
                 .counter("reconciliation_missing", "Alerts of a missing side.", ReconcileStatus::missing)
                 .counter("reconciliation_mismatched", "Alerts of sides that differ.", ReconcileStatus::mismatched)
+                .counter(
+                        "reconciliation_duplicate",
+                        "Alerts of several rows where one is read.",
+                        ReconcileStatus::duplicate)
+                .counter(
+                        "reconciliation_unjudged",
+                        "Alerts of keys that could not be judged.",
+                        ReconcileStatus::unjudged)
                 .counter("reconciliation_resolved", "Alerts that were resolved.", ReconcileStatus::resolved);
+    }
+
+    private static void ruleFiles(Scrape sheet, List<RuleFileStatus> files) {
+        sheet.rows(
+                        List.of(RuleFileStatus.State.values()),
+                        state -> Labels.of("state", state.name().toLowerCase(Locale.ROOT)))
+                .gauge(
+                        "rule_files",
+                        "The files of rulesDir.",
+                        state -> files.stream()
+                                .filter(file -> file.state() == state)
+                                .count());
+        sheet.rows(
+                        files.stream()
+                                .sorted(Comparator.comparing(file -> !file.isRefused()))
+                                .limit(RuleMetrics.MAX_NAMED)
+                                .toList(),
+                        file -> Scrape.owned(Labels.of("file", file.name()), file.owner()))
+                .flag("rule_file_refused", "1 if the file is refused.", RuleFileStatus::isRefused);
     }
 
     private static double catchUpSeconds(LaneStatus lane) {

@@ -44,7 +44,8 @@ final class RuleMetrics {
                         "rules_suspended",
                         "Rules suspended for taking too long.",
                         any -> rules.stream().filter(RuleStatus::suspended).count());
-        Scrape.Rows<RuleStatus> each = sheet.rows(chosen, rule -> Labels.of("rule", rule.name(), "sink", rule.sink()))
+        Scrape.Rows<RuleStatus> each = sheet.rows(
+                        chosen, rule -> Scrape.owned(Labels.of("rule", rule.name(), "sink", rule.sink()), rule.owner()))
                 .flag("rule_suspended", "1 if the rule is suspended for taking too long.", RuleStatus::suspended);
         for (int i = 0; i < totals.length; i++) {
             Figure figure = FIGURES.get(i);

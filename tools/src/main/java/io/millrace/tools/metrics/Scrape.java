@@ -103,6 +103,11 @@ final class Scrape {
         }
     }
 
+    /** Those labels, and {@code owner} if there is one. */
+    static Labels owned(Labels labels, String owner) {
+        return owner.isEmpty() ? labels : labels.add("owner", owner);
+    }
+
     <T> Rows<T> rows(List<T> items, Function<T, Labels> labels) {
         return new Rows<>(items, labels);
     }

@@ -54,6 +54,10 @@ public final class Inputs {
         return stamps.size();
     }
 
+    boolean has(Path path) {
+        return stamps.containsKey(path);
+    }
+
     boolean isSameAs(Inputs other) {
         return stamps.equals(other.stamps);
     }

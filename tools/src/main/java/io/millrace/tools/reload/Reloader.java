@@ -154,7 +154,7 @@ public final class Reloader {
             }
             read.distrust(restless);
             ReloadCheck checked = ReloadCheck.of(next, running);
-            Map<String, List<String>> torn = torn(read.now().changesSince(read), checked.config(), from, unasked);
+            Map<String, List<String>> torn = torn(read, restless, checked.config(), from, unasked);
             if (!torn.isEmpty()) {
                 checked = ReloadCheck.of(checked.config().ruleFiles().refusing(torn), running);
             }
@@ -175,11 +175,17 @@ public final class Reloader {
     }
 
     /** Refuses what changed while it was read, and may have been read in part. */
-    private static Map<String, List<String>> torn(Set<Path> changed, Config config, Path from, boolean unasked) {
+    private static Map<String, List<String>> torn(
+            Inputs read, Set<Path> restless, Config config, Path from, boolean unasked) {
         String problem = ": A file changed while the rules were read. "
                 + (unasked ? "They are read again once it rests." : "Reload again.");
         RuleFileStates files = config.ruleFiles();
-        if (changed.stream().anyMatch(files::isOfConfiguration)) {
+        Inputs now = read.now();
+        Set<Path> changed = now.changesSince(read);
+        // A file that has come or gone meanwhile may be one half of a move.
+        if (changed.stream()
+                .anyMatch(path -> files.isOfConfiguration(path)
+                        || (read.has(path) != now.has(path) && !restless.contains(path)))) {
             throw new ConfigException(List.of(from + problem));
         }
         return files.readFrom(changed).stream()

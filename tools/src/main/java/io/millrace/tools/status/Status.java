@@ -8,6 +8,8 @@ import io.millrace.engine.status.PipelineStatus;
 import io.millrace.rules.ruleset.RuleSet;
 import io.millrace.rules.ruleset.RuleStatus;
 import io.millrace.tools.audit.AuditStatus;
+import io.millrace.tools.config.RuleFileStates;
+import io.millrace.tools.config.RuleFileStatus;
 import io.millrace.tools.json.JsonTree;
 import io.millrace.tools.reload.Reloader;
 import java.util.Comparator;
@@ -21,7 +23,7 @@ import java.util.List;
  * @param active {@code HOST:PID} of the instance that was last seen with the lease; empty if there is none
  * @param leaseProblem why the lease cannot be reached; empty if it can
  * @param reloads how many rule sets it has taken since its start
- * @param reloadProblem why the last one was refused; empty if it was taken
+ * @param reloadProblem why the last one was refused, or else the first rule file; empty if all was taken
  * @param rules the most expensive first
  * @param resyncs the gravest first
  * @param atMs when it was taken, since 1970
@@ -35,6 +37,7 @@ public record Status(
         List<PipelineStatus.LaneStatus> lanes,
         long reloads,
         String reloadProblem,
+        List<RuleFileStatus> ruleFiles,
         List<RuleStatus> rules,
         List<ReconcileStatus> reconciliations,
         List<SnapshotStatus> snapshots,
@@ -54,6 +57,7 @@ public record Status(
             String active,
             String leaseProblem) {
         List<RuleStatus> rules = byCost(loaded.config().ruleSet());
+        RuleFileStates files = loaded.config().ruleFiles();
         String ofLease = Uris.withoutSecrets(leaseProblem);
         return new Status(
                 loaded.config().name(),
@@ -63,15 +67,21 @@ public record Status(
                 pipeline.sources(),
                 pipeline.lanes(),
                 loaded.reloads(),
-                loaded.refusal(),
+                loaded.refusal().isEmpty()
+                        ? files.problems().stream().findFirst().orElse("")
+                        : loaded.refusal(),
+                files.all(),
                 rules,
                 pipeline.reconciliations(),
                 pipeline.snapshots(),
-                pipeline.resyncs().stream().sorted(ResyncReasons.GRAVEST_FIRST).toList(),
+                pipeline.resyncs().stream()
+                        .filter(each -> each.state() != ResyncStatus.State.REMOVED || !files.awaits(each.rule()))
+                        .sorted(ResyncReasons.GRAVEST_FIRST)
+                        .toList(),
                 audit,
                 role.equals(STANDBY)
-                        ? Verdict.ofStandby(active, ofLease)
-                        : Verdict.of(pipeline, rules, loaded.refusal(), ofLease),
+                        ? Verdict.ofStandby(active, ofLease, files.all())
+                        : Verdict.of(pipeline, rules, files.all(), loaded.refusal(), ofLease),
                 System.currentTimeMillis());
     }
 

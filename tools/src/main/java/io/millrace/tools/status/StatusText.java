@@ -1,8 +1,10 @@
 package io.millrace.tools.status;
 
+import static io.millrace.tools.status.TextTable.printable;
+import static io.millrace.tools.status.TextTable.time;
+
 import io.millrace.engine.latency.LatencyHistory;
 import io.millrace.engine.latency.Stage;
-import io.millrace.engine.reconcile.ReconcileStatus;
 import io.millrace.engine.resync.ResyncStatus;
 import io.millrace.engine.source.SnapshotStatus;
 import io.millrace.engine.status.PipelineStatus.JournalStatus;
@@ -15,15 +17,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A status as tables for a terminal. */
 public final class StatusText {
-    private static final int COSTLIEST_RULES = 10;
-    private static final int TROUBLED_RULES = 20;
     private static final int SNAPSHOTS = 20;
     private static final int RESYNCS = 20;
 
@@ -35,6 +33,7 @@ public final class StatusText {
         lines.add("");
         lines.add("pipeline " + status.name() + ", reloads: " + status.reloads());
         if (status.role().equals(Status.STANDBY)) {
+            lines.addAll(EntryTables.ruleFiles(status.ruleFiles()));
             return lines;
         }
         if (!status.active().isEmpty()) {
@@ -59,17 +58,18 @@ public final class StatusText {
         }
         if (!status.reconciliations().isEmpty()) {
             lines.add("");
-            lines.addAll(reconciliations(status.reconciliations()));
+            lines.addAll(EntryTables.reconciliations(status.reconciliations()));
         }
         if (!status.rules().isEmpty()) {
             lines.add("");
-            lines.addAll(mainRules(status.rules()));
+            lines.addAll(EntryTables.mainRules(status.rules()));
         }
+        lines.addAll(EntryTables.ruleFiles(status.ruleFiles()));
         return lines;
     }
 
     private static List<String> sources(List<SourceStatus> sources) {
-        return table(
+        return TextTable.of(
                 List.of("source", "state", "lag", "caught up in", "changes/s", "journal", "room for", "position", ""),
                 sources.stream().map(source -> {
                     JournalStatus journal = source.journal();
@@ -90,7 +90,7 @@ public final class StatusText {
     }
 
     private static List<String> lanes(List<LaneStatus> lanes) {
-        return table(
+        return TextTable.of(
                 List.of(
                         "sink",
                         "lane",
@@ -132,7 +132,7 @@ public final class StatusText {
                 rows.add(concat(List.of(lane.sink(), lane.name(), "p99"), newest(lane, LatencyHistory.Series::p99Ms)));
             }
         }
-        return table(
+        return TextTable.of(
                 concat(
                         List.of("sink", "lane", "latency"),
                         Stream.of(Stage.values()).map(Stage::label).toList()),
@@ -155,7 +155,7 @@ public final class StatusText {
     }
 
     private static List<String> snapshots(List<SnapshotStatus> snapshots) {
-        List<String> lines = new ArrayList<>(table(
+        List<String> lines = new ArrayList<>(TextTable.of(
                 List.of("snapshot", "source", "state", "rows", ""),
                 snapshots.stream()
                         .sorted(Comparator.comparing(each -> each.state().equals("queued")))
@@ -189,7 +189,7 @@ public final class StatusText {
         List<ResyncStatus> resyncs = all.stream()
                 .filter(each -> each.state() != ResyncStatus.State.REMOVED)
                 .toList();
-        List<String> lines = new ArrayList<>(table(
+        List<String> lines = new ArrayList<>(TextTable.of(
                 List.of("resync", "sink", "table", "state", "cause", "rows", "time left", ""),
                 resyncs.stream().limit(RESYNCS).map(each -> {
                     Long secondsLeft = each.secondsLeft();
@@ -228,101 +228,8 @@ public final class StatusText {
         return estimate == null ? "" : Words.progress(snapshot.rows(), estimate, snapshot.secondsLeft());
     }
 
-    private static String printable(String text) {
-        return text.replaceAll("\\p{Cc}", " ");
-    }
-
-    private static List<String> reconciliations(List<ReconcileStatus> reconciliations) {
-        return table(
-                List.of(
-                        "reconciliation",
-                        "lag",
-                        "open",
-                        "matched",
-                        "missing",
-                        "mismatched",
-                        "resolved",
-                        "open alerts",
-                        "match p50",
-                        "match p99",
-                        "dead letters",
-                        ""),
-                reconciliations.stream()
-                        .map(each -> List.of(
-                                each.name(),
-                                time(each.lagMs() * 1e6),
-                                each.open(),
-                                each.matched(),
-                                each.missing(),
-                                each.mismatched(),
-                                each.resolved(),
-                                each.openAlerts(),
-                                time(each.timeToMatch().p50Ms() * 1e6),
-                                time(each.timeToMatch().p99Ms() * 1e6),
-                                each.deadLetters(),
-                                (each.stalled().isEmpty() ? "" : "Stalled: " + String.join(", ", each.stalled()) + ". ")
-                                        + each.problem())));
-    }
-
-    /** The first rules, and some of the others that fail. */
-    private static List<String> mainRules(List<RuleStatus> byCost) {
-        List<RuleStatus> shown = Stream.concat(
-                        byCost.stream().limit(COSTLIEST_RULES),
-                        byCost.stream()
-                                .skip(COSTLIEST_RULES)
-                                .filter(rule -> rule.suspended() || rule.errors() > 0)
-                                .sorted(Comparator.comparing(rule -> !rule.suspended()))
-                                .limit(TROUBLED_RULES))
-                .toList();
-        List<String> lines = new ArrayList<>(rules(shown));
-        if (shown.size() < byCost.size()) {
-            lines.add("and " + (byCost.size() - shown.size()) + " more rules, which --json lists");
-        }
-        return lines;
-    }
-
     /** A heading, and a line for each rule. */
     public static List<String> rules(List<RuleStatus> rules) {
-        return table(
-                List.of("rule", "evaluations", "matches", "errors", "null keys", "cost", ""),
-                rules.stream()
-                        .map(rule -> List.of(
-                                rule.name(),
-                                rule.evaluations(),
-                                rule.matches(),
-                                rule.errors(),
-                                rule.nullKeys(),
-                                time((double) rule.costNs()),
-                                rule.suspended() ? "suspended" : "")));
-    }
-
-    private static List<String> table(List<String> heading, Stream<List<?>> body) {
-        List<List<String>> rows = new ArrayList<>(List.of(heading));
-        body.forEach(row ->
-                rows.add(row.stream().map(cell -> printable(cell.toString())).toList()));
-        String format = IntStream.range(0, heading.size() - 1)
-                .mapToObj(column -> "%-"
-                        + rows.stream()
-                                .mapToInt(row -> row.get(column).length())
-                                .max()
-                                .orElse(1) + "s  ")
-                .collect(Collectors.joining("", "", "%s"));
-        return rows.stream()
-                .map(row -> format.formatted(row.toArray()).stripTrailing())
-                .toList();
-    }
-
-    private static String time(double ns) {
-        if (ns == 0) {
-            return "0";
-        }
-        if (ns >= 120e9) {
-            return Words.span((long) (ns / 1e9));
-        }
-        return ns < 1e6
-                ? String.format(Locale.ROOT, "%.1f us", ns / 1e3)
-                : ns < 1e9
-                        ? String.format(Locale.ROOT, "%.1f ms", ns / 1e6)
-                        : String.format(Locale.ROOT, "%.1f s", ns / 1e9);
+        return EntryTables.rules(rules);
     }
 }

@@ -1,5 +1,8 @@
 package io.millrace.tools.status;
 
+import static io.millrace.tools.status.Sentences.few;
+import static io.millrace.tools.status.Sentences.ifAny;
+
 import io.millrace.engine.lane.Bottleneck;
 import io.millrace.engine.reconcile.ReconcileStatus;
 import io.millrace.engine.status.PipelineStatus;
@@ -7,6 +10,7 @@ import io.millrace.engine.status.PipelineStatus.JournalStatus;
 import io.millrace.engine.status.PipelineStatus.LaneStatus;
 import io.millrace.engine.status.PipelineStatus.SourceStatus;
 import io.millrace.rules.ruleset.RuleStatus;
+import io.millrace.tools.config.RuleFileStatus;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -24,23 +28,26 @@ import java.util.stream.Stream;
  * @param reasons the gravest first
  */
 public record Verdict(String level, String headline, List<String> reasons) {
-    private static final int MAX_OF_A_KIND = 3;
     private static final long JOURNAL_WARNING_SECONDS = Duration.ofDays(1).toSeconds();
 
-    /** An idle source tells its time only now and then, so some lag is usual. */
-    private static final long LATE_RECONCILIATION_MS = 10_000;
-
-    static Verdict ofStandby(String active, String leaseProblem) {
+    static Verdict ofStandby(String active, String leaseProblem, List<RuleFileStatus> files) {
         return new Verdict(
                 "standby",
                 "This instance waits as a standby.",
-                Stream.concat(
+                Stream.of(
                                 Stream.of("Active: " + (active.isEmpty() ? "none known" : active)),
-                                ifAny("The lease cannot be reached: ", leaseProblem))
+                                ifAny("The lease cannot be reached: ", leaseProblem),
+                                EntryReasons.ofFiles(files))
+                        .flatMap(Function.identity())
                         .toList());
     }
 
-    static Verdict of(PipelineStatus pipeline, List<RuleStatus> rules, String reloadProblem, String leaseProblem) {
+    static Verdict of(
+            PipelineStatus pipeline,
+            List<RuleStatus> rules,
+            List<RuleFileStatus> files,
+            String reloadProblem,
+            String leaseProblem) {
         List<SourceStatus> sources = pipeline.sources().stream()
                 .filter(source -> isStopped(source) || source.lagMs() >= PipelineStatus.BEHIND_MS)
                 .sorted(Comparator.comparing((SourceStatus source) -> !isStopped(source))
@@ -53,7 +60,7 @@ public record Verdict(String level, String headline, List<String> reasons) {
                 .toList();
         List<String> resyncs = few(ResyncReasons.of(pipeline.resyncs()).stream(), "more resync", ".");
         List<String> notes = Stream.concat(
-                        resyncs.stream(), notes(pipeline, rules, reloadProblem, leaseProblem).stream())
+                        resyncs.stream(), notes(pipeline, rules, files, reloadProblem, leaseProblem).stream())
                 .toList();
         if (sources.isEmpty() && lanes.isEmpty()) {
             return new Verdict(
@@ -159,7 +166,11 @@ public record Verdict(String level, String headline, List<String> reasons) {
 
     /** What wants a look, whether or not anything is behind. */
     private static List<String> notes(
-            PipelineStatus pipeline, List<RuleStatus> rules, String reloadProblem, String leaseProblem) {
+            PipelineStatus pipeline,
+            List<RuleStatus> rules,
+            List<RuleFileStatus> files,
+            String reloadProblem,
+            String leaseProblem) {
         List<ReconcileStatus> reconciliations = pipeline.reconciliations();
         long letters =
                 pipeline.lanes().stream().mapToLong(LaneStatus::deadLetters).sum()
@@ -170,18 +181,16 @@ public record Verdict(String level, String headline, List<String> reasons) {
                         ifAny("The lease cannot be reached: ", leaseProblem),
                         few(pipeline.sources().stream().flatMap(Verdict::warning), "source").stream(),
                         few(pipeline.lanes().stream().flatMap(Verdict::eviction).distinct(), "sink").stream(),
-                        few(reconciliations.stream().flatMap(Verdict::trouble), "reconciliation").stream(),
-                        ifAny(
-                                rules.stream().filter(RuleStatus::suspended).count(),
-                                "rule",
-                                " suspended for taking too long."),
+                        EntryReasons.ofFiles(files),
+                        EntryReasons.ofReconciliations(reconciliations),
+                        EntryReasons.ofRules(rules),
                         ifAny(letters, "dead letter", " waiting. See millrace dead-letters."),
                         ifAny(
                                 reconciliations.stream()
                                         .mapToLong(ReconcileStatus::openAlerts)
                                         .sum(),
                                 "open alert",
-                                "."),
+                                ". See millrace alerts."),
                         ifAny("The last reload was refused: ", reloadProblem))
                 .flatMap(Function.identity())
                 .toList();
@@ -197,35 +206,5 @@ public record Verdict(String level, String headline, List<String> reasons) {
                         "Sink " + lane.sink() + " can evict a list or stream, with entries that nobody has read."
                                 + " Set its maxmemory-policy to noeviction or a volatile-* one, or send those to another Redis.")
                 : Stream.empty();
-    }
-
-    private static Stream<String> trouble(ReconcileStatus each) {
-        String what = "Reconciliation " + each.name();
-        boolean moves = each.problem().isEmpty() && each.stalled().isEmpty();
-        if (moves && each.lagMs() >= LATE_RECONCILIATION_MS) {
-            return Stream.of(what + " is " + Words.span(each.lagMs() / 1000) + " behind, so its alerts come late.");
-        }
-        return Stream.concat(
-                ifAny(what + " is paused. ", each.problem()),
-                ifAny(what + " cannot close its windows. It waits for: ", String.join(", ", each.stalled())));
-    }
-
-    private static Stream<String> ifAny(String lead, String problem) {
-        return problem.isEmpty() ? Stream.empty() : Stream.of(lead + problem);
-    }
-
-    private static Stream<String> ifAny(long count, String noun, String rest) {
-        return count == 0 ? Stream.empty() : Stream.of(Words.count(count, noun) + rest);
-    }
-
-    private static List<String> few(Stream<String> reasons, String kind) {
-        return few(reasons, "more " + kind, " in trouble.");
-    }
-
-    private static List<String> few(Stream<String> reasons, String noun, String rest) {
-        List<String> all = reasons.toList();
-        return Stream.concat(
-                        all.stream().limit(MAX_OF_A_KIND), ifAny(Math.max(0, all.size() - MAX_OF_A_KIND), noun, rest))
-                .toList();
     }
 }

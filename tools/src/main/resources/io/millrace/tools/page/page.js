@@ -3,7 +3,7 @@
 import { drawLatency } from "./chart.js";
 import { byId, figure, html, setText } from "./dom.js";
 import { SOURCES_DRAWN, drawFlow, sum } from "./flow.js";
-import { showReconciliations, showResyncs, showRules, showSnapshots, showSources } from "./tables.js";
+import { showReconciliations, showResyncs, showRuleFiles, showRules, showSnapshots, showSources } from "./tables.js";
 import { SIGNS, clock, count } from "./words.js";
 
 const INTERVAL_MS = 1000;
@@ -47,6 +47,7 @@ function show(status) {
   showSnapshots(status.snapshots);
   showReconciliations(status.reconciliations);
   showRules(status.rules);
+  showRuleFiles(status.ruleFiles);
   showSources(status.sources.length > SOURCES_DRAWN ? status.sources : []);
   shown = status;
 }

@@ -4,6 +4,11 @@ import { byId, html } from "./dom.js";
 import { catchUp, count, rate, size, span, time } from "./words.js";
 
 const ROWS_DRAWN = 50;
+const FILE_STATES = [
+  ["loaded", "loaded"],
+  ["last_good", "✕ last good version"],
+  ["not_running", "✕ not running"],
+];
 const ALPHABET = new Intl.Collator("en", { numeric: true });
 
 const getter = (field) => (typeof field === "string" ? (row) => row[field] : field);
@@ -62,6 +67,7 @@ function table(id, title, sortedBy, columns) {
 
 export const showRules = table("rules", "Rules", "Cost", [
   text("Rule", "name"),
+  text("Owner", "owner"),
   text("Sink", "sink"),
   number("Cost", (rule) => rule.costNs / 1e6, time),
   number("Evaluations", "evaluations"),
@@ -94,14 +100,33 @@ export const showResyncs = table("resyncs", "Resyncs", "Time left", [
   text("Problem", resyncNote),
 ]);
 
+function reconciliationState({ state, stalled, failing, mutedUntil }) {
+  if (state !== "running") return state;
+  if (failing.length > 0) return `cannot evaluate ${failing.map((why) => why.split(":")[0]).join(", ")}`;
+  if (stalled.length > 0) return `waits for ${stalled.join(", ")}`;
+  return mutedUntil === "" ? state : `muted until ${mutedUntil}`;
+}
+
+export const showRuleFiles = table("rule-files", "Rule files", "State", [
+  text("File", "name"),
+  text("Owner", "owner"),
+  number("State", (file) => FILE_STATES.findIndex(([state]) => state === file.state), (rank) => FILE_STATES[rank][1]),
+  number("Rules", "rules"),
+  number("Reconciliations", "reconciliations"),
+  text("Problem", (file) => file.problems[0] ?? ""),
+]);
+
 export const showReconciliations = table("reconciliations", "Reconciliations", "Open alerts", [
   text("Name", "name"),
-  text("State", (each) => (each.stalled.length > 0 ? `waits for ${each.stalled.join(", ")}` : each.state)),
+  text("Owner", "owner"),
+  text("State", reconciliationState),
   number("Open alerts", "openAlerts"),
   number("Open windows", "open"),
   number("Matched", "matched"),
   number("Missing", "missing"),
   number("Mismatched", "mismatched"),
+  number("Duplicate", "duplicate"),
+  number("Unjudged", "unjudged"),
   number("Resolved", "resolved"),
   number("Match p99", (each) => each.timeToMatch.p99Ms, time),
   number("Lag", "lagMs", time),

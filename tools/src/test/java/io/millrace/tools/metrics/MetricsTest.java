@@ -126,6 +126,7 @@ class MetricsTest {
                         List.of(),
                         List.of(),
                         List.of(),
+                        List.of(),
                         AuditStatus.NONE,
                         new Verdict("standby", "", List.of()),
                         0),
@@ -166,6 +167,7 @@ class MetricsTest {
                         latency.history())),
                 0,
                 "",
+                List.of(),
                 rules,
                 List.of(new ReconcileStatus(
                         "paid",

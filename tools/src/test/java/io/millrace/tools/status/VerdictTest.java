@@ -130,6 +130,7 @@ class VerdictTest {
                 List.of(),
                 List.of(),
                 List.of(),
+                List.of(),
                 removed,
                 AuditStatus.NONE,
                 verdict,
@@ -141,7 +142,8 @@ class VerdictTest {
     }
 
     private static Verdict ofResyncs(List<ResyncStatus> resyncs) {
-        return Verdict.of(new PipelineStatus(SOUND, List.of(), List.of(), List.of(), resyncs), List.of(), "", "");
+        return Verdict.of(
+                new PipelineStatus(SOUND, List.of(), List.of(), List.of(), resyncs), List.of(), List.of(), "", "");
     }
 
     private static Verdict ofReconciliation(long lagMs) {
@@ -164,12 +166,21 @@ class VerdictTest {
                 0,
                 "",
                 "");
-        return Verdict.of(new PipelineStatus(SOUND, List.of(), List.of(paid), List.of(), List.of()), List.of(), "", "");
+        return Verdict.of(
+                new PipelineStatus(SOUND, List.of(), List.of(paid), List.of(), List.of()),
+                List.of(),
+                List.of(),
+                "",
+                "");
     }
 
     private static Verdict verdict(List<SourceStatus> sources, LaneStatus lane) {
         return Verdict.of(
-                new PipelineStatus(sources, List.of(lane), List.of(), List.of(), List.of()), List.of(), "", "");
+                new PipelineStatus(sources, List.of(lane), List.of(), List.of(), List.of()),
+                List.of(),
+                List.of(),
+                "",
+                "");
     }
 
     private static SourceStatus source(String name, String state, long lagMs, String problem) {
