@@ -23,17 +23,4 @@ public record RuleStatus(
         long costNs,
         boolean suspended,
         long suspensions,
-        String owner) {
-    /** One without an owner. */
-    public RuleStatus(
-            String name,
-            String sink,
-            long evaluations,
-            long matches,
-            long errors,
-            long nullKeys,
-            long costNs,
-            boolean suspended) {
-        this(name, sink, evaluations, matches, errors, nullKeys, costNs, suspended, suspended ? 1 : 0, "");
-    }
-}
+        String owner) {}

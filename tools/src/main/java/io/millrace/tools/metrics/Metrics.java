@@ -139,6 +139,10 @@ public final class Metrics {
                         Metrics::catchUpSeconds)
                 .counter("lane_changes", "Changes passed, whether or not a rule matched.", LaneStatus::changes)
                 .counter("lane_writes", "Writes stored in the sink.", LaneStatus::writes)
+                .gauge(
+                        "lane_rules_set_aside",
+                        "Rules whose dead letters reached their bound.",
+                        lane -> lane.setAside().size())
                 .gauge("lane_dead_letters", "Dead letters that wait.", LaneStatus::deadLetters);
     }
 

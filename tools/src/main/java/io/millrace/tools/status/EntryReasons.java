@@ -37,7 +37,7 @@ final class EntryReasons {
     static Stream<String> ofRules(List<RuleStatus> rules) {
         List<String> suspended = rules.stream()
                 .filter(RuleStatus::suspended)
-                .map(rule -> owned(rule.name(), rule.owner()))
+                .map(rule -> Words.owned(rule.name(), rule.owner()))
                 .toList();
         return ifAny(suspended.size(), "rule", " suspended for taking too long: " + names(suspended));
     }
@@ -73,11 +73,7 @@ final class EntryReasons {
     }
 
     private static String title(ReconcileStatus each) {
-        return "Reconciliation " + owned(each.name(), each.owner());
-    }
-
-    private static String owned(String name, String owner) {
-        return owner.isEmpty() ? name : name + " (owner: " + owner + ")";
+        return "Reconciliation " + Words.owned(each.name(), each.owner());
     }
 
     /** Empty if there are none. */

@@ -151,7 +151,7 @@ public record Verdict(String level, String headline, List<String> reasons) {
             case SINK -> "the sink takes writes too slowly.";
             case THROTTLED ->
                 "its maxRate holds it to " + Words.count(Math.round(lane.writesPerSecond()), "write") + " a second.";
-            case PAUSED -> "its dead letters are full.";
+            case PAUSED -> "it cannot store its dead letters.";
         };
     }
 
@@ -178,6 +178,7 @@ public record Verdict(String level, String headline, List<String> reasons) {
                                 .mapToLong(ReconcileStatus::deadLetters)
                                 .sum();
         return Stream.of(
+                        few(SetAsideReasons.of(pipeline.lanes(), rules), "rule").stream(),
                         ifAny("The lease cannot be reached: ", leaseProblem),
                         few(pipeline.sources().stream().flatMap(Verdict::warning), "source").stream(),
                         few(pipeline.lanes().stream().flatMap(Verdict::eviction).distinct(), "sink").stream(),

@@ -28,6 +28,10 @@ public final class Words {
         return "about " + 100 * done / estimate + "%" + (secondsLeft == null ? "" : ", " + span(secondsLeft) + " left");
     }
 
+    static String owned(String name, String owner) {
+        return owner.isEmpty() ? name : name + " (owner: " + owner + ")";
+    }
+
     static String count(long number, String noun) {
         return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
     }

@@ -116,15 +116,18 @@ class RuleFilesTest {
     void eachProblemNamesItsOwnFile() throws IOException {
         write("a.yaml", rule("a", "") + rule("x", ", wen: 'true'"));
         write("b.yaml", "- {");
-        write("c.yaml", rule("a", ""));
+        write("d.yaml", rule("d", ""));
+        write("e.yaml", rule("d", ""));
+        Config config = load(BASE);
 
-        assertThatThrownBy(() -> load(BASE))
-                .hasMessageContainingAll(
+        assertThat(config.rules()).extracting(RuleSpec::name).containsExactly("d");
+        assertThat(String.join("\n", config.ruleFiles().problems()))
+                .contains(
                         "a.yaml:2: Unknown key 'wen'",
                         "'when'",
                         "b.yaml:1: ",
-                        "c.yaml:1: There is already",
-                        "a.yaml:1.");
+                        "e.yaml:1: There is already",
+                        "d.yaml:1.");
     }
 
     @Test

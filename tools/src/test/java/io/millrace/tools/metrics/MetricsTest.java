@@ -13,6 +13,7 @@ import io.millrace.engine.status.PipelineStatus.LaneStatus;
 import io.millrace.engine.status.PipelineStatus.SourceStatus;
 import io.millrace.rules.ruleset.RuleStatus;
 import io.millrace.tools.audit.AuditStatus;
+import io.millrace.tools.config.RuleFileStatus;
 import io.millrace.tools.status.Status;
 import io.millrace.tools.status.Verdict;
 import java.io.IOException;
@@ -98,6 +99,20 @@ class MetricsTest {
     }
 
     @Test
+    void labelsWhatHasAnOwnerAndFlagsARefusedFile() throws IOException {
+        String text =
+                render(List.of(new RuleStatus("a", "cache", 1, 1, 0, 0, 1, false, 0, "search"), rule("b", 2, 0, 1)));
+
+        assertThat(Promtool.check(text, "metrics")).isEmpty();
+        assertThat(text)
+                .contains(
+                        "millrace_rule_matches_total{owner=\"search\",pipeline=\"p\",rule=\"a\",sink=\"cache\"} 1.0",
+                        "millrace_rule_matches_total{pipeline=\"p\",rule=\"b\",sink=\"cache\"} 2.0",
+                        "millrace_rule_files{pipeline=\"p\",state=\"last_good\"} 1.0",
+                        "millrace_rule_file_refused{file=\"pay.yaml\",owner=\"Pay \\\"EU\\\"\",pipeline=\"p\"} 1.0");
+    }
+
+    @Test
     void countsResyncsByState() {
         assertThat(render(List.of()))
                 .contains(
@@ -160,6 +175,7 @@ class MetricsTest {
                         0,
                         0,
                         0,
+                        List.of(),
                         "",
                         "sink",
                         null,
@@ -167,7 +183,8 @@ class MetricsTest {
                         latency.history())),
                 0,
                 "",
-                List.of(),
+                List.of(new RuleFileStatus(
+                        "pay.yaml", "Pay \"EU\"", RuleFileStatus.State.LAST_GOOD, 1, 0, List.of("wrong"))),
                 rules,
                 List.of(new ReconcileStatus(
                         "paid",
@@ -204,7 +221,7 @@ class MetricsTest {
     }
 
     private static RuleStatus rule(String name, long matches, long errors, long costNs) {
-        return new RuleStatus(name, "cache", matches, matches, errors, 0, costNs, false);
+        return new RuleStatus(name, "cache", matches, matches, errors, 0, costNs, false, 0, "");
     }
 
     private static List<RuleStatus> many(IntFunction<RuleStatus> rule) {

@@ -11,6 +11,7 @@ import io.millrace.engine.status.PipelineStatus.JournalStatus;
 import io.millrace.engine.status.PipelineStatus.LaneStatus;
 import io.millrace.engine.status.PipelineStatus.SourceStatus;
 import io.millrace.tools.audit.AuditStatus;
+import io.millrace.tools.config.RuleFileStatus;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -141,6 +142,28 @@ class VerdictTest {
         assertThat(status.json()).contains("\"rule\":\"old\",\"table\":\"\",\"state\":\"removed\"");
     }
 
+    @Test
+    void namesEveryRefusedFileAndWhoOwnsTheFirst() {
+        List<RuleFileStatus> files = IntStream.range(0, 6)
+                .mapToObj(i -> new RuleFileStatus(
+                        i + ".yaml",
+                        "team " + i,
+                        i == 0 ? RuleFileStatus.State.LOADED : RuleFileStatus.State.LAST_GOOD,
+                        1,
+                        0,
+                        i == 0 ? List.of() : List.of("wrong")))
+                .toList();
+
+        Verdict verdict = Verdict.of(
+                new PipelineStatus(SOUND, List.of(), List.of(), List.of(), List.of()), List.of(), files, "", "");
+
+        assertThat(verdict.level()).isEqualTo("attention");
+        assertThat(verdict.reasons())
+                .hasSize(4)
+                .startsWith("Rule file 1.yaml (owner: team 1) is refused, and its last good version runs. wrong")
+                .endsWith("These rule files are refused too: 4.yaml, 5.yaml.");
+    }
+
     private static Verdict ofResyncs(List<ResyncStatus> resyncs) {
         return Verdict.of(
                 new PipelineStatus(SOUND, List.of(), List.of(), List.of(), resyncs), List.of(), List.of(), "", "");
@@ -200,6 +223,7 @@ class VerdictTest {
                 0,
                 0,
                 deadLetters,
+                List.of(),
                 "",
                 bottleneck,
                 catchUpSeconds,
