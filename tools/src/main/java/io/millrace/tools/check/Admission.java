@@ -95,8 +95,13 @@ final class Admission {
 
     /** What has been found of the entries of {@link #config}. Any error is the configuration file's own. */
     List<Finding> findings() {
-        RuleFileStates files = config().ruleFiles();
-        return ofRules(round).stream()
+        return sparingFiles(config(), ofRules(round));
+    }
+
+    /** The same with warnings for the errors in rule files, once all that may be refused have been. */
+    static List<Finding> sparingFiles(Config config, List<Finding> findings) {
+        RuleFileStates files = config.ruleFiles();
+        return findings.stream()
                 .map(finding -> finding.level() == Finding.Level.ERROR && files.fileAt(finding.place()) != null
                         ? new Finding(Finding.Level.WARNING, finding.place(), finding.message())
                         : finding)
@@ -157,23 +162,33 @@ final class Admission {
     /** The edited files that cannot run, and why. */
     private Map<String, List<String>> refusals() {
         RuleFileStates files = config().ruleFiles();
-        Map<String, List<String>> refusals = new HashMap<>();
         if (files.edited().isEmpty()) {
-            return refusals;
+            return Map.of();
         }
-        List<Finding> elsewhere = new ArrayList<>();
-        for (Finding error : errors(round)) {
-            String file = files.fileAt(error.place());
-            if (file == null) {
-                elsewhere.add(error);
-            } else if (files.edited().contains(file)) {
-                refusals.computeIfAbsent(file, any -> new ArrayList<>()).add(error.sentence());
-            }
-        }
+        List<Finding> errors = errors(round);
+        Map<String, List<String>> refusals = ofEdits(config(), errors);
+        List<Finding> elsewhere = errors.stream()
+                .filter(error -> files.fileAt(error.place()) == null)
+                .toList();
         if (!round.rules().answeredAll()) {
             files.earlierRefusals().forEach(refusals::putIfAbsent);
         }
         return refusals.isEmpty() && !elsewhere.isEmpty() ? causes(elsewhere) : refusals;
+    }
+
+    /** The errors that are placed in edited files, by file. */
+    static Map<String, List<String>> ofEdits(Config config, List<Finding> findings) {
+        RuleFileStates files = config.ruleFiles();
+        Map<String, List<String>> errors = new HashMap<>();
+        for (Finding finding : findings) {
+            String file = files.fileAt(finding.place());
+            if (finding.level() == Finding.Level.ERROR
+                    && file != null
+                    && files.edited().contains(file)) {
+                errors.computeIfAbsent(file, any -> new ArrayList<>()).add(finding.sentence());
+            }
+        }
+        return errors;
     }
 
     /**

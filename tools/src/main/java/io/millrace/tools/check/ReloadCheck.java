@@ -37,7 +37,7 @@ public record ReloadCheck(Config config, List<String> warnings) {
     /** Notes for the next start that these rules have run. */
     public static void accept(Config config) {
         try {
-            AcceptedRules.write(config.dataDir(), config.readers());
+            AcceptedRules.write(config);
         } catch (IOException e) {
             LOG.warn("the next start cannot know that these rules were accepted: {}", e.toString());
         }

@@ -29,7 +29,7 @@ final class CheckCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Config loaded = ConfigLoader.load(file, Additions.NONE, input -> {});
-        LiveCheck checked = offline ? offline(loaded) : LiveCheck.of(loaded);
+        LiveCheck checked = offline ? LiveCheck.offline(loaded) : LiveCheck.of(loaded);
         Config config = checked.config();
         List<RuleFileStatus> refused = config.ruleFiles().refused();
         for (RuleFileStatus each : refused) {
@@ -47,11 +47,6 @@ final class CheckCommand implements Callable<Integer> {
             JsonLines.print(print ? JsonTree.indented(config.places().shownSettings()) : summary(config));
         }
         return exitCode;
-    }
-
-    private static LiveCheck offline(Config loaded) {
-        loaded.places().requireFiles();
-        return new LiveCheck(loaded, Finding.ofFiles(loaded));
     }
 
     private static String outcome(RuleFileStatus refused) {

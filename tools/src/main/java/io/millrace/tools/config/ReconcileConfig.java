@@ -50,8 +50,6 @@ public record ReconcileConfig(
     /** Each side as a rule that reads the same, so that it is checked against the servers alike. These never run. */
     public List<RuleSpec> sidesAsRules() {
         List<RuleSpec> rules = new ArrayList<>();
-        ReconcileSpec.Confirm confirm = compiled.spec().confirm();
-        String confirmed = confirm == null ? "" : "\n" + confirm.sql() + confirm.args();
         sides().forEach((label, side) -> rules.add(new RuleSpec(
                 sideName(name(), label),
                 side.source(),
@@ -59,12 +57,11 @@ public record ReconcileConfig(
                 side.excludeTables(),
                 side.ops(),
                 String.join(
-                                "\n",
-                                side.when(),
-                                side.cancelWhen(),
-                                compiled.spec().expect(),
-                                side.selection().toString())
-                        + confirmed,
+                        "\n",
+                        side.when(),
+                        side.cancelWhen(),
+                        compiled.spec().expect(),
+                        side.selection().toString()),
                 "",
                 side.key(),
                 Output.of(Shape.INVALIDATE, Duration.ZERO, Compression.NONE))));

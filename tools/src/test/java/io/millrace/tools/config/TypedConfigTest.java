@@ -2,7 +2,6 @@ package io.millrace.tools.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import java.io.IOException;
@@ -68,8 +67,8 @@ class TypedConfigTest {
         assertThat(new Sample(folder).load(text).resolved().toString()).contains("name=é", "ttl=1h");
 
         Files.write(file, (rule + "  ttl: 60 s\r\n").getBytes(charset));
-        assertThatThrownBy(() -> new Sample(folder).load(text)).hasMessageContaining("a.yaml:7: ");
+        assertThat(new Sample(folder).load(text).ruleFiles().problems().get(0)).contains("a.yaml:7: ");
         Files.write(file, "[".repeat(100_000).getBytes(UTF_8));
-        assertThatThrownBy(() -> new Sample(folder).load(text)).hasMessageContaining("a.yaml:1: This is nested");
+        assertThat(new Sample(folder).load(text).ruleFiles().problems().get(0)).contains("a.yaml:1: This is nested");
     }
 }

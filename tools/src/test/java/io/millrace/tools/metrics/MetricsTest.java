@@ -43,7 +43,7 @@ class MetricsTest {
                         "millrace_lane_lag_seconds{lane=\"default\",pipeline=\"p\",sink=\"cache\"} 2.5",
                         "millrace_lane_catch_up_seconds{lane=\"default\",pipeline=\"p\",sink=\"cache\"} +Inf",
                         "millrace_snapshot_rows{pipeline=\"p\",source=\"shop\"} 42.0");
-        assertThat(series(text, "millrace_lane_")).hasSize(132);
+        assertThat(series(text, "millrace_lane_")).hasSize(133);
     }
 
     @Test
@@ -80,7 +80,9 @@ class MetricsTest {
     void ofTenThousandRulesTheFailingAndTheCostliestAreNamedAndAllAreCounted() {
         String text = render(many(i -> rule("r" + i, 1, i == 5 ? 2 : 0, 10_000 + i)));
 
-        assertThat(series(text, "millrace_rule")).hasSize(1208);
+        assertThat(series(text, "millrace_rule"))
+                .filteredOn(line -> !line.startsWith("millrace_rule_file"))
+                .hasSize(1208);
         assertThat(named(text)).contains("r5", "r9999", "r9801").doesNotContain("r9800");
         assertThat(text)
                 .contains("rules_omitted{pipeline=\"p\"} 9800.0", "rules_matches_total{pipeline=\"p\"} 10000.0");
