@@ -166,6 +166,7 @@ public final class ConfigLoader {
         }
         WorkerLimits.check(root, sourceSections, sources, topics, sinks);
 
+        document.placeholders().endStandIns();
         SourceZones zones = SourceReader.zones(sources, topics);
         Entries.Context context =
                 new Entries.Context(sourceSections.keySet(), topics, sinkSections.keySet(), sinks, ruleTimeout, zones);
