@@ -1,7 +1,9 @@
 package io.millrace.tools.cases;
 
-import io.millrace.engine.schema.TableSchema;
+import io.millrace.engine.catalog.TableDescription;
 import io.millrace.engine.settings.Type;
+import io.millrace.tools.check.Finding;
+import io.millrace.tools.check.SchemaCheck;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigException;
 import io.millrace.tools.config.YamlData;
@@ -12,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -73,9 +76,15 @@ final class CaseFile {
         return cases;
     }
 
-    /** The tables of its schema. Those that it creates in no database are here once {@link #cases} has met them. */
-    List<TableSchema> tables() {
-        return schema.tables();
+    /** What {@code check} would find on its tables. Those that are created in no database count once {@link #cases} has met them. */
+    List<Finding> check(Config config) {
+        List<TableDescription> tables = schema.tables();
+        return SchemaCheck.run(
+                config,
+                tables.stream().map(TableDescription::schema).toList(),
+                tables.stream()
+                        .collect(Collectors.toMap(
+                                table -> table.schema().qualifiedName(), TableDescription::uniqueKeys)));
     }
 
     private static void requireEntries(YamlData mapping, String key) {

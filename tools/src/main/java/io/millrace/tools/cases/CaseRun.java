@@ -77,7 +77,10 @@ final class CaseRun implements AutoCloseable {
                 (change, failure) -> fail("Rule", failure));
         windows = config.reconciliations().stream()
                 .map(each -> new CaseWindows(
-                        Wiring.reconciliation(config, each), rules::accept, failure -> fail("Reconciliation", failure)))
+                        Wiring.reconciliation(
+                                config, each, source -> database.of(source).newClient()),
+                        rules::accept,
+                        failure -> fail("Reconciliation", failure)))
                 .toList();
     }
 

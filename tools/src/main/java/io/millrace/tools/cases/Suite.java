@@ -2,7 +2,6 @@ package io.millrace.tools.cases;
 
 import io.millrace.engine.thread.Daemons;
 import io.millrace.tools.check.Finding;
-import io.millrace.tools.check.SchemaCheck;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigException;
 import io.millrace.tools.config.StandIns;
@@ -36,7 +35,7 @@ public record Suite(Config config, List<Case> cases, List<String> warnings) {
             try {
                 CaseFile file = opened(each);
                 cases.addAll(file.cases(config));
-                for (Finding finding : SchemaCheck.run(config, file.tables())) {
+                for (Finding finding : file.check(config)) {
                     (finding.level() == Finding.Level.WARNING ? warnings : problems).add(finding.toString());
                 }
             } catch (ConfigException e) {

@@ -2,6 +2,7 @@ package io.millrace.tools.cases;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.engine.catalog.TableDescription;
 import io.millrace.engine.catalog.WrittenTables;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.settings.Spelling;
@@ -18,13 +19,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A test file's {@code schema}. A table that is created in no database stands for that name in any. One thread owns it. */
 final class WrittenSchema {
-    private final Map<TableName, TableSchema> tables = new LinkedHashMap<>();
+    private final Map<TableName, TableDescription> tables = new LinkedHashMap<>();
     private final Map<Map.Entry<TableName, ZoneId>, WrittenTable> written = new HashMap<>();
 
     /** Reports the statements that it cannot read. */
     WrittenSchema(YamlData script) {
-        for (TableSchema table : WrittenTables.of(script.text(), (name, reason) -> report(script, name, reason))) {
-            tables.put(new TableName(table.db(), table.table()), table);
+        for (TableDescription table : WrittenTables.of(script.text(), (name, reason) -> report(script, name, reason))) {
+            tables.put(new TableName(table.schema().db(), table.schema().table()), table);
         }
     }
 
@@ -44,8 +45,10 @@ final class WrittenSchema {
     }
 
     /** Those that have a database, in the script or through a change so far. */
-    List<TableSchema> tables() {
-        return tables.values().stream().filter(table -> !table.db().isEmpty()).toList();
+    List<TableDescription> tables() {
+        return tables.values().stream()
+                .filter(table -> !table.schema().db().isEmpty())
+                .toList();
     }
 
     /** The table that a change names. Null after a problem, which is reported at that place. */
@@ -54,15 +57,19 @@ final class WrittenSchema {
         List<TableName> alike = tables.keySet().stream()
                 .filter(each -> each.table().equals(name.table()) && !each.db().isEmpty())
                 .toList();
-        TableSchema anywhere = tables.get(new TableName("", name.table()));
+        TableDescription anywhere = tables.get(new TableName("", name.table()));
         if (name.db().isEmpty() && alike.size() == 1 && anywhere == null) {
             return alike.get(0);
         } else if (name.db().isEmpty() && (anywhere != null || !alike.isEmpty())) {
             place.problem("The table %1$s needs its database. Write it as DATABASE.%1$s.".formatted(name.table()));
             return null;
         } else if (anywhere != null) {
+            TableSchema schema = anywhere.schema();
             tables.putIfAbsent(
-                    name, new TableSchema(name.db(), name.table(), anywhere.columns(), anywhere.primaryKey()));
+                    name,
+                    new TableDescription(
+                            new TableSchema(name.db(), name.table(), schema.columns(), schema.primaryKey()),
+                            anywhere.uniqueKeys()));
         }
         if (!tables.containsKey(name)) {
             List<String> known =
@@ -79,7 +86,8 @@ final class WrittenSchema {
     /** For a name that {@link #resolve} gave, on a source in that zone. */
     WrittenTable table(TableName name, ZoneId zone) {
         return written.computeIfAbsent(
-                Map.entry(name, zone), unseen -> new WrittenTable(requireNonNull(tables.get(name)), zone));
+                Map.entry(name, zone),
+                unseen -> new WrittenTable(requireNonNull(tables.get(name)).schema(), zone));
     }
 
     private static String shown(TableName name) {

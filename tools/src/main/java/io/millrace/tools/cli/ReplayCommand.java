@@ -6,6 +6,7 @@ import io.millrace.engine.mysql.replication.BinlogFiles;
 import io.millrace.engine.mysql.replication.SourceSettings;
 import io.millrace.engine.pipeline.OfflineChanges;
 import io.millrace.engine.settings.Spelling;
+import io.millrace.engine.source.LogFileReader;
 import io.millrace.engine.source.RecordedFiles;
 import io.millrace.rules.ruleset.RuleSet;
 import io.millrace.rules.ruleset.RuleSpec;
@@ -106,6 +107,9 @@ final class ReplayCommand implements Callable<Integer> {
         RuleSet rules = rules(config, reconciliations);
         boolean hasRules = reconciliations.isEmpty() || !rules.status().isEmpty();
         boolean complete = true;
+        LogFileReader logs = config.sources().isEmpty()
+                ? BinlogFiles::read
+                : BinlogFiles.definedBy(config.sources().get(0).hosts());
         ReplayProgress progress = new ReplayProgress();
         try (ProgressLine line = new ProgressLine();
                 JsonLines out = new JsonLines(line.beside(new FileOutputStream(FileDescriptor.out)));
@@ -117,7 +121,7 @@ final class ReplayCommand implements Callable<Integer> {
                             inputs.values().stream().flatMap(List::stream).toList());
                 }
                 inputs.forEach((source, paths) -> OfflineChanges.read(
-                        BinlogFiles::read,
+                        logs,
                         paths,
                         source,
                         replay,
@@ -135,7 +139,7 @@ final class ReplayCommand implements Callable<Integer> {
                         ? inputs
                         : RecordedFiles.bySource(files, config.sourceNames().get(0));
                 complete &= new ReconcileReplay(
-                                config, bySource, replay, this::isWanted, to == null ? Long.MAX_VALUE : to.last())
+                                config, logs, bySource, replay, this::isWanted, to == null ? Long.MAX_VALUE : to.last())
                         .run(reconciliation);
             }
             complete &= replay.finish();

@@ -1,6 +1,7 @@
 package io.millrace.engine.reconcile;
 
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.journal.Lookback;
 import io.millrace.engine.source.LogFileReader;
 import io.millrace.engine.timeline.Timeline;
 import io.millrace.engine.write.Writes;
@@ -9,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a reconciliation on files, with windows of its own in a temporary folder. The calling thread owns it. */
 public final class OfflineReconciliation {
@@ -35,6 +38,7 @@ public final class OfflineReconciliation {
     /**
      * Reads each source's files until those of one end, or the time is past {@code untilMicros}.
      *
+     * @param servers by source, where the partners from before its journal are read
      * @param alerts gets each alert in order, as a change of {@link AlertTable}
      * @param failures gets what would be a dead letter
      */
@@ -42,11 +46,13 @@ public final class OfflineReconciliation {
             ReconcilePlan plan,
             LogFileReader logs,
             Map<String, List<Path>> files,
+            Function<String, Lookback.@Nullable Server> servers,
             long untilMicros,
             Consumer<ChangeView> alerts,
             BiConsumer<ChangeView, Writes.Failure> failures) {
         try (OfflineWindows windows = new OfflineWindows(plan.windows(), alerts);
-                Timeline timeline = Timeline.ofFiles(logs, files, new SideTables(plan), false)) {
+                Timeline timeline =
+                        Timeline.ofFiles(logs, files, new SideTables(plan), false, plan.within(), servers)) {
             return new OfflineReconciliation(windows, timeline).read(untilMicros, failures);
         }
     }

@@ -2,7 +2,6 @@ package io.millrace.engine.catalog;
 
 import io.millrace.engine.binlog.QueryEvent;
 import io.millrace.engine.charset.CharacterSet;
-import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.sql.SchemaChange;
 import io.millrace.engine.sql.SqlScript;
 import io.millrace.engine.sql.TableName;
@@ -31,11 +30,13 @@ public final class WrittenTables {
      *
      * @param problems gets each table that cannot be read, with the reason as a clause
      */
-    public static List<TableSchema> of(String script, BiConsumer<TableName, String> problems) {
+    public static List<TableDescription> of(String script, BiConsumer<TableName, String> problems) {
         WrittenTables written = new WrittenTables(problems);
         SqlScript.changesOf(script).forEach(written::follow);
         return written.tables.entrySet().stream()
-                .map(table -> table.getValue().toSchema(table.getKey(), false))
+                .map(table -> new TableDescription(
+                        table.getValue().toSchema(table.getKey(), false),
+                        table.getValue().uniqueKeys()))
                 .toList();
     }
 

@@ -10,8 +10,10 @@ import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.frame.StreamCheckpoint;
 import io.millrace.engine.frame.WholeFrames;
 import io.millrace.engine.journal.SourceClock;
+import io.millrace.engine.mysql.Endpoint;
 import io.millrace.engine.mysql.position.BinlogPosition;
 import io.millrace.engine.mysql.position.GtidSet;
+import io.millrace.engine.source.LogFileReader;
 import io.millrace.engine.sql.TableName;
 import java.io.BufferedInputStream;
 import java.io.EOFException;
@@ -24,25 +26,58 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads binlog files through the same code as a live source, with no journal between. */
+/** Reads binlog files through the same code as a live source, with no journal between. The reading thread owns it. */
 public final class BinlogFiles {
     private static final Logger LOG = LoggerFactory.getLogger(BinlogFiles.class);
     private static final byte[] MAGIC = {(byte) 0xfe, 'b', 'i', 'n'};
     private static final byte[] ENCRYPTED_MAGIC = {(byte) 0xfd, 'b', 'i', 'n'};
     private static final int BUFFER_BYTES = 256 << 10;
 
-    private BinlogFiles() {}
+    private final TransactionAssembler assembler;
+    private Event event = new Event(false);
+    private int fileIndex;
+    private long offset;
 
-    /** A {@link io.millrace.engine.source.LogFileReader}. What is strict refuses unnamed columns and statement-format writes. */
+    private BinlogFiles(TransactionAssembler assembler, @Nullable ServerDefinitions server) {
+        this.assembler = assembler;
+        if (server != null) {
+            assembler.fallBackOn(map -> server.resolve(map, new LaterDdl.Place(fileIndex, offset, event.seconds())));
+        }
+    }
+
+    /** A reader that asks those servers, where that is safe, for the columns that files do not name. Any thread may use it. */
+    public static LogFileReader definedBy(List<Endpoint> hosts) {
+        Map<List<Path>, ServerDefinitions> byFiles = new ConcurrentHashMap<>();
+        return (files, source, watched, strict, reader) -> {
+            ServerDefinitions server =
+                    byFiles.computeIfAbsent(List.copyOf(files), copy -> new ServerDefinitions(hosts, copy));
+            read(files, source, watched, strict, reader, server);
+        };
+    }
+
+    /** A {@link LogFileReader}. What is strict refuses unnamed columns and statement-format writes. */
     public static void read(
             List<Path> files, String source, Predicate<TableName> watched, boolean strict, WholeFrames.Reader reader)
+            throws IOException {
+        read(files, source, watched, strict, reader, null);
+    }
+
+    private static void read(
+            List<Path> files,
+            String source,
+            Predicate<TableName> watched,
+            boolean strict,
+            WholeFrames.Reader reader,
+            @Nullable ServerDefinitions server)
             throws IOException {
         StreamCheckpoint start =
                 new StreamCheckpoint(source, "", 0, 0, new BinlogPosition(0, "", 0, GtidSet.EMPTY), false);
@@ -51,13 +86,14 @@ public final class BinlogFiles {
         try (FrameWriter writer = new FrameWriter(start, new WholeFrames(reader).asOneSegment());
                 TransactionAssembler assembler = new TransactionAssembler(
                         writer, policy, new SourceClock(Clock.systemUTC()), spoolDirectory, null, null)) {
+            BinlogFiles reading = new BinlogFiles(assembler, server);
             for (Path file : files) {
                 LongConsumer created = file.equals(files.get(0))
                         ? micros -> writer.gap(isFirstEver(String.valueOf(file.getFileName())) ? 0 : micros)
                         : micros -> {};
                 try (InputStream in =
                         new BufferedInputStream(new Metered(Files.newInputStream(file), reader), BUFFER_BYTES)) {
-                    read(file, in, assembler, created);
+                    reading.read(file, in, created);
                 } catch (UnreadableFileException e) {
                     writer.flush();
                     throw e;
@@ -72,8 +108,7 @@ public final class BinlogFiles {
         return file.endsWith(".000001");
     }
 
-    private static void read(Path file, InputStream in, TransactionAssembler assembler, LongConsumer createdMicros)
-            throws IOException {
+    private void read(Path file, InputStream in, LongConsumer createdMicros) throws IOException {
         byte[] magic = in.readNBytes(MAGIC.length);
         if (!Arrays.equals(magic, MAGIC)) {
             throw Arrays.equals(magic, ENCRYPTED_MAGIC)
@@ -83,8 +118,8 @@ public final class BinlogFiles {
         }
         assembler.enter(0, String.valueOf(file.getFileName()));
         EventInput input = new EventInput(in);
-        Event event = new Event(false);
-        long offset = MAGIC.length;
+        event = new Event(false);
+        offset = MAGIC.length;
         try {
             while (input.next(event)) {
                 if (offset == MAGIC.length && event.type() != EventType.FORMAT_DESCRIPTION) {
@@ -118,6 +153,7 @@ public final class BinlogFiles {
         if (!assembler.isBetweenTransactions()) {
             LOG.warn("{} ends inside the transaction {}, which is left out", file, assembler.transactionName());
         }
+        fileIndex++;
     }
 
     private static UnreadableFileException cutShort(Path file, long offset, EOFException cause) {

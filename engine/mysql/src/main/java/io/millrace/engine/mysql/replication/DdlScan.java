@@ -15,6 +15,7 @@ import io.millrace.engine.sql.TableName;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -85,33 +86,46 @@ final class DdlScan {
             // The binlog reader stops at it, or has been told to skip it.
             return;
         }
-        LoggedStatement statement = LoggedStatement.of(query.sql(), query.db(), query.sqlMode());
-        if (!(statement instanceof LoggedStatement.Ddl || statement instanceof LoggedStatement.CreateAs)) {
-            return;
-        }
-        // IF NOT EXISTS changes nothing that was there before it, and applications repeat it at every start.
-        for (SchemaChange change : SchemaChange.of(query.sql(), query.db(), query.sqlMode(), mariaDb)) {
-            if (change instanceof SchemaChange.CreateTable create && !create.ifNotExists()) {
-                note(create.table(), position);
-            } else if (change instanceof SchemaChange.CopyTable copy && !copy.ifNotExists()) {
-                note(copy.table(), position);
-            } else if (change instanceof SchemaChange.AlterTable alter && !alter.keepsRows()) {
-                note(alter.table(), position);
-            } else if (change instanceof SchemaChange.RenameTable rename) {
-                note(rename.from(), position);
-                note(rename.to(), position);
-            } else if (change instanceof SchemaChange.DropTable drop) {
-                note(drop.table(), position);
-            } else if (change instanceof SchemaChange.CreateDatabase create && !create.ifNotExists()) {
+        for (SchemaChange change : changesOf(query, mariaDb)) {
+            redefinedBy(change).forEach(name -> note(name, position));
+            if (change instanceof SchemaChange.CreateDatabase create && !create.ifNotExists()) {
                 note(new TableName(create.db(), ""), position);
             } else if (change instanceof SchemaChange.AlterDatabase alter) {
                 note(new TableName(alter.db(), ""), position);
             } else if (change instanceof SchemaChange.DropDatabase drop) {
-                TableName database = new TableName(drop.db(), "");
-                note(database, position);
-                droppedDatabases.put(folded(database).db(), position);
+                droppedDatabases.put(folded(new TableName(drop.db(), "")).db(), position);
             }
         }
+    }
+
+    /** The tables that may have other columns after that statement. A database that it drops has an empty table name. */
+    static List<TableName> redefinedBy(QueryEvent query, boolean mariaDb) {
+        return changesOf(query, mariaDb).stream()
+                .flatMap(change -> redefinedBy(change).stream())
+                .toList();
+    }
+
+    /** IF NOT EXISTS changes nothing that was there before it, and applications repeat it at every start. */
+    private static List<TableName> redefinedBy(SchemaChange change) {
+        if (change instanceof SchemaChange.CreateTable create && !create.ifNotExists()) {
+            return List.of(create.table());
+        } else if (change instanceof SchemaChange.CopyTable copy && !copy.ifNotExists()) {
+            return List.of(copy.table());
+        } else if (change instanceof SchemaChange.AlterTable alter && !alter.keepsRows()) {
+            return List.of(alter.table());
+        } else if (change instanceof SchemaChange.RenameTable rename) {
+            return List.of(rename.from(), rename.to());
+        } else if (change instanceof SchemaChange.DropTable drop) {
+            return List.of(drop.table());
+        }
+        return change instanceof SchemaChange.DropDatabase drop ? List.of(new TableName(drop.db(), "")) : List.of();
+    }
+
+    private static List<SchemaChange> changesOf(QueryEvent query, boolean mariaDb) {
+        LoggedStatement statement = LoggedStatement.of(query.sql(), query.db(), query.sqlMode());
+        return statement instanceof LoggedStatement.Ddl || statement instanceof LoggedStatement.CreateAs
+                ? SchemaChange.of(query.sql(), query.db(), query.sqlMode(), mariaDb)
+                : List.of();
     }
 
     private void note(TableName name, BinlogPosition position) {

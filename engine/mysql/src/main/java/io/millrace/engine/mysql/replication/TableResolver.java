@@ -35,6 +35,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -79,6 +80,7 @@ final class TableResolver {
     private final Set<TableName> triedInVain = new HashSet<>();
 
     private long mapBytes;
+    private @Nullable Function<TableMaps.Parsed, ResolvedTable> lastResort;
 
     /** Files have no schema fetcher. */
     TableResolver(FrameWriter writer, ReadPolicy policy, @Nullable SchemaFetcher schemaFetcher) {
@@ -87,6 +89,11 @@ final class TableResolver {
         this.schemaFetcher = schemaFetcher;
         spellings = new TableNameCase(policy.strict());
         writes = new StatementWrites(new StoredPrograms(writer.notes(), ignoresCase()), this::programsOnServer);
+    }
+
+    /** Has that resolve the map of a required table that files do not define. It throws if it cannot. */
+    void fallBackOn(Function<TableMaps.Parsed, ResolvedTable> definitions) {
+        lastResort = definitions;
     }
 
     private boolean ignoresCase() {
@@ -347,6 +354,8 @@ final class TableResolver {
         }
         if (!policy.required().test(name)) {
             return fallback;
+        } else if (fallback == null && lastResort != null) {
+            return lastResort.apply(parsed);
         } else if (fallback == null) {
             throw new UnreadableException(whyUndefined(name, laterDdl));
         }

@@ -10,6 +10,7 @@ import io.millrace.engine.binlog.OversizedEventException;
 import io.millrace.engine.binlog.PayloadEvent;
 import io.millrace.engine.binlog.QueryEvent;
 import io.millrace.engine.binlog.RowsEvent;
+import io.millrace.engine.binlog.TableMaps;
 import io.millrace.engine.binlog.XaPrepareEvent;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.catalog.ResolvedTable;
@@ -29,6 +30,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -91,6 +93,11 @@ final class TransactionAssembler implements AutoCloseable {
     /** From now on, writes no rows of tables that are not watched. */
     void leaveOutUnwatched() {
         leavesOutUnwatched = true;
+    }
+
+    /** See {@link TableResolver#fallBackOn}. */
+    void fallBackOn(Function<TableMaps.Parsed, ResolvedTable> definitions) {
+        tables.fallBackOn(definitions);
     }
 
     /** Says whose file the next events are from. A transaction that is still open never committed. */
