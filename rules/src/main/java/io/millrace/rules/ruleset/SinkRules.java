@@ -20,11 +20,13 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +40,7 @@ final class SinkRules implements Rules {
 
     private final List<TableFilter> filters;
     private final boolean indexed;
+    private final Set<String> appendingNames;
     private final @Nullable Duration shortestTimeout;
     private final Map<String, Integer> definitionHashes = new ConcurrentHashMap<>();
 
@@ -65,6 +68,10 @@ final class SinkRules implements Rules {
         this.rules = rules.stream().flatMap(CompiledRule::withRefreshers).toList();
         this.indexed = indexed;
         written = rules;
+        appendingNames = rules.stream()
+                .filter(SinkRules::isAppending)
+                .map(rule -> rule.spec.name())
+                .collect(Collectors.toSet());
         shortestTimeout = rules.stream()
                 .flatMap(rule -> Stream.ofNullable(rule.spec.timeout()))
                 .min(Duration::compareTo)
@@ -227,6 +234,15 @@ final class SinkRules implements Rules {
     }
 
     @Override
+    public boolean appends(String rule) {
+        return appendingNames.contains(rule);
+    }
+
+    private static boolean isAppending(CompiledRule rule) {
+        return rule.spec.output().as().kind().effect() == Effect.APPEND;
+    }
+
+    @Override
     public Rules replacing() {
         return part(false);
     }
@@ -234,7 +250,7 @@ final class SinkRules implements Rules {
     private synchronized Rules part(boolean appends) {
         return parts.computeIfAbsent(appends, unused -> {
             List<CompiledRule> own = written.stream()
-                    .filter(rule -> (rule.spec.output().as().kind().effect() == Effect.APPEND) == appends)
+                    .filter(rule -> isAppending(rule) == appends)
                     .toList();
             if (appends) {
                 return own.isEmpty() ? Rules.NONE : new SinkRules(sink, own, indexed, null);

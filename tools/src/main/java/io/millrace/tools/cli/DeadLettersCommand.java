@@ -4,6 +4,7 @@ import io.millrace.engine.control.NotRunningException;
 import io.millrace.engine.deadletter.DeadLetterJson;
 import io.millrace.engine.output.Selection;
 import io.millrace.engine.pipeline.DeadLetterAdmin;
+import io.millrace.engine.pipeline.PipelineSettings;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigLoader;
@@ -13,10 +14,12 @@ import io.millrace.tools.console.Mask;
 import io.millrace.tools.wiring.Wiring;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -70,17 +73,32 @@ final class DeadLettersCommand implements Callable<Integer> {
                 .collect(Collectors.toMap(RuleSpec::name, rule -> rule.output().selection()));
         Map<String, ReconcileConfig> reconciliations =
                 config.reconciliations().stream().collect(Collectors.toMap(ReconcileConfig::name, each -> each));
+        Map<String, String> owners = new HashMap<>();
+        config.writers().forEach(rule -> owners.put(rule.name(), rule.owner()));
+        BiFunction<String, String, String> ownerOf = (sink, rule) -> {
+            ReconcileConfig reconciliation = sink.isEmpty() ? reconciliations.get(rule) : null;
+            return reconciliation == null
+                    ? owners.getOrDefault(rule, "")
+                    : reconciliation.compiled().spec().owner();
+        };
+        PipelineSettings pipeline = Wiring.pipeline(config);
         try (JsonLines out = new JsonLines()) {
-            DeadLetterAdmin.list(Wiring.pipeline(config), Set.copyOf(rules), (sink, letter) -> {
+            DeadLetterAdmin.list(pipeline, Set.copyOf(rules), (sink, letter) -> {
                 ReconcileConfig reconciliation = sink.isEmpty() ? reconciliations.get(letter.rule()) : null;
                 json.write(
                         letter.withReason(Mask.message(letter.reason())),
                         sink,
+                        ownerOf.apply(sink, letter.rule()),
                         reconciliation == null
                                 ? selections.getOrDefault(letter.rule(), Selection.ALL)::in
                                 : layout -> reconciliation.shownColumns(
                                         letter.change().source(), layout),
                         out.line());
+                out.endLine();
+            });
+            DeadLetterAdmin.listSetAside(pipeline, Set.copyOf(rules), (sink, rule) -> {
+                DeadLetterJson.write(
+                        rule, sink, ownerOf.apply(sink, rule.rule()), Mask.message(rule.reason()), out.line());
                 out.endLine();
             });
         }

@@ -51,7 +51,12 @@ class UndecodableChangeTest {
 
         ByteWriter out = new ByteWriter(0);
         new DeadLetterJson()
-                .write(DeadLetter.of(change, "log", writes.failures().get(0).reason()), "cache", layout -> null, out);
+                .write(
+                        DeadLetter.of(change, "log", writes.failures().get(0).reason()),
+                        "cache",
+                        "",
+                        layout -> null,
+                        out);
         JsonNode letter = new ObjectMapper().readTree(out.toArray());
         assertThat(letter.get("reason").asText()).contains("binlog_row_image=FULL");
         assertThat(letter.get("unreadable")).hasToString("[\"doc\"]");

@@ -76,6 +76,11 @@ public final class DeadLetter {
         return reason;
     }
 
+    /** About what it counts as. */
+    public int sizeBytes() {
+        return Math.max(DeadLetterIndex.MIN_LETTER_BYTES, change.length);
+    }
+
     /** When it first failed. */
     public Instant at() {
         return at;

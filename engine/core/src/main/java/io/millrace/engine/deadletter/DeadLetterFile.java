@@ -33,7 +33,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class DeadLetterFile implements AutoCloseable {
     private static final int MAGIC = 0x4C44_524D;
-    private static final int FORMAT = 1;
+    /** Format 1 is the same without a change's aim. */
+    private static final int FORMAT = 2;
+
     private static final int HEADER_BYTES = 8;
     private static final int RECORD_HEADER_BYTES = 12;
 
@@ -49,6 +51,7 @@ final class DeadLetterFile implements AutoCloseable {
     private @Nullable FileChannel channel;
     private boolean writable;
     private long size;
+    private int format;
 
     DeadLetterFile(Path path) {
         this.path = path;
@@ -129,7 +132,8 @@ final class DeadLetterFile implements AutoCloseable {
         if (header.i32() != MAGIC) {
             throw new MillraceException(path + " does not hold dead letters. Move it away.");
         }
-        StoredFormat.refuseNewer(path, header.i32(), FORMAT);
+        format = header.i32();
+        StoredFormat.refuseNewer(path, format, FORMAT);
     }
 
     byte[] read(long offset, int length) throws IOException {
@@ -146,9 +150,10 @@ final class DeadLetterFile implements AutoCloseable {
     /** Adds framed records durably, and only then gives them to the visitor. */
     void append(ByteWriter records, Visitor visitor) throws IOException {
         FileChannel out = openForWriting().truncate(size);
-        if (size == 0) {
+        if (format < FORMAT) {
             write(out, new ByteWriter(HEADER_BYTES).putInt(MAGIC).putInt(FORMAT), 0);
-            size = HEADER_BYTES;
+            size = Math.max(size, HEADER_BYTES);
+            format = FORMAT;
         }
         write(out, records, size);
         out.force(false);

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DeadLetterIndex implements AutoCloseable {
     /** A letter counts as at least this much, which bounds the index. */
-    static final int MIN_LETTER_BYTES = 1024;
+    public static final int MIN_LETTER_BYTES = 1024;
 
     private static final int LETTER = 'L';
     private static final int STANDING = 'S';
@@ -48,7 +48,11 @@ public final class DeadLetterIndex implements AutoCloseable {
         }
     }
 
+    /** The open letters of one rule. */
+    record Use(long letters, long bytes) {}
+
     private final Path path;
+    private final Map<String, Use> byRule = new HashMap<>();
     private final Map<String, String> names = new HashMap<>();
     private Long2ObjectHashMap<Entry> entries = new Long2ObjectHashMap<>();
     private DeadLetterFile file;
@@ -118,6 +122,8 @@ public final class DeadLetterIndex implements AutoCloseable {
         if (entry != null && entry.standing.isOpen()) {
             openBytes += (long) sign * entry.sizeBytes();
             openCount.addAndGet(sign);
+            Use use = useOf(entry.rule);
+            byRule.put(entry.rule, new Use(use.letters + sign, use.bytes + (long) sign * entry.sizeBytes()));
         } else if (entry != null) {
             closedBytes += (long) sign * entry.sizeBytes();
         }
@@ -165,6 +171,10 @@ public final class DeadLetterIndex implements AutoCloseable {
     /** Any thread may ask. */
     long openCount() {
         return openCount.get();
+    }
+
+    Use useOf(String rule) {
+        return byRule.getOrDefault(rule, new Use(0, 0));
     }
 
     long openBytes() {

@@ -9,6 +9,7 @@ import io.millrace.engine.message.ChangeOrigin;
 import io.millrace.engine.position.Transaction;
 import io.millrace.engine.row.JsonText;
 import io.millrace.engine.row.RowLayout;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.BitSet;
@@ -23,13 +24,16 @@ public final class DeadLetterJson {
     /**
      * Appends the letter. Columns that cannot be decoded, which may be why it is one, are named instead of shown.
      *
+     * @param owner empty if nobody is named
      * @param selection gives the columns of a table that may be shown, or null for all
      */
-    public void write(DeadLetter letter, String sink, Function<RowLayout, @Nullable BitSet> selection, ByteWriter out) {
-        JsonText.write(letter.rule(), out.putUtf8("{\"rule\":"));
-        JsonText.write(sink, out.putUtf8(",\"sink\":"));
-        JsonText.write(letter.at().toString(), out.putUtf8(",\"time\":"));
-        JsonText.write(letter.reason(), out.putUtf8(",\"reason\":"));
+    public void write(
+            DeadLetter letter,
+            String sink,
+            String owner,
+            Function<RowLayout, @Nullable BitSet> selection,
+            ByteWriter out) {
+        writeHead(letter.rule(), sink, owner, letter.at(), letter.reason(), out);
         ChangeView change = letter.change();
         Transaction transaction = change.transaction();
         for (Map.Entry<String, Object> field : transaction.sourceKind().locate(transaction)) {
@@ -52,6 +56,30 @@ public final class DeadLetterJson {
             writeReadable(change, shown, out);
         }
         out.putByte('}');
+    }
+
+    /** Appends what a rule has missed while it was set aside, with that text for its reason. */
+    public static void write(SetAside rule, String sink, String owner, String reason, ByteWriter out) {
+        writeHead(rule.rule(), sink, owner, rule.since(), reason, out);
+        out.putUtf8(",\"setAside\":{\"changes\":" + rule.changes() + ",\"lost\":" + rule.lost() + ",\"stretches\":[");
+        String separator = "";
+        for (Stretch stretch : rule.stretches()) {
+            JsonText.write(stretch.source(), out.putUtf8(separator + "{\"source\":"));
+            out.putUtf8(",\"firstVersion\":" + (stretch.after().version() + 1) + ",\"lastVersion\":"
+                    + stretch.last().version() + "}");
+            separator = ",";
+        }
+        out.putUtf8("]},\"change\":null}");
+    }
+
+    private static void writeHead(String rule, String sink, String owner, Instant time, String reason, ByteWriter out) {
+        JsonText.write(rule, out.putUtf8("{\"rule\":"));
+        JsonText.write(sink, out.putUtf8(",\"sink\":"));
+        if (!owner.isEmpty()) {
+            JsonText.write(owner, out.putUtf8(",\"owner\":"));
+        }
+        JsonText.write(time.toString(), out.putUtf8(",\"time\":"));
+        JsonText.write(reason, out.putUtf8(",\"reason\":"));
     }
 
     /** As text where it is UTF-8, so that it can be read, and else so that no byte is lost. */

@@ -1,9 +1,9 @@
 package io.millrace.engine.deadletter;
 
+import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.message.ChangeOrigin;
 import io.millrace.engine.position.Progress;
-import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.write.FencedSink;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.TrackingSink;
@@ -11,19 +11,19 @@ import io.millrace.engine.write.Write;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,24 +34,22 @@ public final class DeadLetters implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetters.class);
     private static final long MIN_REMEMBERED_BYTES = 4 << 20;
     private static final long REMINDER_NS = TimeUnit.MINUTES.toNanos(1);
-    /** About what a letter takes of the heap, in the index. */
-    private static final int INDEX_BYTES = 100;
 
     private final String lane;
     private final Path file;
-    private final long maxBytes;
-    private final LongSupplier freeDiskBytes;
     private final DeadLetterIndex letterIndex;
+    private final LetterBound bound;
+    private final SetAsideRules setAside;
     private final Set<String> loggedRules = new HashSet<>();
 
     /** No change that is evaluated again has a letter unless it is of one of these rules, and no newer than this. */
     private Set<String> reevaluatedRules = Set.of();
 
     private long reevaluatedUpToMicros = Long.MIN_VALUE;
-    private long maxLetters = Long.MAX_VALUE / DeadLetterIndex.MIN_LETTER_BYTES;
+
     private long added;
     private long forgotten;
-    private @Nullable Progress fullAt;
+
     private boolean paused;
     private long remindedNs;
 
@@ -61,81 +59,141 @@ public final class DeadLetters implements AutoCloseable {
     }
 
     DeadLetters(String lane, Path file, long maxBytes, LongSupplier freeDiskBytes) {
-        this.freeDiskBytes = freeDiskBytes;
+
         this.lane = lane;
         this.file = file;
-        this.maxBytes = maxBytes;
+        setAside = new SetAsideRules(lane, file);
         letterIndex = DeadLetterIndex.open(file);
+        bound = new LetterBound(letterIndex, maxBytes, freeDiskBytes);
     }
 
     /** Keeps to as many letters as an index in that much heap holds. */
     public void limitHeap(long bytes) {
-        maxLetters = bytes / INDEX_BYTES;
+        bound.limitHeap(bytes);
     }
 
     /**
-     * Makes a batch's letters durable, all or none. One that is here already, because its change was evaluated again, is
-     * not added twice.
+     * Makes a batch's letters durable, with all that has been noted of the rules that are set aside. A letter that is here
+     * already, because its change was evaluated again, is not added twice. A rule that passes its bound is set aside. Only the
+     * notes are kept of any further letters of its.
      *
-     * @param progress what the lane's sink has taken
-     * @return false if there is no room, so that the lane must wait
+     * @param decided up to where the caller delivers whatever such a rule makes
+     * @return false if there is no room, so that the caller must wait
      */
-    public boolean store(List<DeadLetter> letters, Progress progress) {
+    public boolean store(List<DeadLetter> letters, Progress decided) {
         Map<Long, DeadLetter> fresh = new LinkedHashMap<>();
         for (DeadLetter letter : letters) {
-            if (letterIndex.find(letter.id()) == null) {
+            if (letterIndex.find(letter.id()) == null && !passOver(letter)) {
                 fresh.putIfAbsent(letter.id(), letter);
             }
         }
-        long limitBytes = fresh.isEmpty() ? maxBytes : limitBytes();
-        if (!fresh.isEmpty() && isFull(progress, limitBytes)) {
-            return pause(whyFull(limitBytes));
+        Map<String, DeadLetter> lastByRule = new LinkedHashMap<>();
+        fresh.values().forEach(letter -> lastByRule.put(letter.rule(), letter));
+        // No rule could be retried for such a message, so only the topic can keep it.
+        String passed = lastByRule.remove(ChangeOrigin.Unreadable.RULE) == null
+                ? null
+                : bound.passedBy(ChangeOrigin.Unreadable.RULE);
+        if (passed != null) {
+            return pause(
+                    "those of unreadable messages have passed %s. Mend the cause, and --discard them with millrace dead-letters."
+                            .formatted(passed));
         }
         if (!tryToWrite(fresh.values(), Map.of())) {
             return false;
         }
         added += fresh.size();
         fresh.values().forEach(this::logFirstOfRule);
-        return true;
+        lastByRule.values().forEach(last -> setAsideIfPastBound(last, decided));
+        return tryToWrite(List.of(), Map.of());
     }
 
-    private String whyFull(long limitBytes) {
-        String text =
-                "they have reached %s. Mend the cause and run millrace dead-letters --retry, or --discard them, or %s.";
-        if (letterIndex.openBytes() < limitBytes) {
-            return text.formatted("the " + maxLetters + " that its share of the heap can index", "raise -Xmx");
-        }
-        return limitBytes == maxBytes
-                ? text.formatted("deadLetters.maxSize", "raise the limit")
-                : text.formatted("the room that is left on their disk", "make room on it");
-    }
-
-    /** They take no more than they leave free, since the other lanes, and a retry or a discard too, need the disk. */
-    private long limitBytes() {
-        return Math.min(maxBytes, freeDiskBytes.getAsLong());
-    }
-
-    /** Letters that progress has yet to pass cannot be retried, so a lane that waited for them would wait for good. */
-    private boolean isFull(Progress progress, long limitBytes) {
-        if (letterIndex.openBytes() < limitBytes && letterIndex.openCount() < maxLetters) {
+    /** A change without rows is not evaluated again by a retry of a stretch, so its letter is always stored. */
+    private boolean passOver(DeadLetter letter) {
+        SetAside rule = setAside.find(letter.rule());
+        if (rule == null) {
             return false;
         }
-        if (!progress.equals(fullAt)) {
-            LongSummaryStatistics passed = letterIndex
-                    .entries()
-                    .filter(entry -> {
-                        SourceProgress taken = progress.of(entry.source());
-                        return entry.standing().isOpen() && taken != null && entry.version() <= taken.version();
-                    })
-                    .mapToLong(DeadLetterIndex.Entry::sizeBytes)
-                    .summaryStatistics();
-            fullAt = passed.getSum() >= limitBytes || passed.getCount() >= maxLetters ? progress : null;
+        ChangeView change = letter.change();
+        if (change.hasRows() && rule.isNewlyMissed(change)) {
+            setAside.add(letter.rule(), Stretch.of(change, change, List.of()), 1);
         }
-        return progress.equals(fullAt);
+        return change.hasRows() && rule.misses(change);
+    }
+
+    private void setAsideIfPastBound(DeadLetter last, Progress decided) {
+        SetAside known = setAside.find(last.rule());
+        String passed = known != null && known.active() ? null : bound.passedBy(last.rule());
+        if (passed == null) {
+            return;
+        }
+        // A retry of its letters reads the journals from the oldest.
+        Map<String, DeadLetterIndex.Entry> oldest = new HashMap<>();
+        letterIndex.openLetters(Set.of(last.rule())).forEach(entry -> oldest.putIfAbsent(entry.source(), entry));
+        Progress kept = decided;
+        for (DeadLetterIndex.Entry entry : oldest.values()) {
+            ChangeView change = letterIndex.read(entry).change();
+            kept = kept.with(entry.source(), change.transaction().progressAt(change.version()));
+        }
+        setAside.begin(
+                new SetAside(last.rule(), Instant.now(), last.reason(), kept, decided, List.of(), 0, true, false));
+        LOG.error(
+                "rule {} is set aside in {}, because its dead letters have passed {}. The last: {} Mend the cause, and see millrace dead-letters.",
+                last.rule(),
+                lane,
+                passed,
+                last.reason());
+    }
+
+    public boolean isPastBound(String rule) {
+        return bound.passedBy(rule) != null;
+    }
+
+    /** A change to them is durable after the next {@link #store} or {@link #save}. */
+    public SetAsideRules setAside() {
+        return setAside;
+    }
+
+    public void save() {
+        update(List.of(), Map.of());
+    }
+
+    /** Durably adds letters for a rule's missed changes, whatever its bound, and returns those that were not here already. */
+    public List<DeadLetter> addMissed(List<DeadLetter> missed) {
+        List<DeadLetter> fresh = missed.stream()
+                .filter(letter -> letterIndex.find(letter.id()) == null)
+                .toList();
+        update(fresh, Map.of());
+        return fresh;
+    }
+
+    /** Lets go of what those rules have missed, or any if none is named, and returns how many changes that was. They then run again. */
+    public long discardStretches(Set<String> rules) {
+        List<SetAside> gone = setAside.named(rules);
+        gone.forEach(each -> setAside.remove(each.rule()));
+        save();
+        return gone.stream().mapToLong(SetAside::changes).sum();
+    }
+
+    /** Durably notes that those rules' letters or stretches are about to be discarded, for {@link #followUp}. */
+    public void expectDiscard(Collection<String> rules) {
+        setAside.noteDiscarded(rules);
+        save();
+    }
+
+    /** Notes any loss of a stretch, and gives the consumer each rule that has had a discard. Its owner calls it now and then. */
+    public void followUp(Consumer<String> discarded) {
+        setAside.noteLosses();
+        setAside.takeDiscarded(discarded);
+        try {
+            setAside.save();
+        } catch (IOException e) {
+            LOG.debug("the rules that are set aside are noted later", e);
+        }
     }
 
     /** Notes that the lane goes back, so that it may meet changes that have letters. */
     public void expectRepeats() {
+        setAside.laneGoesBack();
         reevaluatedRules =
                 letterIndex.entries().map(DeadLetterIndex.Entry::rule).collect(Collectors.toSet());
         reevaluatedUpToMicros = letterIndex
@@ -195,9 +253,7 @@ public final class DeadLetters implements AutoCloseable {
 
     private void write(Collection<DeadLetter> letters, Map<Long, DeadLetterState> states) throws IOException {
         letterIndex.write(letters, states);
-        if (!states.isEmpty()) {
-            fullAt = null;
-        }
+        setAside.save();
     }
 
     /** Durably replaces those letters, and changes the standing of others. */
@@ -236,8 +292,7 @@ public final class DeadLetters implements AutoCloseable {
     /** Gives back the disk space of old closed letters. */
     public void tidy() {
         try {
-            letterIndex.compact(Math.max(
-                    MIN_REMEMBERED_BYTES, Math.min(limitBytes(), maxLetters * DeadLetterIndex.MIN_LETTER_BYTES) / 8));
+            letterIndex.compact(Math.max(MIN_REMEMBERED_BYTES, bound.limitBytes() / 8));
         } catch (IOException e) {
             LOG.warn("{} cannot be made smaller for now: {}", file, e.toString());
         }

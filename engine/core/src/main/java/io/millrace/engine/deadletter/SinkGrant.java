@@ -12,6 +12,16 @@ import java.util.function.Supplier;
  */
 public record SinkGrant(DeadLetters letters, LaneSink sink, Supplier<Progress> progress) {
 
+    /** For an action of several turns that is to run within this one. */
+    public Source asSource() {
+        return new Source() {
+            @Override
+            public <T> T take(Function<SinkGrant, T> action) {
+                return action.apply(SinkGrant.this);
+            }
+        };
+    }
+
     /** Gives out turns. */
     public interface Source {
         /** Waits for a turn, and runs the action on the calling thread. The lane delivers nothing meanwhile. */

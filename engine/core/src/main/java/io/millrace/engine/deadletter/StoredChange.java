@@ -3,6 +3,7 @@ package io.millrace.engine.deadletter;
 import io.millrace.engine.api.Op;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.Aim;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.message.ChangeOrigin;
 import io.millrace.engine.position.Span;
@@ -20,6 +21,9 @@ final class StoredChange {
     /** Comes before the kind of a change from a topic, followed by its origin. */
     private static final int HAS_ORIGIN = 255;
 
+    /** Comes before the kind of a row that is only for some rules, followed by its aim. */
+    private static final int HAS_AIM = 254;
+
     /** What an index needs of it. */
     record Place(String source, long commitMicros, long version) {}
 
@@ -36,6 +40,10 @@ final class StoredChange {
         ChangeOrigin changeOrigin = change.changeOrigin();
         if (changeOrigin != null) {
             StoredChangeOrigin.write(changeOrigin, transaction, out.putByte(HAS_ORIGIN));
+        }
+        Aim aim = change.aim();
+        if (aim != null) {
+            out.putByte(HAS_AIM).put(aim.toBytes());
         }
         if (change.hasRows()) {
             out.putByte(change.rows().kind().code());
@@ -66,6 +74,10 @@ final class StoredChange {
         Transaction transaction = code == HAS_ORIGIN ? logged.in(StoredChangeOrigin.read(in)) : logged;
         code = code == HAS_ORIGIN ? in.u8() : code;
         change.place(transaction, place.version(), statement.isEmpty() ? null : statement);
+        if (code == HAS_AIM) {
+            change.aim(Aim.read(in));
+            code = in.u8();
+        }
         if (code == TRUNCATE) {
             change.wrapTable(Op.TRUNCATE, in.string(), in.string());
         } else {

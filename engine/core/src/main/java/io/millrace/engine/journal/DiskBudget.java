@@ -73,12 +73,13 @@ public final class DiskBudget {
         return deleteSpareFile.test(space.usableDiskBytes())
                 || spaces.stream()
                         .map(JournalSpace::segments)
-                        .map(segments -> new OldestSegment(segments, segments.oldestFinishedMs()))
-                        .sorted(Comparator.comparingLong(OldestSegment::finishedMs))
+                        .map(segments ->
+                                new OldestSegment(segments, segments.isOldestHeld(), segments.oldestFinishedMs()))
+                        .sorted(Comparator.comparing(OldestSegment::held).thenComparingLong(OldestSegment::finishedMs))
                         .anyMatch(oldest -> oldest.segments().deleteOldest(Long.MAX_VALUE));
     }
 
-    private record OldestSegment(Segments segments, long finishedMs) {}
+    private record OldestSegment(Segments segments, boolean held, long finishedMs) {}
 
     private boolean leavesHeadroom(long freeBytes, long bytes) {
         return freeBytes - bytes >= MAX_HEADROOM_BYTES || freeBytes - bytes >= journalBytes() + bytes;

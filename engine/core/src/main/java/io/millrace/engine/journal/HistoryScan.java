@@ -24,6 +24,12 @@ public interface HistoryScan extends AutoCloseable {
     /** Gives the changes up to that progress to the consumer. */
     End advance(SourceProgress upTo, BooleanSupplier outOfTime, Consumer<ChangeView> consumer);
 
+    /** As {@link #advance}, but its time is up once it has given a change, or the few of one message. */
+    End next(SourceProgress upTo, BooleanSupplier outOfTime, Consumer<ChangeView> consumer);
+
+    /** Whether it gives every change that follows that progress in its own source. */
+    boolean reaches(SourceProgress progress);
+
     @Override
     void close();
 }

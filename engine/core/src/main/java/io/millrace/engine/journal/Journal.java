@@ -159,7 +159,12 @@ public final class Journal implements SourceHistory, AutoCloseable {
     }
 
     public RetentionHold newHold() {
-        return segments.newHold();
+        return segments.newHold(false);
+    }
+
+    /** One that keeps segments past {@code retain}, but not past the journal's room, so that it never pauses the source. */
+    public RetentionHold newSoftHold() {
+        return segments.newHold(true);
     }
 
     /** Ends a hold for good. */

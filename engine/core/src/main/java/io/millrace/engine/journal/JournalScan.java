@@ -43,6 +43,20 @@ final class JournalScan implements HistoryScan {
 
     @Override
     public End advance(SourceProgress upTo, BooleanSupplier outOfTime, Consumer<ChangeView> consumer) {
+        return advance(upTo, outOfTime, consumer, false);
+    }
+
+    @Override
+    public End next(SourceProgress upTo, BooleanSupplier outOfTime, Consumer<ChangeView> consumer) {
+        return advance(upTo, outOfTime, consumer, true);
+    }
+
+    @Override
+    public boolean reaches(SourceProgress progress) {
+        return reader.reaches(progress);
+    }
+
+    private End advance(SourceProgress upTo, BooleanSupplier outOfTime, Consumer<ChangeView> consumer, boolean single) {
         while (true) {
             while (ahead || (begun && cursor.next(view))) {
                 ahead = !upTo.hasTaken(view.transaction(), view.version());
@@ -50,6 +64,9 @@ final class JournalScan implements HistoryScan {
                     return End.REACHED;
                 }
                 consumer.accept(view);
+                if (single) {
+                    return End.OUT_OF_TIME;
+                }
             }
             if (begun && cursor.transaction().progressAt(cursor.version()).includes(upTo)) {
                 return End.REACHED;

@@ -8,7 +8,16 @@ public final class RetentionHold {
     private volatile @Nullable SourceProgress progress;
     private volatile long nextSequence = Long.MAX_VALUE;
 
-    RetentionHold() {}
+    private final boolean soft;
+
+    /** A soft one gives way when the journal needs the room. */
+    RetentionHold(boolean soft) {
+        this.soft = soft;
+    }
+
+    boolean isSoft() {
+        return soft;
+    }
 
     /** Lets go of what lies before that progress; null keeps everything. */
     public void moveTo(@Nullable SourceProgress resumePoint) {

@@ -22,8 +22,8 @@ final class Segments {
         list.add(segment);
     }
 
-    synchronized RetentionHold newHold() {
-        RetentionHold hold = new RetentionHold();
+    synchronized RetentionHold newHold(boolean soft) {
+        RetentionHold hold = new RetentionHold(soft);
         holds.add(hold);
         return hold;
     }
@@ -123,13 +123,18 @@ final class Segments {
     }
 
     private boolean isAnyNeededBefore(Segment segment) {
-        return holds.stream().anyMatch(hold -> hold.needsAnyBefore(segment));
+        return holds.stream().anyMatch(hold -> !hold.isSoft() && hold.needsAnyBefore(segment));
+    }
+
+    /** Whether any hold, also a soft one, is on the oldest. */
+    synchronized boolean isOldestHeld() {
+        return list.size() >= 2 && holds.stream().anyMatch(hold -> hold.needsAnyBefore(list.get(1)));
     }
 
     void deleteFinishedBy(long timeMs) {
         boolean deleted = true;
         while (deleted) {
-            deleted = deleteOldest(timeMs);
+            deleted = !isOldestHeld() && deleteOldest(timeMs);
         }
     }
 

@@ -19,8 +19,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +31,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Batch {
     private static final long NONE = -1;
+
+    /** A dead letter that is yet to be made. */
+    private record Failure(ChangeView change, String rule, String reason) {}
 
     private final Ring ring;
     private final List<Write> writes = new ArrayList<>();
@@ -39,9 +44,9 @@ final class Batch {
     private final @Nullable LaneRouter router;
     private final KeyTakeoverFilter takeovers;
     private final MirrorKeeper mirrors;
-    private final List<DeadLetter> letters = new ArrayList<>();
+    private final List<Failure> failures = new ArrayList<>();
     private long[] lastOfSource;
-    private @Nullable ChangeView lastFailed;
+
     private long lastSequence = -1;
     private long changes;
     private long heapBytes;
@@ -134,19 +139,29 @@ final class Batch {
         failed.add(write);
     }
 
-    @SuppressWarnings("ReferenceEquality") // Each ring entry has a view of its own.
     private void addLetter(ChangeView change, String rule, String failure) {
         boolean excused = ring.history().excuses(change, rule, failure);
         // A worker's rewrite brings back the keys that an audit had removed, so its keeper must hear of history too.
         String reason = excused && mirrors.readsTables() ? null : mirrors.letterFor(change, rule, failure);
-        if (excused || reason == null) {
-            return;
+        if (!excused && reason != null) {
+            failures.add(new Failure(change, rule, reason));
         }
-        letters.add(
-                change == lastFailed && !letters.isEmpty()
-                        ? letters.get(letters.size() - 1).alsoFor(change, rule, reason)
-                        : DeadLetter.of(change, rule, reason));
-        lastFailed = change;
+    }
+
+    /** Takes out what rules have made of the changes that they miss. Such a mirror only removes keys, so that none goes stale. */
+    void leaveOut(BiPredicate<String, ChangeView> missed) {
+        failures.removeIf(failure -> failure.change().hasRows() && missed.test(failure.rule(), failure.change()));
+        List<Write> all = List.copyOf(writes);
+        writes.clear();
+        for (Write write : all) {
+            boolean removes = write.holder() != 0 && (write.vacates() || write.removesKey());
+            if (!missed.test(write.rule(), write.change()) || removes) {
+                writes.add(write);
+            } else if (!write.change().isOfResync() && !write.isIfPresent()) {
+                Optional.ofNullable(Writes.removalFor(write)).ifPresent(writes::add);
+            }
+        }
+        compact();
     }
 
     private int compact() {
@@ -178,9 +193,26 @@ final class Batch {
         return survivors;
     }
 
-    /** The dead letters that must be durable before the batch is sent. */
+    /** Whether it has dead letters, which must be durable before it is sent. */
+    boolean hasLetters() {
+        return !failures.isEmpty();
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Each ring entry has a view of its own.
     List<DeadLetter> letters() {
+        List<DeadLetter> letters = new ArrayList<>();
+        for (int i = 0; i < failures.size(); i++) {
+            Failure failure = failures.get(i);
+            letters.add(
+                    i > 0 && failure.change() == failures.get(i - 1).change()
+                            ? letters.get(i - 1).alsoFor(failure.change(), failure.rule(), failure.reason())
+                            : DeadLetter.of(failure.change(), failure.rule(), failure.reason()));
+        }
         return letters;
+    }
+
+    void lettersAreStored() {
+        failures.clear();
     }
 
     Progress progress() {
@@ -215,7 +247,7 @@ final class Batch {
         }
         counters.add(changes, survivors.size());
         changes = 0;
-        lastFailed = null;
+
         writes.clear();
         survivors.clear();
         ring.release(lastSequence, heapBytes);

@@ -1,5 +1,6 @@
 package io.millrace.engine.lane;
 
+import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.Write;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,11 @@ final class BatchWindow {
         return batch;
     }
 
+    /** The progress that the last batch which has been filled brings. */
+    Progress filled() {
+        return (next == null ? batch : next).progress();
+    }
+
     Phase phase() {
         return phase;
     }
@@ -61,7 +67,7 @@ final class BatchWindow {
             return false;
         }
         batch.fill(end);
-        if (!batch.writes().isEmpty() || !batch.letters().isEmpty()) {
+        if (!batch.writes().isEmpty() || batch.hasLetters()) {
             seal();
         }
         return true;

@@ -60,6 +60,7 @@ public final class Lane implements AutoCloseable {
      */
     public Lane(Parts parts, List<Journal> journals, Progress start, Consumer<Throwable> onFailure) {
         this(parts, feeder -> JournalInput.of(JournalView.of(journals, start), feeder), onFailure);
+        journals.forEach(deadLetters.setAside()::keepIn);
     }
 
     /** The same for a worker, which reads those partitions. */
@@ -109,6 +110,7 @@ public final class Lane implements AutoCloseable {
 
     /** Has a lane that reads journals read one more, from its beginning. */
     public void follow(Journal journal) {
+        deadLetters.setAside().keepIn(journal);
         input.follow(journal);
     }
 

@@ -2,7 +2,6 @@ package io.millrace.engine.lane;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.engine.deadletter.DeadLetter;
 import io.millrace.engine.deadletter.DeadLetters;
 import io.millrace.engine.deadletter.Redelivery;
 import io.millrace.engine.deadletter.SinkGrant;
@@ -76,6 +75,7 @@ final class SinkStage implements Agent {
     private final EvictingSink evicting;
     private final LocalCheckpoint checkpoint;
     private final DeadLetters deadLetters;
+    private final LetterGate letterGate;
     private final LaneLatency latency;
     private final LaneCounters counters;
     private final Outage outage;
@@ -118,6 +118,7 @@ final class SinkStage implements Agent {
         sink = parts.sink();
         evicting = EvictingSink.of(sink);
         deadLetters = parts.deadLetters();
+        letterGate = new LetterGate(lane, parts);
         onNoProgress = parts.onNoProgress();
         latency = parts.meters().latency();
         counters = parts.meters().counters();
@@ -335,6 +336,7 @@ final class SinkStage implements Agent {
     }
 
     private int advance(BatchWindow current, long nowNs) {
+        letterGate.followUp();
         if (nowNs - probeAtNs >= 0 || probes.isWanted()) {
             probes.begin();
             probeAtNs = nowNs + PROBE_INTERVAL_NS;
@@ -379,11 +381,8 @@ final class SinkStage implements Agent {
             return 0;
         }
         current.ring().history().requestRewrites();
-        if (current.phase() == BatchWindow.Phase.SEALED && deadLetters.giveWayTo(batch.writes(), sink)) {
-            current.markCleared();
-        }
-        if (current.phase() != BatchWindow.Phase.CLEARED || !storeLetters(batch.letters())) {
-            gauge.enter(LaneGauge.State.PAUSED, "Its dead letters are full. Retry or discard them.");
+        if (!letterGate.clears(current)) {
+            gauge.enter(LaneGauge.State.PAUSED, "Its dead letters are full. The log says why.");
             stopDraining();
             return 0;
         }
@@ -394,17 +393,9 @@ final class SinkStage implements Agent {
         gauge.calling(true);
         // A feeder hears of a stop only while no batch is sealed, and with an overlap one always is.
         PipelinedSink pipelined = PipelinedSink.of(sink);
-        List<Write> next = !draining && pipelined.sendsAhead() ? current.nextWrites(nowNs) : List.of();
+        boolean ahead = !draining && pipelined.sendsAhead() && letterGate.allowsSendingAhead();
+        List<Write> next = ahead ? current.nextWrites(nowNs) : List.of();
         return start(State.COMMITTING, pipelined.commit(batch.survivors(), batch.progress(), next));
-    }
-
-    private boolean storeLetters(List<DeadLetter> letters) {
-        long before = deadLetters.added();
-        if (!letters.isEmpty() && deadLetters.store(letters, stored)) {
-            letters.clear();
-            counters.addDeadLetters(deadLetters.added() - before);
-        }
-        return letters.isEmpty();
     }
 
     private int start(State waiting, CompletableFuture<Outcome> future) {

@@ -46,10 +46,24 @@ final class PartitionScan implements HistoryScan {
 
     @Override
     public boolean covers(ChangeView change) {
-        firstOffset = firstOffset < 0 ? fetcher.firstOffset(partition) : firstOffset;
         Transaction message = change.transaction();
-        return message.journalId().equals(partition.versions.topicId())
-                && firstOffset <= message.span().startOffset();
+        return keeps(message.journalId(), message.span().startOffset());
+    }
+
+    @Override
+    public boolean reaches(SourceProgress progress) {
+        return keeps(progress.journalId(), partition.metadata().offsetOf(progress));
+    }
+
+    private boolean keeps(String topicId, long offset) {
+        firstOffset = firstOffset < 0 ? fetcher.firstOffset(partition) : firstOffset;
+        return topicId.equals(partition.versions.topicId()) && firstOffset <= offset;
+    }
+
+    @Override
+    public End next(SourceProgress upTo, BooleanSupplier outOfTime, Consumer<ChangeView> consumer) {
+        long before = passedVersion;
+        return advance(upTo, () -> passedVersion != before || outOfTime.getAsBoolean(), consumer);
     }
 
     @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.datadir.DataFiles;
 import io.millrace.engine.deadletter.DeadLetterIndex;
+import io.millrace.engine.deadletter.SetAsideFile;
 import io.millrace.engine.deadletter.SinkGrant;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.lane.Lane;
@@ -136,7 +137,8 @@ final class CrossLaneOrders {
 
     private static boolean hasNoLetters(PipelineSettings settings, LanePlan lane) {
         try (DeadLetterIndex letterIndex = DeadLetterIndex.open(settings.deadLettersFile(lane))) {
-            return letterIndex.openLetters(Set.of()).isEmpty();
+            return letterIndex.openLetters(Set.of()).isEmpty()
+                    && SetAsideFile.of(settings.deadLettersFile(lane)).isEmpty();
         }
     }
 

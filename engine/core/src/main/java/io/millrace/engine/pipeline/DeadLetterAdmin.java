@@ -5,15 +5,20 @@ import io.millrace.engine.datadir.DataDir;
 import io.millrace.engine.datadir.DataFiles;
 import io.millrace.engine.deadletter.DeadLetter;
 import io.millrace.engine.deadletter.DeadLetterIndex;
+import io.millrace.engine.deadletter.SetAside;
+import io.millrace.engine.deadletter.SetAsideFile;
 import io.millrace.engine.deadletter.SinkGrant;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.StoppingException;
 import io.millrace.engine.journal.SourceHistory;
 import io.millrace.engine.reconcile.ReconcilePlan;
 import io.millrace.engine.reconcile.UnevaluatedChanges;
+import io.millrace.engine.retry.LaneLetters;
 import io.millrace.engine.retry.Retried;
 import io.millrace.engine.retry.Retry;
 import io.millrace.engine.retry.RetryRules;
+import io.millrace.engine.route.LaneShare;
+import io.millrace.engine.route.RouteEpochs;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -28,6 +33,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Lists, retries and discards the dead letters of all lanes and reconciliations. Any thread may call it. */
 public final class DeadLetterAdmin {
@@ -55,13 +61,35 @@ public final class DeadLetterAdmin {
             Path dataDir,
             SinkGrant.Source turns,
             List<? extends SourceHistory> journals) {
-        Path file = DataFiles.deadLetters(dataDir, plan.sink(), plan.name());
-        Supplier<List<Path>> beside = () -> targets.keySet().stream()
+        Supplier<List<LaneLetters>> beside = () -> targets.keySet().stream()
                 .filter(other ->
                         other.sink().equals(plan.sink()) && !other.name().equals(plan.name()))
-                .map(other -> DataFiles.deadLetters(dataDir, other.sink(), other.name()))
+                .map(other -> lettersOf(other, dataDir))
                 .toList();
-        targets.put(plan, new Retry.Target(plan.id(), file, beside, plan.settings(), turns, journals, () -> closed));
+        targets.put(
+                plan,
+                new Retry.Target(
+                        plan.id(), lettersOf(plan, dataDir), beside, plan.settings(), turns, journals, () -> closed));
+    }
+
+    private LaneLetters lettersOf(PipelineSettings.LanePlan plan, Path dataDir) {
+        return new LaneLetters(
+                DataFiles.deadLetters(dataDir, plan.sink(), plan.name()),
+                routes -> new LaneShare(
+                                plan.name(),
+                                RouteEpochs.of(routes),
+                                Map.of(),
+                                routingOf(plan.sink()).compiler())
+                        .newRouter());
+    }
+
+    /** The sink's default lane has it. */
+    private PipelineSettings.Routing routingOf(String sink) {
+        return targets.keySet().stream()
+                .filter(plan -> plan.sink().equals(sink))
+                .flatMap(plan -> Stream.ofNullable(plan.routing()))
+                .findFirst()
+                .orElseThrow();
     }
 
     void add(UnevaluatedChanges letters) {
@@ -88,6 +116,16 @@ public final class DeadLetterAdmin {
                 index.openLetters(rules).forEach(entry -> consumer.accept(NO_SINK, index.read(entry)));
             }
         }
+    }
+
+    /** As {@link #list}, for the rules that are set aside. */
+    public static void listSetAside(
+            PipelineSettings settings, Set<String> rules, BiConsumer<String, SetAside> consumer) {
+        BiConsumer<String, Path> lister = (sink, file) -> SetAsideFile.of(file).rules().stream()
+                .filter(each -> rules.isEmpty() || rules.contains(each.rule()))
+                .forEach(each -> consumer.accept(sink, each));
+        settings.withEveryLane().lanes().forEach(plan -> lister.accept(plan.id(), settings.deadLettersFile(plan)));
+        settings.reconciliations().forEach(plan -> lister.accept(NO_SINK, settings.deadLettersFile(plan)));
     }
 
     /** Runs the action on the letters of a pipeline that is stopped, and keeps it from starting meanwhile. */

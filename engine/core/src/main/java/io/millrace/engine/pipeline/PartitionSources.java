@@ -2,6 +2,7 @@ package io.millrace.engine.pipeline;
 
 import io.millrace.engine.datadir.DataDir;
 import io.millrace.engine.deadletter.DeadLetterIndex;
+import io.millrace.engine.deadletter.SetAsideFile;
 import io.millrace.engine.journal.SourceHistory;
 import io.millrace.engine.lane.Lane;
 import io.millrace.engine.partitioned.GroupOffsets;
@@ -35,6 +36,9 @@ record PartitionSources(
             try (DeadLetterIndex index = DeadLetterIndex.open(settings.deadLettersFile(plan))) {
                 index.openLetters(Set.of()).forEach(entry -> names.add(entry.source()));
             }
+            SetAsideFile.of(settings.deadLettersFile(plan))
+                    .rules()
+                    .forEach(rule -> rule.stretches().forEach(stretch -> names.add(stretch.source())));
         }
         List<Partition> partitions = settings.topics().stream()
                 .flatMap(source -> GroupOffsets.lookUp(settings.name(), source, names).stream())

@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -183,17 +184,20 @@ final class WorkerMirrors implements Resyncs {
             }
 
             @Override
+            public void rewrite(String rule, String cause) {
+                requireAudits(new Name(sink, rule)::equals, cause);
+            }
+
+            @Override
             public void requireAudit(String cause) {
-                requireAudits(sink, cause);
+                requireAudits(name -> name.sink().equals(sink), cause);
             }
         };
     }
 
-    private synchronized void requireAudits(String sink, String cause) {
+    private synchronized void requireAudits(Predicate<Name> which, String cause) {
         noteEdits();
-        List.copyOf(mirrors.keySet()).stream()
-                .filter(name -> name.sink().equals(sink))
-                .forEach(name -> requireAudit(name, cause));
+        List.copyOf(mirrors.keySet()).stream().filter(which).forEach(name -> requireAudit(name, cause));
         save();
     }
 

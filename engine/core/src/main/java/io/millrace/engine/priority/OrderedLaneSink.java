@@ -324,6 +324,11 @@ public final class OrderedLaneSink extends ForwardingSink implements ShardedSink
         return end;
     }
 
+    /** That of this lane alone. */
+    public Progress ownFrontier() {
+        return ShardedSink.of(sink).frontier();
+    }
+
     /** That of all the sink's lanes. */
     @Override
     public Progress frontier() {

@@ -23,6 +23,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -63,6 +64,9 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
     /** The letters of later changes, which were passed over because they had written nothing. */
     private final Set<Long> unwritten = new HashSet<>();
 
+    private Progress clear = Progress.NONE;
+    private BiPredicate<ChangeView, String> missed = (change, rule) -> false;
+
     /** The attempts are in version order. The indexes are those of all the sink's lanes. */
     LaterWrites(
             List<RetryAttempt> all,
@@ -97,6 +101,17 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
             }
         }
         letterIndexes.stream().flatMap(DeadLetterIndex::entries).forEach(this::noteRetried);
+    }
+
+    /**
+     * Comes before {@link #catchUp}.
+     *
+     * @param clearUpTo no change up to here concerns the attempts
+     * @param missedByRule the changes that a rule has missed while it was set aside, which are as good as its letters
+     */
+    void assume(Progress clearUpTo, BiPredicate<ChangeView, String> missedByRule) {
+        clear = clearUpTo;
+        missed = missedByRule;
     }
 
     /**
@@ -233,6 +248,9 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
     }
 
     private HistoryScan begin(SourceHistory journal) {
+        if (clear.of(journal.source()) != null) {
+            return journal.scan(clear.of(journal.source()), this);
+        }
         RetryAttempt first = orderedWith(journal).findFirst().orElseThrow();
         boolean allOwn =
                 orderedWith(journal).allMatch(attempt -> attempt.change.source().equals(journal.source()));
@@ -289,7 +307,7 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
         if (waiting) {
             unwritten.add(letters.get(0).id());
         }
-        return waiting;
+        return waiting || (letters.isEmpty() && missed.test(change, rule));
     }
 
     /** Whether the lane with that index has since gone back, to write a change that was passed over as one of its letters. */
@@ -314,7 +332,7 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
     /** With no letter of it, the rule as it was then has evaluated that change, and may have written any key. */
     private void noteFailure(ChangeView change, String rule) {
         List<RetryAttempt> ofRule = byRule.get(rule);
-        if (ofRule != null && !ofRule.isEmpty() && lettersOf(change, rule).isEmpty()) {
+        if (ofRule != null && !ofRule.isEmpty() && lettersOf(change, rule).isEmpty() && !missed.test(change, rule)) {
             doubt(
                     ofRule.stream().filter(attempt -> attempt.precedes(change)),
                     "the rule now fails on the later version " + change.shownVersion());

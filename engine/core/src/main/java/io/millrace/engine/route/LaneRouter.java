@@ -136,6 +136,12 @@ public final class LaneRouter {
         return !mayBeOwn ? Answer.NO : mayBeForeign ? Answer.DEPENDS : Answer.YES;
     }
 
+    /** The routes that {@link #owns} goes by for that change. */
+    public List<Route> routesOf(ChangeView change) {
+        ownsAll(change.transaction());
+        return epochAt(change.transaction(), change.version()).routes();
+    }
+
     private RouteEpoch epochAt(Transaction in, long version) {
         int index = epochs.size() - 1;
         while (index > 0 && !epochs.get(index).hasBegunBy(in, version)) {

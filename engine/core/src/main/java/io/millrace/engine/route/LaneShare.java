@@ -38,6 +38,10 @@ public final class LaneShare {
                 .forEach(epoch -> epoch.routes().forEach(route -> conditions.computeIfAbsent(route.when(), compiler)));
     }
 
+    public boolean isDefault() {
+        return isDefault;
+    }
+
     public LaneRouter newRouter() {
         return new LaneRouter(lane, epochsOf, conditions);
     }

@@ -77,7 +77,7 @@ final class LaneMonitor {
                 window.rate(Reading::changes),
                 window.rate(Reading::writes),
                 parts.deadLetters().openCount(),
-                List.of(),
+                parts.deadLetters().setAside().status(),
                 Uris.withoutSecrets(gauge.problem()),
                 bottleneck == null ? "" : bottleneck.label(),
                 stop != null ? null : catchUp(hasBacklog ? lag.changes() : 0, window, sources),

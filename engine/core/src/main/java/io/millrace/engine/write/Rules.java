@@ -67,6 +67,11 @@ public interface Rules {
         return NONE;
     }
 
+    /** Whether the rule with that name is one of {@link #appending}. */
+    default boolean appends(String rule) {
+        return false;
+    }
+
     /** The others. */
     default Rules replacing() {
         return this;

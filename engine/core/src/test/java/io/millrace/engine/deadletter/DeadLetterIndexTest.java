@@ -14,7 +14,6 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -62,38 +61,15 @@ class DeadLetterIndexTest {
     }
 
     @Test
-    void lettersTakeNoMoreOfTheDiskThanTheyLeaveAndGoOnWhenItHasRoom() {
-        Progress passed = Progress.NONE.with("shop", TRANSACTION.progressAt(3));
-        AtomicLong freeBytes = new AtomicLong(2048);
-        try (DeadLetters letters = new DeadLetters("sink cache", file, 1 << 20, freeBytes::get)) {
-            assertThat(letters.store(letters(1, 3), Progress.NONE)).isTrue();
-            assertThat(letters.store(letters(4, 4), passed)).isFalse();
-            freeBytes.set(8192);
-            assertThat(letters.store(letters(4, 4), passed)).isTrue();
-        }
-    }
-
-    @Test
-    void onlyLettersThatProgressHasPassedMakeItFull() {
-        Progress passed = Progress.NONE.with("shop", TRANSACTION.progressAt(3));
-        try (DeadLetters letters = new DeadLetters("sink cache", file, 2048)) {
-            assertThat(letters.store(letters(1, 2), Progress.NONE)).isTrue();
-            assertThat(letters.store(letters(3, 3), Progress.NONE)).isTrue();
-            assertThat(letters.store(letters(4, 4), passed)).isFalse();
-            letters.drop(letters(1, 2).stream().map(DeadLetter::id).toList());
-            assertThat(letters.store(letters(1, 4), passed)).isTrue();
-        }
-        assertThat(versions()).containsExactly(3L, 4L);
-    }
-
-    @Test
-    void theyAreAlsoFullWhenTheirIndexHasFilledItsShareOfTheHeap() {
-        Progress passed = Progress.NONE.with("shop", TRANSACTION.progressAt(50));
-        try (DeadLetters letters = new DeadLetters("sink cache", file, DeadLetters.DEFAULT_MAX_BYTES)) {
-            letters.limitHeap(2000);
-            assertThat(letters.store(letters(1, 50), Progress.NONE)).isTrue();
-            assertThat(letters.store(letters(51, 51), passed)).isFalse();
-        }
+    void aFileOfTheFirstFormatOpensWholeAndIsRaisedWhenItIsAddedTo() throws IOException {
+        store(1, 2);
+        byte[] bytes = Files.readAllBytes(file);
+        bytes[4] = 1;
+        Files.write(file, bytes);
+        assertThat(versions()).containsExactly(1L, 2L);
+        store(3, 3);
+        assertThat(versions()).containsExactly(1L, 2L, 3L);
+        assertThat(Files.readAllBytes(file)[4]).isEqualTo((byte) 2);
     }
 
     @Test

@@ -140,38 +140,6 @@ class DeadLettersIT {
                 .containsExactly("all");
     }
 
-    @Test
-    void aFullLanePausesAloneAndGoesOnAfterARetry() {
-        rig.top("deadLetters", "{ maxSize: 2KiB }")
-                .otherSink("second", "{ type: redis, uri: '" + SERVERS.redis().uri() + "' }")
-                .rules(LOG, ALL, "name: beside, table: DB.t, key: beside, as: list, sink: second")
-                .redis("SET", "log", "text");
-        Millrace.Running pipeline = rig.run();
-        rig.sql("INSERT INTO DB.t VALUES (1, 1), (2, 1), (3, 1)");
-        rig.awaitLength("all", 3);
-        insert(4);
-        pipeline.awaitLog("sink cache is paused, because its dead letters are full");
-        insert(5);
-        rig.awaitLength("beside", 5);
-        assertThat(rig.length("all")).isEqualTo(3);
-        assertThat(Rig.JAR
-                        .run("status", rig.config(), "--json")
-                        .succeeded()
-                        .json()
-                        .get(0)
-                        .path("lanes"))
-                .filteredOn(lane -> lane.path("bottleneck").asText().equals("paused"))
-                .extracting(lane -> lane.path("sink").asText())
-                .containsExactly("cache");
-
-        rig.redis("DEL", "log");
-        assertThat(results(letters("--retry").succeeded())).startsWith("written", "written", "written");
-        rig.awaitLength("all", 5);
-        letters("--retry").succeeded();
-        assertThat(rig.ids("log")).containsExactlyInAnyOrder(1, 2, 3, 4, 5);
-        assertThat(pipeline.log()).contains("has room for dead letters again");
-    }
-
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void aRetryThatIsKilledHalfWayWritesOnce(boolean writeLands) throws Exception {

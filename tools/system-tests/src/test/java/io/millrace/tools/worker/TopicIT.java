@@ -378,7 +378,7 @@ class TopicIT {
         List<String> printed = new ArrayList<>();
         DeadLetterAdmin.list(Wiring.pipeline(config("data")), Set.of(), (sink, letter) -> {
             ByteWriter out = new ByteWriter(0);
-            new DeadLetterJson().write(letter, sink, layout -> null, out);
+            new DeadLetterJson().write(letter, sink, "", layout -> null, out);
             printed.add(out.toString());
         });
         assertThat(printed).hasSize(3);
