@@ -57,6 +57,7 @@ final class RuleWriter {
     /** Whether it is a mirror with a {@code value} whose key another row could hold too. */
     private final boolean sharesValues;
 
+    private final boolean forAlerts;
     private final boolean briefAlert;
     private final Template.@Nullable Bound score;
     private final Template.@Nullable Bound oldKey;
@@ -97,6 +98,7 @@ final class RuleWriter {
         sharesValues = output.mirror() && text != null && kind.effect() != Effect.MEMBER && !rule.ownsKeys(layout);
         JsonBody typed = output.body();
         body = typed == null ? null : new BodyWriter(typed, rule.templates.body(), layout, op);
+        forAlerts = rule.spec.isForAlerts();
         briefAlert = output.payload() == Content.BRIEF_ALERT;
         score = bind(Templates.SCORE, layout, op, false);
         oldKey = as == Shape.INVALIDATE && op == Op.UPDATE ? bind(Templates.KEY, layout, op, true) : null;
@@ -156,6 +158,10 @@ final class RuleWriter {
      * @throws RuleException if one cannot be made; those before it stay
      */
     void write(ChangeView change, boolean ifPresent, Writes writes) {
+        if (forAlerts && !AlertTable.isFor(change.rows(), rule.spec.sink())) {
+            return;
+        }
+
         try {
             if (records != null) {
                 if (!records.write(change, writes)) {

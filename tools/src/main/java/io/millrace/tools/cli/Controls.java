@@ -44,6 +44,10 @@ public final class Controls {
                 (arguments, reply) -> new SnapshotControl(runner.pipeline(), reloader).run(arguments, reply));
         commands.put(AuditCommand.NAME, (arguments, reply) -> AuditCommand.serve(runner, arguments, reply));
         commands.put(ExplainCommand.NAME, (arguments, reply) -> ExplainCommand.serve(runner, arguments, reply));
+        commands.put(
+                AlertsCommand.NAME,
+                (arguments, reply) ->
+                        AlertJob.of(arguments).run(runner.pipeline().alerts().admin(), reply));
         commands.replaceAll((name, command) -> reportingProblems(command));
         return commands;
     }

@@ -17,12 +17,17 @@ import io.millrace.engine.row.TimeText;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
 import io.millrace.engine.schema.TableSchema;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,8 +68,12 @@ public final class AlertTable {
                     text("owner").with(Column.Flag.NULLABLE),
                     text("severity").with(Column.Flag.NULLABLE),
                     json("resolves"),
-                    text("reason").with(Column.Flag.NULLABLE)),
+                    text("reason").with(Column.Flag.NULLABLE),
+                    text("sinks").with(Column.Flag.NULLABLE).with(Column.Flag.HIDDEN)),
             List.of(0)));
+
+    /** For a message about a stall, the names of the sinks that are to get it, with commas between them. */
+    private static final int SINKS = LAYOUT.columnCount() - 1;
 
     private AlertTable() {}
 
@@ -104,10 +113,13 @@ public final class AlertTable {
 
     /** The alert as a change outside any journal. The view stays valid. */
     public static ChangeView changeOf(Alert alert) {
-        byte[] body = body(alert);
+        return changeOf(alert, List.of());
+    }
+
+    /** The same for a message about a stall, which only those sinks are to get. */
+    public static ChangeView changeOf(Alert alert, List<String> sinks) {
         long number = alert.number();
-        ChangeView change = new ChangeView();
-        change.wrapRow(LAYOUT, RowsKind.INSERT, body, 0, LAYOUT.bitmapsLength(RowsKind.INSERT), body.length);
+        ChangeView change = viewOf(body(alert, sinks));
 
         change.place(
                 new Transaction(
@@ -123,8 +135,79 @@ public final class AlertTable {
         return change;
     }
 
+    private static ChangeView viewOf(byte[] body) {
+        ChangeView change = new ChangeView();
+        change.wrapRow(LAYOUT, RowsKind.INSERT, body, 0, LAYOUT.bitmapsLength(RowsKind.INSERT), body.length);
+        return change;
+    }
+
+    /** Whether it says that a source's stall has begun or ended. */
+    public static boolean isOfStall(RowChange alert) {
+        return alert.layout().columnCount() > SINKS && !alert.row().isNull(SINKS);
+    }
+
+    /** Whether that sink is to get it. Of the reconciliations that a source stalls, only one tells each sink. */
+    public static boolean isFor(RowChange alert, String sink) {
+        return !isOfStall(alert)
+                || List.of(new String(alert.row().content(SINKS), UTF_8).split(",", -1))
+                        .contains(sink);
+    }
+
+    /** The JSON of the alert in a {@link #body}. */
+    static String json(byte[] body) {
+        ByteWriter out = new ByteWriter(body.length);
+        viewOf(body).rows().row().writeJson(out, null);
+        return new String(out.array(), 0, out.size(), UTF_8);
+    }
+
+    /** The alert in a row that any release has journalled. */
+    static Alert alertOf(long number, RowChange row) {
+        Map<String, String> values = new HashMap<>();
+        List<Column> columns = row.layout().schema().columns();
+        for (int column = 0; column < columns.size(); column++) {
+            if (!row.row().isNull(column)) {
+                values.put(columns.get(column).name(), new String(row.row().content(column), UTF_8));
+            }
+        }
+
+        return new Alert(
+                number,
+                values.getOrDefault("id", ""),
+                values.getOrDefault("name", ""),
+                Alert.Kind.valueOf(values.getOrDefault("kind", "").toUpperCase(Locale.ROOT)),
+                values.getOrDefault("key", ""),
+                rowsOf("left", values),
+                rowsOf("right", values),
+                ChronoUnit.MICROS.between(Instant.EPOCH, Instant.parse(values.getOrDefault("deadline", ""))),
+                values.getOrDefault("owner", ""),
+                values.getOrDefault("severity", ""),
+                Stream.of(values.getOrDefault("resolves", "").split("[\\[\\]\",]+", -1))
+                        .filter(id -> !id.isEmpty())
+                        .toList(),
+                values.getOrDefault("reason", ""));
+    }
+
+    private static Alert.Rows rowsOf(String side, Map<String, String> values) {
+        String latest = values.get(side);
+        String brief = values.get(BRIEF.get(side));
+        String all = values.get(side + "Rows");
+        return all == null
+                ? Alert.Rows.of(latest, brief)
+                : new Alert.Rows(
+                        latest,
+                        brief,
+                        all,
+                        values.get(BRIEF.get(side + "Rows")),
+                        Long.parseLong(values.getOrDefault(side + "Count", "0")));
+    }
+
     /** A rows body with the alert's row. */
     static byte[] body(Alert alert) {
+        return body(alert, List.of());
+    }
+
+    /** The same for a message about a stall, which only those sinks are to get. */
+    static byte[] body(Alert alert, List<String> sinks) {
         ByteWriter deadline = new ByteWriter(32);
         TimeText.writeInstant(
                 alert.deadlineMicros() / MICROS_PER_SECOND,
@@ -152,7 +235,8 @@ public final class AlertTable {
                 orNull(alert.owner()),
                 orNull(alert.severity()),
                 alert.resolves().isEmpty() ? null : array(alert.resolves()),
-                orNull(alert.reason()));
+                orNull(alert.reason()),
+                orNull(String.join(",", sinks)));
         ByteWriter out = new ByteWriter(512);
         putBitmap(column -> true, out);
         putBitmap(column -> values.get(column) == null, out);

@@ -50,7 +50,7 @@ public record ReplicatedState(long epoch, Map<String, String> files) {
                     .replace("N", "(?!\\.\\.?/)[^/\\x00]+"));
 
     /** A file that vouches for another is read before it, so that the copy could have been left by a crash. */
-    private static final List<String> READING_ORDER = List.of(START, ".queue", "/rebuild", ".json", PROGRESS);
+    private static final List<String> READING_ORDER = List.of(START, ".queue", "/rebuild", "stalls", ".json", PROGRESS);
 
     public ReplicatedState {
         files = Map.copyOf(files);
@@ -83,7 +83,7 @@ public record ReplicatedState(long epoch, Map<String, String> files) {
         for (Path folder : children(root.resolve(DataFiles.RECONCILE))) {
             if (!Files.exists(folder.resolve("removed"))) {
                 String path = nameOf(root, folder);
-                paths.addAll(List.of(path + "/windows/rebuild", path + "/stalled", path + "/open-alerts"));
+                paths.addAll(List.of(path + "/windows/rebuild", path + "/open-alerts"));
             }
         }
         for (Path sink : children(root.resolve(DataFiles.LANES))) {

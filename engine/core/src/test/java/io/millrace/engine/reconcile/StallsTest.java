@@ -2,80 +2,124 @@ package io.millrace.engine.reconcile;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.engine.journal.Journal;
-import io.millrace.engine.journal.JournalSettings;
-import io.millrace.engine.pipeline.OfflineChanges;
-import io.millrace.engine.position.SourceKind;
-import io.millrace.engine.source.NoLogFiles;
-import io.millrace.engine.source.TimeStanding;
+import io.millrace.engine.datadir.DataFiles;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Clock;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.function.Consumer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class StallsTest {
-    private static final String SOURCE = SourceKind.derivedFrom("paid");
+    private AlertRig rig;
 
-    @TempDir
-    Path folder;
-
-    private final Stalls stalls = new Stalls("paid", Duration.ofSeconds(10), Map.of("pay", this::standing));
-    private Duration behind = Duration.ZERO;
-    private long nowMicros = 1_000_000;
-
-    private TimeStanding standing() {
-        return new TimeStanding(behind, behind, "");
+    @BeforeEach
+    void begin(@TempDir Path folder) {
+        rig = new AlertRig(folder, true).with("c", 10).with("b", 10).with("a", 10);
     }
 
-    private void run(Consumer<AlertJournal> action) {
-        try (Journal journal = Journal.open(SOURCE, folder, JournalSettings.DEFAULT, Clock.systemUTC());
-                AlertJournal alerts = new AlertJournal(journal, List.of(), List.of(), () -> {})) {
-            action.accept(alerts);
+    @AfterEach
+    void close() {
+        rig.close();
+    }
+
+    private void behind(int seconds) {
+        rig.behind = Duration.ofSeconds(seconds);
+        rig.after(1);
+    }
+
+    @Test
+    void eachSinkHearsOnceOfAStallAndOfItsEndThroughRestartsTakeoversAndHovering() {
+        rig.down.add("cache");
+        rig.start();
+        behind(10);
+        assertThat(rig.received("chat")).isEmpty();
+        behind(11);
+        rig.start();
+        behind(9);
+        assertThat(rig.publisher("c").status().stalled()).containsExactly("pay");
+        rig.takeOver();
+        behind(11);
+        assertThat(rig.received("chat")).containsExactly("a stalled pay");
+
+        behind(4);
+        assertThat(rig.publisher("c").status().stalled()).isEmpty();
+        rig.takeOver();
+        behind(11);
+        rig.down.clear();
+        behind(0);
+        assertThat(rig.received("chat"))
+                .containsExactly("a stalled pay", "a resolved pay", "a stalled pay", "a resolved pay")
+                .isEqualTo(rig.received("cache"));
+        assertThat(new StallNotices(rig.dataDir().resolve("stalls")).all()).isEmpty();
+    }
+
+    @Test
+    void theCarrierIsOneWhoseEntriesTakeTheStallAndIfPossibleItsEnd() {
+        rig.takes = (sink, message) -> sink.equals("chat")
+                ? !message.equals("a stalled") && !message.equals("b resolved")
+                : message.startsWith("slow");
+        rig.with("slow", 60).start();
+        behind(11);
+        assertThat(rig.received("cache")).isEmpty();
+        behind(61);
+        behind(0);
+
+        assertThat(rig.received("chat")).containsExactly("c stalled pay", "c resolved pay");
+        assertThat(rig.received("cache")).containsExactly("slow stalled pay", "slow resolved pay");
+    }
+
+    @Test
+    void anotherCarriesWhatOneThatIsMutedOrRemovedCannot() {
+        rig.start().admin().mute("a", Duration.ofHours(1));
+        behind(11);
+        rig.without("b").start();
+        behind(11);
+        behind(0);
+
+        assertThat(rig.received("chat")).containsExactly("b stalled pay", "c resolved pay");
+    }
+
+    @Test
+    void aStallThatOutlastsAMuteIsReportedThenAndOneThatDoesNotIsNot() {
+        rig.without("b").without("c").start().admin().mute("a", Duration.ofSeconds(4));
+        behind(11);
+        behind(0);
+        behind(11);
+        assertThat(rig.received("chat")).isEmpty();
+
+        behind(11);
+        assertThat(rig.received("chat")).containsExactly("a stalled pay");
+    }
+
+    @Test
+    void aStallTakesNoNumberFromTheWindowsAndKeepsItsPlaceAmongThemInASuccessor() {
+        rig.down.add("cache");
+        rig.start().raise("a", Alert.Kind.MISSING, "1");
+        behind(0);
+        behind(11);
+        rig.raise("a", Alert.Kind.MISSING, "2");
+        behind(11);
+        rig.down.clear();
+        rig.takeOver().after(1);
+
+        assertThat(rig.received("chat"))
+                .containsExactly("a missing 1", "a stalled pay", "a missing 2")
+                .isEqualTo(rig.received("cache"));
+    }
+
+    @Test
+    void aStallThatAnOlderReleaseReportedIsNotRepeatedAndEndsOnce() throws IOException {
+        for (String name : new String[] {"a", "b", "c"}) {
+            Path folder = Files.createDirectories(DataFiles.reconciliation(rig.dataDir(), name));
+            Files.writeString(folder.resolve("stalled"), "format 1\npay");
         }
-    }
+        rig.start();
+        behind(11);
+        behind(0);
 
-    private void check(AlertJournal alerts, int behindSeconds) {
-        behind = Duration.ofSeconds(behindSeconds);
-        stalls.check(alerts, 0, ++nowMicros);
-    }
-
-    private List<String> kinds() {
-        List<String> kinds = new ArrayList<>();
-        OfflineChanges.read(
-                NoLogFiles.READER,
-                List.of(folder),
-                SOURCE,
-                alert -> kinds.add(String.valueOf(alert.rows().row().get(2))));
-        return kinds;
-    }
-
-    @Test
-    void aStallIsReportedOnceThroughRestartsAndWhileItHovers() {
-        run(alerts -> check(alerts, 11));
-        run(alerts -> {
-            check(alerts, 9);
-            check(alerts, 11);
-        });
-        assertThat(kinds()).containsExactly("stalled");
-
-        run(alerts -> check(alerts, 0));
-        run(alerts -> check(alerts, 11));
-        assertThat(kinds()).containsExactly("stalled", "stalled");
-    }
-
-    @Test
-    void aStallTakesNoNumberFromTheWindows() {
-        run(alerts -> {
-            alerts.append(List.of(new Alert(7, "a", "paid", Alert.Kind.MISSING, "1", "{}", null, 7)));
-            check(alerts, 11);
-            assertThat(alerts.number()).isEqualTo(7);
-            alerts.append(List.of(new Alert(8, "b", "paid", Alert.Kind.MISMATCH, "2", "{}", "{}", 8)));
-        });
-        assertThat(kinds()).containsExactly("missing", "stalled", "mismatch");
+        assertThat(rig.received("chat")).containsExactly("c resolved pay");
     }
 }
