@@ -11,6 +11,7 @@ import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,28 +19,34 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What a webhook must remember between two of its lane's progresses: which writes it has posted or folded, the fold, and
+ * What a webhook must remember between two of its lane's progresses: which writes it has taken, its backlog, and
  * how much of its rate is used. They share one file, so a write is counted just if it is marked as taken. Its sink's caller
  * owns it.
  */
 final class DeliveryState {
-    private static final int FORMAT = 1;
+    private static final int FORMAT = 2;
 
     /** A source's last change with a write that was taken, and the rules of those writes. */
     private record Mark(String journalId, long version, Set<String> rules) {}
 
     private final Path file;
     private final SlidingRateLimit window;
-    private final SuppressedMessages fold = new SuppressedMessages();
+    private final @Nullable RateShares shares;
+    private final Backlog backlog;
+    private final SuppressedMessages fold;
     private final Map<String, Mark> marks = new HashMap<>();
     private long summaryAtMs;
 
-    /** Reads the file, if there is one, and tells the window what it held. */
-    DeliveryState(Path file, SlidingRateLimit window, long nowMs) {
+    /** Reads the file, if there is one, and tells the window and the shares what it held. */
+    DeliveryState(Path file, SlidingRateLimit window, @Nullable RateShares shares, long nowMs) {
+        this.shares = shares;
         this.file = file;
         this.window = window;
+        backlog = new Backlog(window.messages());
+        fold = backlog.fold();
         try {
             SmallFiles.read(file).lines().forEach(line -> read(words(line), nowMs));
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
@@ -57,6 +64,20 @@ final class DeliveryState {
             case "folded" -> fold.add(words.get(3), number, Long.parseLong(words.get(2)));
             case "taken" ->
                 marks.put(words.get(2), new Mark(words.get(3), number, new TreeSet<>(words.subList(4, words.size()))));
+            case "asked" -> {
+                if (shares != null) {
+                    shares.add(words.get(2), number, Math.min(nowMs, Long.parseLong(words.get(3))));
+                }
+            }
+            case "told" -> backlog.tell(words.get(2), number == 1);
+            case "waiting" ->
+                backlog.put(new Backlog.Waiting(
+                        Backlog.Queue.values()[(int) number],
+                        new Subject(words.get(2), words.get(3), words.get(4), Boolean.parseBoolean(words.get(5))),
+                        WebhookMessage.of(
+                                words.get(6),
+                                words.get(7),
+                                Base64.getUrlDecoder().decode(words.get(8)))));
             default -> throw new IllegalArgumentException("unknown line");
         }
     }
@@ -66,11 +87,35 @@ final class DeliveryState {
         text.append("\nsent " + window.used(nowMs) + " " + window.lastMs() + "\nsummary " + summaryAtMs);
         fold.counts()
                 .forEach((kind, count) -> text.append("\nfolded " + count + " " + fold.sinceMs() + " " + word(kind)));
+        if (shares != null) {
+            shares.recent(nowMs)
+                    .forEach(use ->
+                            text.append("\nasked " + use.messages() + " " + word(use.sender()) + " " + use.lastMs()));
+        }
+        backlog.told()
+                .forEach((key, resolved) ->
+                        text.append(resolved ? "\ntold 1 " : "\ntold 0 ").append(key));
+        backlog.waiting().forEach(waiting -> text.append("\nwaiting ").append(line(waiting)));
         marks.forEach((source, mark) -> text.append("\ntaken " + mark.version() + " ")
                 .append(Stream.concat(Stream.of(source, mark.journalId()), mark.rules().stream())
                         .map(DeliveryState::word)
                         .collect(Collectors.joining(" "))));
         SmallFiles.rewrite(file, text.toString());
+    }
+
+    private static String line(Backlog.Waiting waiting) {
+        Subject subject = waiting.subject();
+        WebhookMessage message = waiting.message();
+        return String.join(
+                " ",
+                Integer.toString(waiting.queue().ordinal()),
+                word(subject.sender()),
+                word(subject.kind()),
+                subject.key(),
+                Boolean.toString(subject.resolved()),
+                word(message.id()),
+                message.version(),
+                Base64.getUrlEncoder().encodeToString(message.body()));
     }
 
     private static String word(String text) {
@@ -115,13 +160,22 @@ final class DeliveryState {
         });
     }
 
+    Backlog backlog() {
+        return backlog;
+    }
+
     SuppressedMessages fold() {
         return fold;
     }
 
-    /** One a period at most. Otherwise a stream just above the rate would turn into nothing but summaries. */
-    boolean isSummaryDue(long nowMs) {
-        return !fold.isEmpty() && window.room(nowMs) > 0 && nowMs - summaryAtMs >= window.periodMs();
+    /**
+     * One a period at most. Otherwise a stream just above the rate would turn into nothing but summaries. It takes from
+     * the reserve only once it is overdue.
+     */
+    boolean isSummaryDue(int reserve, long nowMs) {
+        return !fold.isEmpty()
+                && window.room(nowMs) > (nowMs - fold.sinceMs() >= 2 * window.periodMs() ? 0 : reserve)
+                && nowMs - summaryAtMs >= window.periodMs();
     }
 
     void summarised(long nowMs) {

@@ -18,6 +18,10 @@ final class SlidingRateLimit {
         periodMs = limit == null ? 0 : limit.period().toMillis();
     }
 
+    int messages() {
+        return messages;
+    }
+
     long periodMs() {
         return periodMs;
     }

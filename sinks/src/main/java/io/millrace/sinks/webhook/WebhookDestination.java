@@ -25,6 +25,7 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A sink of {@code type: webhook}. */
@@ -153,7 +154,12 @@ public final class WebhookDestination extends Destination {
 
     @Override
     public LaneSink create(SinkContext context) {
-        return new WebhookSink(context.use().pipeline(), context.use().sink(), settings, context.progressFile());
+        // A reconciliation's further entries for one sink are named NAME #2 and so on.
+        Set<String> senders = context.use().rules().stream()
+                .map(rule -> rule.name().replaceFirst(" #\\d+$", ""))
+                .collect(Collectors.toSet());
+        return new WebhookSink(
+                context.use().pipeline(), context.use().sink(), settings, senders, context.progressFile());
     }
 
     @Override

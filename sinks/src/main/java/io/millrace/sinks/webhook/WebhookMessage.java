@@ -1,6 +1,7 @@
 package io.millrace.sinks.webhook;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.message.ChangeOrigin;
@@ -13,14 +14,27 @@ import java.util.UUID;
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record WebhookMessage(Map<String, String> headers, byte[] body) {
     private static final String ID = "Idempotency-Key";
+    private static final String VERSION = "Millrace-Version";
 
     static WebhookMessage of(String pipeline, Write write) {
         ChangeView change = write.change();
         String version = Long.toString(change.shownVersion());
-        String id = SourceKind.of(change.shownSource()) == SourceKind.DERIVED
-                ? alertField(change, "id")
-                : digest(pipeline, numbering(change), version, write.rule());
-        return new WebhookMessage(Map.of(ID, id, "Millrace-Version", version), write.copyOfValue());
+        String id =
+                isAlert(change) ? alertField(change, "id") : digest(pipeline, numbering(change), version, write.rule());
+        return of(id, version, write.copyOfValue());
+    }
+
+    static WebhookMessage of(String id, String version, byte[] body) {
+        return new WebhookMessage(Map.of(ID, id, VERSION, version), body);
+    }
+
+    String id() {
+        return requireNonNull(headers.get(ID));
+    }
+
+    /** A summary has none. */
+    String version() {
+        return requireNonNull(headers.get(VERSION));
     }
 
     /** What its version is unique in. Only a relay numbers changes across partitions. */
@@ -37,19 +51,15 @@ record WebhookMessage(Map<String, String> headers, byte[] body) {
         return new WebhookMessage(Map.of(ID, id, "Millrace-Folded", Long.toString(count)), body);
     }
 
-    /** What a summary counts it under: a reconciliation and the alert's kind, or a rule and the op. */
-    static String kindOf(Write write) {
-        ChangeView change = write.change();
-        return SourceKind.of(change.shownSource()) == SourceKind.DERIVED
-                ? alertField(change, "name") + " " + alertField(change, "kind")
-                : write.rule() + " " + change.op().label();
+    static boolean isAlert(ChangeView change) {
+        return SourceKind.of(change.shownSource()) == SourceKind.DERIVED;
     }
 
-    private static String alertField(ChangeView alert, String name) {
+    static String alertField(ChangeView alert, String name) {
         return String.valueOf(alert.rows().row().get(alert.rows().layout().indexOf(name)));
     }
 
-    private static String digest(String... parts) {
+    static String digest(String... parts) {
         return UUID.nameUUIDFromBytes(String.join("\n", parts).getBytes(UTF_8)).toString();
     }
 }

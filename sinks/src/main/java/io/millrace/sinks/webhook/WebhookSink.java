@@ -9,19 +9,25 @@ import io.millrace.engine.write.TrackingSink;
 import io.millrace.engine.write.Write;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Posts each write, and notes it on disk before the next, so that a crash repeats one message at most. What exceeds the
- * rate is counted, and told in a summary. The sink stage's thread owns it, and waits in each call.
+ * rate waits in a {@link Backlog}, or if its sender floods is counted there, and told in a summary.
+ * The sink stage's thread owns it, and waits in each call.
  */
 public final class WebhookSink implements LaneSink, TrackingSink {
     private static final Logger LOG = LoggerFactory.getLogger(WebhookSink.class);
@@ -35,19 +41,28 @@ public final class WebhookSink implements LaneSink, TrackingSink {
     private final Poster poster;
     private final SlidingRateLimit window;
     private final WebhookSender sender;
+
+    /** Null if there is no limit. */
+    private final @Nullable RateShares shares;
+
     private @Nullable DeliveryState deliveryState;
 
     /** What a retry of dead letters has posted. After a refusal it is given those writes again. */
     private final Set<Write> redelivered = new HashSet<>();
 
-    /** Touches neither the network nor the disk. */
-    public WebhookSink(String pipeline, String name, WebhookSettings settings, Path progressFile) {
-        this(pipeline, name, settings, progressFile, steadyClock());
+    /** For the rules and reconciliations of those names. Touches neither the network nor the disk. */
+    public WebhookSink(String pipeline, String name, WebhookSettings settings, Set<String> senders, Path progressFile) {
+        this(pipeline, name, settings, senders, progressFile, steadyClock());
     }
 
     /** The same on that clock, in milliseconds since the epoch, which must never go back. */
     public WebhookSink(
-            String pipeline, String name, WebhookSettings settings, Path progressFile, LongSupplier clockMs) {
+            String pipeline,
+            String name,
+            WebhookSettings settings,
+            Set<String> senders,
+            Path progressFile,
+            LongSupplier clockMs) {
         this.pipeline = pipeline;
         this.name = name;
         this.settings = settings;
@@ -56,6 +71,8 @@ public final class WebhookSink implements LaneSink, TrackingSink {
         stateFile = progressFile.resolveSibling(progressFile.getFileName() + ".webhook");
         poster = new Poster(settings);
         window = new SlidingRateLimit(settings.limit());
+        WebhookSettings.Limit limit = settings.limit();
+        shares = limit == null ? null : new RateShares(limit, senders);
         sender = new WebhookSender(poster, window, settings.service().spacingMs(), clockMs);
     }
 
@@ -68,7 +85,7 @@ public final class WebhookSink implements LaneSink, TrackingSink {
 
     private DeliveryState deliveryState() {
         if (deliveryState == null) {
-            deliveryState = new DeliveryState(stateFile, window, clockMs.getAsLong());
+            deliveryState = new DeliveryState(stateFile, window, shares, clockMs.getAsLong());
         }
         return deliveryState;
     }
@@ -83,27 +100,38 @@ public final class WebhookSink implements LaneSink, TrackingSink {
     @Override
     public CompletableFuture<Outcome> commit(List<Write> writes, Progress progress) {
         DeliveryState state = deliveryState();
+        Map<String, Long> atHand = new HashMap<>();
+        if (shares != null) {
+            writes.stream()
+                    .filter(write -> !state.hasTaken(write))
+                    .forEach(write -> atHand.merge(Subject.senderOf(write), 1L, Long::sum));
+        }
+
         for (int i = 0; i < writes.size(); i++) {
             Write write = writes.get(i);
             if (state.hasTaken(write)) {
                 continue;
             }
-            summariseIfDue();
-            if (window.room(clockMs.getAsLong()) == 0) {
-                state.fold().add(WebhookMessage.kindOf(write), 1, clockMs.getAsLong());
-                state.take(write);
+
+            sendBacklog();
+            Subject subject = Subject.of(write);
+            if (shares != null && putOff(write, subject, shares, atHand.getOrDefault(subject.sender(), 1L))) {
+                take(write, subject, atHand);
                 continue;
             }
+
             DeliveryOutcome outcome = sender.send(WebhookMessage.of(pipeline, write));
             if (outcome.kind() == DeliveryOutcome.Kind.REFUSED) {
                 // At once: a later write's mark would pass this one before its dead letter is stored.
                 return CompletableFuture.completedFuture(
                         new Outcome.Rejected(List.of(new Outcome.Rejection(i, outcome.reason()))));
             }
-            state.take(write);
+            delivered(subject);
+            take(write, subject, atHand);
             state.save(clockMs.getAsLong());
         }
-        if (!state.fold().isEmpty()) {
+
+        if (!writes.isEmpty() && (!state.fold().isEmpty() || state.backlog().next() != null)) {
             state.save(clockMs.getAsLong());
         }
         stored.save(progress);
@@ -111,9 +139,82 @@ public final class WebhookSink implements LaneSink, TrackingSink {
         return CompletableFuture.completedFuture(Outcome.DONE);
     }
 
+    /** Adds the write to the backlog, unless the rate has room for it now. */
+    private boolean putOff(Write write, Subject subject, RateShares rate, long atHand) {
+        Backlog backlog = deliveryState().backlog();
+        long nowMs = clockMs.getAsLong();
+        RateShares.Demand demand = rate.of(subject.sender(), atHand, nowMs);
+        boolean quiet = demand == RateShares.Demand.QUIET && !backlog.hasBusy(subject.sender());
+
+        // Room may have come since the backlog was last looked at, and is first for what waits.
+        Backlog.Waiting first = backlog.next();
+        boolean behind = first != null && (!quiet || first.queue() == Backlog.Queue.QUIET);
+        if (!behind && window.room(nowMs) > (quiet ? 0 : rate.reserve())) {
+            return false;
+        }
+
+        if (demand == RateShares.Demand.FLOOD) {
+            backlog.foldFlood(subject, () -> WebhookMessage.of(pipeline, write), nowMs);
+        } else {
+            backlog.dropCorrection(subject.key(), nowMs);
+            backlog.add(
+                    new Backlog.Waiting(
+                            quiet ? Backlog.Queue.QUIET : Backlog.Queue.BUSY,
+                            subject,
+                            WebhookMessage.of(pipeline, write)),
+                    nowMs);
+        }
+        return true;
+    }
+
+    private void take(Write write, Subject subject, Map<String, Long> atHand) {
+        deliveryState().take(write);
+        if (shares != null) {
+            shares.add(subject.sender(), 1, clockMs.getAsLong());
+            atHand.merge(subject.sender(), -1L, Long::sum);
+        }
+    }
+
+    private void delivered(Subject subject) {
+        if (shares != null) {
+            deliveryState().backlog().delivered(subject, clockMs.getAsLong());
+        }
+    }
+
+    private int reserve() {
+        return shares == null ? 0 : shares.reserve();
+    }
+
+    /** As far as the rate allows: the quiet senders' messages, then the summary, and then the others. */
+    private void sendBacklog() {
+        DeliveryState state = deliveryState();
+        while (true) {
+            Backlog.Waiting next = state.backlog().next();
+            boolean quiet = next != null && next.queue() == Backlog.Queue.QUIET;
+            if (!quiet || clockMs.getAsLong() - state.fold().sinceMs() >= 2 * window.periodMs()) {
+                summariseIfDue();
+            }
+            if (next == null || window.room(clockMs.getAsLong()) <= (quiet ? 0 : reserve())) {
+                return;
+            }
+
+            DeliveryOutcome outcome = sender.send(next.message());
+            boolean delivered = outcome.kind() == DeliveryOutcome.Kind.DELIVERED;
+            if (!delivered) {
+                LOG.warn(
+                        "sink {} could not post a message of {} that had waited for its maxRate, and counts it in its next summary. {}",
+                        name,
+                        next.subject().kind(),
+                        outcome.reason());
+            }
+            state.backlog().posted(next, delivered, clockMs.getAsLong());
+            state.save(clockMs.getAsLong());
+        }
+    }
+
     private void summariseIfDue() {
         DeliveryState state = deliveryState();
-        if (!state.isSummaryDue(clockMs.getAsLong())) {
+        if (!state.isSummaryDue(reserve(), clockMs.getAsLong())) {
             return;
         }
         // What it counts must be marked on disk first, or a crash would count it in a second summary.
@@ -135,7 +236,7 @@ public final class WebhookSink implements LaneSink, TrackingSink {
 
     @Override
     public CompletableFuture<Outcome> probe() {
-        summariseIfDue();
+        sendBacklog();
         return CompletableFuture.completedFuture(Outcome.DONE);
     }
 
@@ -144,15 +245,21 @@ public final class WebhookSink implements LaneSink, TrackingSink {
     public List<Outcome.Rejection> apply(List<Write> writes) {
         sender.awaitRoom(Long.MAX_VALUE);
         List<Outcome.Rejection> rejections = new ArrayList<>();
-        int next = 0;
-        for (; next < writes.size() && (next == writes.size() - 1 || window.room(clockMs.getAsLong()) > 1); next++) {
-            note(sender.sendPatiently(WebhookMessage.of(pipeline, writes.get(next))), next, next + 1, rejections);
+        int room = window.room(clockMs.getAsLong());
+        BitSet whole = RateShares.choose(writes, room >= writes.size() ? room : room - 1);
+        SuppressedMessages fold = new SuppressedMessages();
+        for (int i = 0; i < writes.size(); i++) {
+            if (whole.get(i)) {
+                note(sender.sendPatiently(WebhookMessage.of(pipeline, writes.get(i))), i, rejections);
+            } else {
+                fold.add(Subject.of(writes.get(i)).kind(), 1, clockMs.getAsLong());
+            }
         }
-        if (next < writes.size()) {
-            SuppressedMessages fold = new SuppressedMessages();
-            writes.subList(next, writes.size())
-                    .forEach(write -> fold.add(WebhookMessage.kindOf(write), 1, clockMs.getAsLong()));
-            note(sender.sendPatiently(fold.summary(pipeline, settings)), next, writes.size(), rejections);
+
+        if (!fold.isEmpty()) {
+            DeliveryOutcome outcome = sender.sendPatiently(fold.summary(pipeline, settings));
+            IntStream.range(0, writes.size()).filter(i -> !whole.get(i)).forEach(i -> note(outcome, i, rejections));
+            rejections.sort(Comparator.comparingInt(Outcome.Rejection::index));
         }
         return rejections;
     }
@@ -175,8 +282,12 @@ public final class WebhookSink implements LaneSink, TrackingSink {
                 DeliveryOutcome outcome = sender.sendPatiently(WebhookMessage.of(pipeline, write));
                 if (outcome.kind() == DeliveryOutcome.Kind.DELIVERED) {
                     redelivered.add(write);
+                    Subject subject = Subject.of(write);
+                    if (shares != null) {
+                        state.backlog().tell(subject.key(), subject.resolved());
+                    }
                 }
-                note(outcome, next, next + 1, rejections);
+                note(outcome, next, rejections);
             }
         } catch (UnavailableException e) {
             // Thrown, it would keep the letters that were delivered too.
@@ -194,9 +305,9 @@ public final class WebhookSink implements LaneSink, TrackingSink {
         return Outcome.DONE;
     }
 
-    private static void note(DeliveryOutcome outcome, int from, int to, List<Outcome.Rejection> rejections) {
-        for (int i = from; i < to && outcome.kind() != DeliveryOutcome.Kind.DELIVERED; i++) {
-            rejections.add(new Outcome.Rejection(i, outcome.reason()));
+    private static void note(DeliveryOutcome outcome, int index, List<Outcome.Rejection> rejections) {
+        if (outcome.kind() != DeliveryOutcome.Kind.DELIVERED) {
+            rejections.add(new Outcome.Rejection(index, outcome.reason()));
         }
     }
 

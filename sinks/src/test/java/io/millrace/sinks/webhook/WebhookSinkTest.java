@@ -29,9 +29,12 @@ import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -49,6 +52,8 @@ class WebhookSinkTest {
     private long nowMs = 1_800_000_000_000L;
     private Duration timeout = Duration.ofSeconds(30);
     private int perMinute;
+    private Set<String> senders = Set.of("paid");
+    private long lastNumber;
 
     @AfterEach
     void stop() {
@@ -67,7 +72,8 @@ class WebhookSinkTest {
     }
 
     private LaneSink start(WebhookSettings settings) {
-        LaneSink sink = new WebhookSink("orders", "chat", settings, folder.resolve("default.progress"), () -> nowMs);
+        LaneSink sink =
+                new WebhookSink("orders", "chat", settings, senders, folder.resolve("default.progress"), () -> nowMs);
         sink.open();
         return sink;
     }
@@ -226,7 +232,8 @@ class WebhookSinkTest {
         }
         WebhookSettings feishu = new WebhookSettings(
                 receiver.uri(), Map.of(), timeout, Service.FEISHU, null, null, null, null, null, null);
-        LaneSink sink = new WebhookSink("orders", "chat", feishu, folder.resolve("p"), () -> clockMs.addAndGet(10));
+        LaneSink sink =
+                new WebhookSink("orders", "chat", feishu, senders, folder.resolve("p"), () -> clockMs.addAndGet(10));
 
         assertThat(sink.apply(alerts(1, 2))).hasSize(2);
         assertThat(arrivalsMs.get(1) - arrivalsMs.get(0)).isGreaterThanOrEqualTo(200);
@@ -300,6 +307,128 @@ class WebhookSinkTest {
         assertThat(receiver.texts("/kind")).filteredOn("summary"::equals).hasSizeBetween(5, 11);
     }
 
+    /** For each of the keys, a message that says "NAME KIND KEY". */
+    private List<Write> messages(String name, Alert.Kind kind, int firstKey, int lastKey) {
+        return IntStream.rangeClosed(firstKey, lastKey)
+                .mapToObj(key -> {
+                    long n = ++lastNumber;
+                    Alert alert = new Alert(n, "id" + n, name, kind, "" + key, null, null, 1);
+                    Writes writes = new Writes(
+                            AlertTable.changeOf(alert, kind == Alert.Kind.STALLED ? List.of("chat") : List.of()));
+                    writes.bytes().putUtf8("{\"text\":\"%s %s %d\"}".formatted(name, kind.label(), key));
+                    return writes.add(WriteKind.APPEND, name, 0, 0)
+                            .value(0, writes.bytes().size());
+                })
+                .toList();
+    }
+
+    private List<String> textsFrom(int first) {
+        List<String> texts = receiver.texts("/text");
+        return texts.subList(first, texts.size());
+    }
+
+    private void shareTwentyAMinute() {
+        perMinute = 20;
+        senders = Set.of("noisy", "quiet");
+    }
+
+    @Test
+    void aQuietSenderAndAStallGoAtOnceBehindAFloodThatTricklesInThroughRestarts() {
+        shareTwentyAMinute();
+        for (int key = 1; key <= 25; key++) {
+            commit(start(), messages("noisy", Alert.Kind.MISSING, key, key));
+        }
+        LaneSink sink = start();
+        commit(sink, messages("noisy", Alert.Kind.MISSING, 26, 5000));
+        commit(sink, messages("quiet", Alert.Kind.MISSING, 1, 2));
+        commit(sink, messages("noisy", Alert.Kind.STALLED, 1, 1));
+        assertThat(textsFrom(14))
+                .containsExactly("noisy missing 15", "quiet missing 1", "quiet missing 2", "noisy stalled 1");
+
+        nowMs += MINUTE_MS;
+        sink.probe().join();
+        assertThat(textsFrom(18))
+                .containsExactly("4985 more messages were folded into this summary: 4985 noisy missing.");
+    }
+
+    @Test
+    void quietSendersThatFindNoRoomWaitThroughARestartAndGoFirst() {
+        shareTwentyAMinute();
+        LaneSink sink = start();
+        commit(sink, messages("noisy", Alert.Kind.MISSING, 1, 100));
+        for (int team = 1; team <= 7; team++) {
+            commit(sink, messages("team" + team, Alert.Kind.MISSING, 1, 1));
+        }
+        assertThat(receiver.requests()).hasSize(20);
+
+        nowMs += MINUTE_MS;
+        start().probe().join();
+        assertThat(textsFrom(20))
+                .containsExactly(
+                        "team6 missing 1",
+                        "team7 missing 1",
+                        "85 more messages were folded into this summary: 85 noisy missing.");
+        assertThat(receiver.requests().get(20).header("Idempotency-Key")).isEqualTo("id106");
+    }
+
+    @Test
+    void aSenderWithinTheRateLosesNothingToTheReserveAndKeepsItsOrder() {
+        shareTwentyAMinute();
+        LaneSink sink = start();
+        commit(sink, messages("noisy", Alert.Kind.MISSING, 1, 18));
+        assertThat(receiver.requests()).hasSize(15);
+
+        nowMs += MINUTE_MS;
+        commit(sink, messages("noisy", Alert.Kind.RESOLVED, 18, 18));
+        assertThat(textsFrom(15))
+                .containsExactly("noisy missing 16", "noisy missing 17", "noisy missing 18", "noisy resolved 18");
+    }
+
+    @Test
+    void foldingNeverLeavesTheReceiverWrongAboutAKeyThatItWasToldOf() {
+        perMinute = 5;
+        commit(start(), messages("paid", Alert.Kind.MISSING, 1, 50));
+        commit(start(), messages("paid", Alert.Kind.RESOLVED, 2, 50));
+        commit(start(), messages("paid", Alert.Kind.MISMATCH, 3, 3));
+
+        nowMs += MINUTE_MS;
+        start().probe().join();
+        assertThat(textsFrom(5))
+                .containsExactly(
+                        "92 more messages were folded into this summary: 46 paid resolved, 45 paid missing, 1 paid mismatch.",
+                        "paid resolved 2",
+                        "paid resolved 4",
+                        "paid resolved 5");
+    }
+
+    @Test
+    void aMessageThatIsRefusedAfterWaitingIsCountedInTheSummary() {
+        perMinute = 2;
+        senders = Set.of("a", "b", "c");
+        LaneSink sink = start();
+        Stream.of("a", "b", "c").forEach(name -> commit(sink, messages(name, Alert.Kind.MISSING, 1, 1)));
+
+        receiver.then(400, "");
+        for (int i = 0; i < 2; i++) {
+            nowMs += MINUTE_MS;
+            sink.probe().join();
+        }
+        assertThat(textsFrom(2))
+                .containsExactly("c missing 1", "1 more message was folded into this summary: 1 c missing.");
+    }
+
+    @Test
+    void aReplayFoldsTheNoisySendersMessages() {
+        perMinute = 4;
+        start().apply(Stream.concat(
+                        messages("noisy", Alert.Kind.MISSING, 1, 9).stream(),
+                        messages("quiet", Alert.Kind.MISSING, 1, 1).stream())
+                .toList());
+        assertThat(textsFrom(0))
+                .startsWith("noisy missing 1", "noisy missing 2", "quiet missing 1")
+                .hasSize(4);
+    }
+
     @Test
     void aSummaryThatIsNotTakenKeepsItsCount() {
         perMinute = 1;
@@ -339,7 +468,7 @@ class WebhookSinkTest {
 
     @Test
     void refusesANewerFormat() throws IOException {
-        Files.writeString(folder.resolve("default.progress.webhook"), "format 2\nwhatever");
+        Files.writeString(folder.resolve("default.progress.webhook"), "format 3\nwhatever");
         assertThatThrownBy(this::start).hasMessageContaining("Run the newer Millrace");
     }
 
