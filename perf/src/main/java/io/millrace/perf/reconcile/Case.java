@@ -15,11 +15,12 @@ enum Case {
     /** Killed and started again at random moments, until the last alert is there. */
     KILLED;
 
-    /** Whether it may raise {@code stalled} for exactly these sources. */
-    boolean allowsStalled(List<String> sources) {
+    /** The kind and key of each alert that it must raise about its sources, in order. */
+    List<String> stalls() {
         return switch (this) {
-            case FROZEN, DELAYED -> sources.equals(List.of("pay"));
-            case LIVE, STOPPED, KILLED -> sources.isEmpty();
+            case FROZEN -> List.of("stalled pay", "resolved pay");
+            case DELAYED -> List.of("stalled pay");
+            case LIVE, STOPPED, KILLED -> List.of();
         };
     }
 

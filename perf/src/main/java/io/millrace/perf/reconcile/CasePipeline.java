@@ -39,7 +39,7 @@ final class CasePipeline implements AutoCloseable {
                   key: "${row.id}"
                 right: { source: pay, table: pay.payments, when: "row.state == 'SETTLED'", key: "${row.order_id}" }
                 within: %9$ds
-                expect: "left.amount == right.amount"
+                expect: "sum(right.amount) == left.amount && count(right) <= 2"
                 alerts: [{ sink: cache, key: 'alerts:%1$s', as: list }]
             """;
     private static final ObjectMapper JSON = new ObjectMapper();

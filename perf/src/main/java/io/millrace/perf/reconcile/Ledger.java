@@ -35,7 +35,7 @@ final class Ledger {
         return overdue.cardinality();
     }
 
-    /** What is wrong with these alerts about the orders up to that id. Those of kind {@code stalled} are passed over. */
+    /** What is wrong with these alerts about the orders up to that id. Those about sources are passed over. */
     List<String> judge(List<Received> alerts, int lastId) {
         List<String> problems = new ArrayList<>();
         Set<String> ids = new HashSet<>();
@@ -45,7 +45,7 @@ final class Ledger {
                 problems.add("an id came twice: " + alert.json());
             }
             int id = alert.orderId();
-            if (alert.isStalled() || overdue.get(id)) {
+            if (alert.isOfSource() || overdue.get(id)) {
                 continue;
             }
             if (id < 1 || id > lastId) {
@@ -70,9 +70,14 @@ final class Ledger {
     }
 
     private boolean hasTheRows(Received alert, int id) {
-        return alert.json().at("/left/amount").asText().equals(Step.amount(id, 0))
-                && (scenario(id).outcome() == OrderScenario.Outcome.MISSING
-                        ? alert.json().path("right").isNull()
-                        : alert.json().at("/right/amount").asText().equals(Step.amount(id, 1)));
+        List<String> settled = scenario(id).settled().apply(Step.cents(id)).stream()
+                .map(Step::amount)
+                .toList();
+        return alert.json().at("/left/amount").asText().equals(Step.amount(Step.cents(id)))
+                && alert.json().path("rightRows").findValuesAsText("amount").equals(settled)
+                && alert.json()
+                        .at("/right/amount")
+                        .asText()
+                        .equals(settled.isEmpty() ? "" : settled.get(settled.size() - 1));
     }
 }

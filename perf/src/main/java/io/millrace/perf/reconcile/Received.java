@@ -18,8 +18,9 @@ record Received(JsonNode json, Instant arrival) {
         return json.path("key").asText();
     }
 
-    boolean isStalled() {
-        return kind().equals("stalled");
+    /** Whether it tells that a source's stall has begun or ended. */
+    boolean isOfSource() {
+        return kind().equals("stalled") || (kind().equals("resolved") && orderId() == 0);
     }
 
     /** Zero if its key is no order's id. */

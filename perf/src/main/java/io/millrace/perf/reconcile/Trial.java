@@ -182,6 +182,10 @@ final class Trial {
         try {
             story = disturbance.get();
             subject.awaitAlertAbout(plan.orders() + 1);
+            subject.instance.await(
+                    each + " to tell of its stalls",
+                    plan.window().multipliedBy(DELAY_WINDOWS),
+                    () -> stalls(subject.alerts()).size() >= each.stalls().size());
         } catch (ExecutionException | RunFailure e) {
             problems.add(String.valueOf(e.getMessage()));
         }
@@ -189,10 +193,9 @@ final class Trial {
         Host.hold(each == Case.KILLED ? plan.window().toMillis() : 0);
         List<Received> alerts = subject.alerts();
         problems.addAll(ledger.judge(alerts, plan.orders() + 1));
-        List<String> stalled =
-                alerts.stream().filter(Received::isStalled).map(Received::key).toList();
-        if (!each.allowsStalled(stalled)) {
-            problems.add("stalled was raised for " + stalled);
+        List<String> stalls = stalls(alerts);
+        if (!stalls.equals(each.stalls())) {
+            problems.add("of its sources it said " + stalls + ", and not " + each.stalls());
         }
         CasePipeline live = subjects.get(Case.LIVE);
         if (live != null && !ids(alerts).equals(ids(live.alerts()))) {
@@ -200,16 +203,28 @@ final class Trial {
         }
         out.printf(
                 "%-8s%8d%10d%9d%10d  %s%n",
-                each, count(alerts, "missing"), count(alerts, "mismatch"), stalled.size(), problems.size(), story);
+                each,
+                count(alerts, "missing"),
+                count(alerts, "mismatch"),
+                count(alerts, "stalled"),
+                problems.size(),
+                story);
         fail(each.toString(), problems);
         if (each != Case.LIVE) {
             subject.close();
         }
     }
 
+    private static List<String> stalls(List<Received> alerts) {
+        return alerts.stream()
+                .filter(Received::isOfSource)
+                .map(alert -> alert.kind() + " " + alert.key())
+                .toList();
+    }
+
     private static List<String> ids(List<Received> alerts) {
         return alerts.stream()
-                .filter(alert -> !alert.isStalled())
+                .filter(alert -> !alert.isOfSource())
                 .map(Received::id)
                 .sorted()
                 .toList();
@@ -269,7 +284,7 @@ final class Trial {
     private void compareReplay(CasePipeline live) throws IOException {
         live.instance.terminate();
         List<JsonNode> expected = live.alerts().stream()
-                .filter(alert -> !alert.isStalled())
+                .filter(alert -> !alert.isOfSource())
                 .map(Received::json)
                 .toList();
         List<JsonNode> replayed = live.replay();

@@ -41,9 +41,22 @@ class LedgerTest {
 
     @Test
     void findsAWrongAmountInAnAlert() {
-        ((ObjectNode) mismatch.json()).putObject("right").put("amount", Step.amount(3, 0));
+        ((ObjectNode) mismatch.json()).putObject("right").put("amount", Step.amount(Step.cents(3)));
 
         assertThat(judge(missing, mismatch)).singleElement().asString().startsWith("with the wrong rows");
+    }
+
+    @Test
+    void wantsBothRowsOfADoubledPayment() {
+        int id = ledger.add(List.of(OrderScenario.DOUBLED));
+        Received doubled = alert("c", "mismatch", id);
+        ObjectNode json = (ObjectNode) doubled.json();
+        ObjectNode row = json.putObject("right").put("amount", Step.amount(Step.cents(id)));
+
+        json.putArray("rightRows").add(row);
+        assertOneProblem(doubled, "with the wrong rows");
+        json.putArray("rightRows").add(row).add(row);
+        assertThat(judge(missing, mismatch, doubled)).isEmpty();
     }
 
     @Test
@@ -72,9 +85,9 @@ class LedgerTest {
     private static Received alert(String id, String kind, int order) {
         ObjectNode json = JsonNodeFactory.instance.objectNode();
         json.put("id", id).put("kind", kind).put("key", Integer.toString(order)).putNull("right");
-        json.putObject("left").put("amount", Step.amount(order, 0));
+        json.putObject("left").put("amount", Step.amount(Step.cents(order)));
         if (kind.equals("mismatch")) {
-            json.putObject("right").put("amount", Step.amount(order, 1));
+            json.putArray("rightRows").add(json.putObject("right").put("amount", Step.amount(Step.cents(order) + 1)));
         }
         return new Received(json, Instant.EPOCH);
     }

@@ -5,11 +5,15 @@ import io.millrace.engine.binlog.QueryEvent;
 
 /**
  * Tells which transactions were committed later than their stamp says. MariaDB and MySQL 5.7 stamp one with the second in
- * which its last statement began, and an autocommit statement may wait for a lock after that. The assembler's thread owns
+ * which its last statement began, and an autocommit statement may wait for a lock after that, or work for long. The assembler's thread owns
  * it.
  */
 final class LockWaits {
+    /** A statement that logs about a megabyte may have taken seconds. */
+    private static final int MANY_EVENTS = 128;
+
     private boolean waited;
+    private int rowsEvents;
     private long rowsSeconds;
 
     /** When the slowest statement so far ended, and on which server. */
@@ -21,6 +25,7 @@ final class LockWaits {
     void begin(boolean hasWaited) {
         waited = hasWaited;
         rowsSeconds = 0;
+        rowsEvents = 0;
     }
 
     /** MySQL's BEGIN lasts until its first row is logged, and DDL for as long as it has held others up. */
@@ -34,6 +39,7 @@ final class LockWaits {
 
     void rows(Event event) {
         rowsSeconds = event.seconds();
+        rowsEvents++;
     }
 
     /**
@@ -43,6 +49,8 @@ final class LockWaits {
      */
     boolean hasDelayed(Event last, boolean own) {
         return last.seconds() == rowsSeconds
-                && (waited || (own && last.serverId() == busyServerId && rowsSeconds < busyUntilSeconds - 1));
+                && (waited
+                        || rowsEvents >= MANY_EVENTS
+                        || (own && last.serverId() == busyServerId && rowsSeconds < busyUntilSeconds - 1));
     }
 }

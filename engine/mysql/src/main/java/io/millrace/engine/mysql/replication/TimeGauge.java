@@ -93,9 +93,11 @@ final class TimeGauge {
         long nowNs = nanoTime.getAsLong();
         Poll last = poll;
         boolean answers = last != null && nowNs - last.atNs() < SILENCE_NS;
-        // A binlog reader that hears nothing soon gives its connection up, so one that still streams is busy.
+        // A binlog reader that hears nothing soon gives its connection up, so one that still streams is busy, and one
+        // that still connects waits for the server to find its place.
         SourceGauge.State state = source.state();
         boolean catchingUp = state == SourceGauge.State.PAUSED
+                || (state == SourceGauge.State.CONNECTING && answers)
                 || (state == SourceGauge.State.STREAMING && answers && nowNs - levelNs > SILENCE_NS);
         // Until the server has answered or failed to, the time goes on our own start, or on waiting for a sink.
         if (last != null || !failure.isEmpty() || !source.problem().isEmpty()) {

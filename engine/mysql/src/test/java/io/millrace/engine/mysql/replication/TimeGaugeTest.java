@@ -44,6 +44,16 @@ class TimeGaugeTest {
     }
 
     @Test
+    void doesNotBlameAServerThatAnswersWhileItSearchesItsBinlog() {
+        assertThat(overdueAfterWatching(60, () -> gauge.polled("", Duration.ZERO)))
+                .isZero();
+
+        source.enter(SourceGauge.State.UNAVAILABLE, "It sends nothing");
+        assertThat(overdueAfterWatching(7, () -> gauge.polled("", Duration.ZERO)))
+                .hasSeconds(7);
+    }
+
+    @Test
     void blamesAClockThatWasSetBackBehindTheJournal() {
         source.enter(SourceGauge.State.STREAMING, "");
         gauge.journalled(clock.nowMicros() + 3_600_000_000L);
