@@ -46,7 +46,7 @@ final class CoverageGaps {
         }
         OptionalLong end = coverage.gapEnd(
                 source -> (leftMayLack && reads(spec.left(), source)) || (rightMayLack && reads(spec.right(), source)),
-                openedMicros,
+                openedMicros - TimeUnit.MICROSECONDS.convert(spec.within()),
                 deadlineMicros);
         if (end.isPresent()) {
             excused++;

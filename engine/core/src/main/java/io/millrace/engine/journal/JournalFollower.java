@@ -42,9 +42,9 @@ public final class JournalFollower implements AutoCloseable {
         this.healing = healing;
     }
 
-    /** Begins with the newest segment of a journal that is not empty. It comes before any {@link #load}. */
-    public void beginAtNewestSegment() {
-        reader = journal.readNewest(hold);
+    /** Begins at least that long before the entry with that sequence, if it can. It comes before any {@link #load}. */
+    public void beginBefore(long entrySequence, long backMicros) {
+        reader = journal.readBefore(hold, entrySequence, backMicros);
     }
 
     public boolean hasNext() {

@@ -15,7 +15,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * Notes how far each journal had come when a reconciliation first met it. It reports what follows, even if it is killed
@@ -28,13 +27,6 @@ final class ReconcileStart {
     private static final int FORMAT = 2;
 
     private ReconcileStart() {}
-
-    /** The sources to read from their start. */
-    static Set<String> update(Path file, List<Journal> journals) {
-        Map<String, Long> passed = passedSequences(file, journals);
-        passed.values().removeIf(sequence -> sequence > 0);
-        return passed.keySet();
-    }
 
     /** Brings the note up to date, and returns each source's {@link Timeline.Source#passedSequence}. */
     static Map<String, Long> passedSequences(Path file, List<Journal> journals) {

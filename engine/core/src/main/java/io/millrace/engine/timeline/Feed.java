@@ -14,7 +14,7 @@ interface Feed extends AutoCloseable {
         return true;
     }
 
-    /** Whether the block that was loaded last came before its reader's start. */
+    /** Whether what the cursor has come to was before its reader's start. */
     default boolean isBeforeStart() {
         return false;
     }

@@ -3,6 +3,7 @@ package io.millrace.engine.timeline;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.journal.JournalFollower;
+import io.millrace.engine.journal.JournalReader;
 import io.millrace.engine.journal.RetentionHold;
 import io.millrace.engine.position.SourceProgress;
 import org.jspecify.annotations.Nullable;
@@ -12,19 +13,40 @@ final class JournalFeed implements Feed {
     private final JournalFollower follower;
     private final RetentionHold hold;
 
-    /** The entries up to this one came before the reader's start. */
-    private final long passedSequence;
+    /** The entries up to this one, and the changes up to that version, came before the reader's start. */
+    private long passedSequence;
 
-    /** How long before those it begins; 0 for where its start says. */
-    private final long backMicros;
+    private long passedVersion;
 
-    /** @param quiet whether it only looks, and so need not say what a lost journal lacks */
-    JournalFeed(String label, Timeline.Source source, @Nullable SourceProgress start, boolean quiet) {
+    /** It begins that long before the entry with that sequence; with 0, where its start says. */
+    private long backMicros;
+
+    private long backFromSequence;
+    private @Nullable ChangeCursor loaded;
+
+    /** One that gives what follows the progress, or else all. */
+    JournalFeed(String label, Timeline.Source source, @Nullable SourceProgress start) {
         hold = source.hold();
         follower = new JournalFollower(label, source.journal(), hold, start, false);
-        passedSequence = start == null ? source.passedSequence() : 0;
-        backMicros = passedSequence > 0 || quiet ? LookbackFeed.withMargin(source.reach()) : 0;
         hold.moveTo(start);
+    }
+
+    /** One that begins the source's reach before its passed sequence, or before a progress that the journal has. */
+    static JournalFeed reachingBack(String label, Timeline.Source source, @Nullable SourceProgress start) {
+        long sequence = start == null ? source.passedSequence() : segmentOf(source, start);
+        JournalFeed feed = new JournalFeed(label, source, null);
+        feed.passedSequence = start == null ? sequence : 0;
+        feed.passedVersion = start == null ? 0 : start.version();
+        feed.backMicros = LookbackFeed.withMargin(source.reach());
+        feed.backFromSequence = sequence;
+        return feed;
+    }
+
+    /** The sequence that it begins with. */
+    private static long segmentOf(Timeline.Source source, SourceProgress progress) {
+        try (JournalReader reader = source.journal().read(source.hold(), progress)) {
+            return reader.read(null, 0);
+        }
     }
 
     @Override
@@ -32,9 +54,10 @@ final class JournalFeed implements Feed {
         if (!follower.hasNext()) {
             return false;
         }
-        if (backMicros > 0 && follower.sequence() == 0) {
-            follower.beginAtNewestSegment();
+        if (loaded == null && backMicros > 0) {
+            follower.beginBefore(backFromSequence, backMicros);
         }
+        loaded = cursor;
         follower.load(cursor);
         return true;
     }
@@ -42,17 +65,22 @@ final class JournalFeed implements Feed {
     @Override
     public boolean admits(ChangeView change) {
         follower.checkNumbering(change.version());
-        return !isBeforeStart();
+        return true;
     }
 
     @Override
     public boolean isBeforeStart() {
-        return passedSequence > 0 && follower.sequence() <= passedSequence;
+        return (passedSequence > 0 && follower.sequence() <= passedSequence)
+                || (passedVersion > 0 && version() <= passedVersion);
     }
 
     @Override
     public boolean hasBegun() {
-        return follower.sequence() >= passedSequence;
+        return follower.sequence() >= passedSequence && version() >= passedVersion;
+    }
+
+    private long version() {
+        return loaded == null ? 0 : loaded.version();
     }
 
     @Override

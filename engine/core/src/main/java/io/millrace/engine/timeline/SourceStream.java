@@ -28,11 +28,19 @@ final class SourceStream implements Comparable<SourceStream>, AutoCloseable {
     private boolean inBlock;
     private CommitTime moment = new CommitTime(0, 0);
 
+    /**
+     * How it is read.
+     *
+     * @param feed given the time that the cursor keeps
+     * @param resumes whether that begins at the place, if there is one, and not before
+     */
+    record Reading(Function<SourceTime, Feed> feed, boolean resumes) {}
+
     /** The rank is the source's place in the order of names. */
     SourceStream(
             String source,
             int rank,
-            Function<SourceTime, Feed> feeds,
+            Reading reading,
             ChangeCursor.Filter filter,
             boolean snapshots,
             TimelinePosition from) {
@@ -41,10 +49,12 @@ final class SourceStream implements Comparable<SourceStream>, AutoCloseable {
         this.snapshots = snapshots;
         start = from.progress().of(source);
         startMicros = from.clocks().getOrDefault(source, 0L);
-        time = new SourceTime(
-                startMicros, start == null ? Gap.UNKNOWN : from.gaps().getOrDefault(source, List.of()));
-        cursor = new ChangeCursor(new TablesOnly(filter, time), start, time);
-        feed = feeds.apply(time);
+        SourceProgress taken = reading.resumes() ? start : null;
+        time = taken == null
+                ? new SourceTime(0, Gap.UNKNOWN)
+                : new SourceTime(startMicros, from.gaps().getOrDefault(source, List.of()));
+        cursor = new ChangeCursor(new TablesOnly(filter, time), taken, time);
+        feed = reading.feed().apply(time);
     }
 
     private record TablesOnly(ChangeCursor.Filter filter, SourceTime time) implements ChangeCursor.Filter {

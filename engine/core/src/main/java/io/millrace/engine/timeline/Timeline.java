@@ -49,9 +49,13 @@ public final class Timeline implements TimeCoverage, AutoCloseable {
      * @param reach for how long before that start the changes are given too, as {@link CommitTime#beforeStart}
      */
     public record Source(Journal journal, RetentionHold hold, long passedSequence, Duration reach) {
-        /** One that does not reach back. If it is {@code fromEnd}, what is journalled by now is before the start. */
-        public Source(Journal journal, RetentionHold hold, boolean fromEnd) {
-            this(journal, hold, fromEnd ? journal.committedSequence() : 0, Duration.ZERO);
+        public Source(Journal journal, RetentionHold hold, boolean unused) {
+            this(journal, hold);
+        }
+
+        /** One of which the whole journal is given, and nothing before. */
+        public Source(Journal journal, RetentionHold hold) {
+            this(journal, hold, 0, Duration.ZERO);
         }
     }
 
@@ -75,24 +79,49 @@ public final class Timeline implements TimeCoverage, AutoCloseable {
      */
     public static Timeline live(
             String label, List<Source> sources, TimelinePosition from, ChangeCursor.Filter filter, boolean snapshots) {
-        Map<String, Function<SourceTime, Feed>> feeds = new TreeMap<>();
+        return live(label, sources, from, filter, snapshots, source -> false);
+    }
+
+    /**
+     * The same for a reader that has forgotten what came before its place. Where the journal still has that place, it is
+     * first given the source's reach before it, as {@link CommitTime#beforeStart}.
+     */
+    public static Timeline again(
+            String label, List<Source> sources, TimelinePosition from, ChangeCursor.Filter filter) {
+        return live(label, sources, from, filter, false, journal -> {
+            SourceProgress start = requireNonNull(from.progress().of(journal.source()));
+            return journal.reaches(start) && journal.beginning().journalId().equals(start.journalId());
+        });
+    }
+
+    private static Timeline live(
+            String label,
+            List<Source> sources,
+            TimelinePosition from,
+            ChangeCursor.Filter filter,
+            boolean snapshots,
+            Predicate<Journal> rereads) {
+        Map<String, SourceStream.Reading> readings = new TreeMap<>();
         for (Source source : sources) {
             String name = source.journal().source();
             SourceProgress start = from.progress().of(name);
-            Supplier<Feed> journal = () -> new JournalFeed(label, source, start, false);
-            feeds.put(
-                    name,
-                    time -> start != null || source.reach().isZero()
-                            ? journal.get()
-                            : new LookbackFeed(
-                                    new JournalFeed(label, source, null, true),
-                                    journal,
-                                    source.journal().lookbacks()::open,
-                                    tables(filter, name),
-                                    source.reach(),
-                                    time));
+            boolean reachesBack = start == null ? !source.reach().isZero() : rereads.test(source.journal());
+            Supplier<Feed> plain = () -> new JournalFeed(label, source, start);
+            Supplier<Feed> back = () -> JournalFeed.reachingBack(label, source, start);
+            // The plain one says what a journal that was lost lacks.
+            Supplier<Feed> again = start == null && source.passedSequence() == 0 ? plain : back;
+            Function<SourceTime, Feed> feed = time -> reachesBack
+                    ? new LookbackFeed(
+                            back.get(),
+                            again,
+                            source.journal().lookbacks()::open,
+                            tables(filter, name),
+                            source.reach(),
+                            time)
+                    : plain.get();
+            readings.put(name, new SourceStream.Reading(feed, !reachesBack));
         }
-        return of(feeds, from, filter, snapshots);
+        return of(readings, from, filter, snapshots);
     }
 
     private static Predicate<TableName> tables(ChangeCursor.Filter filter, String source) {
@@ -120,30 +149,29 @@ public final class Timeline implements TimeCoverage, AutoCloseable {
             boolean snapshots,
             Duration reach,
             Function<String, Lookback.@Nullable Server> servers) {
-        Map<String, Function<SourceTime, Feed>> feeds = new TreeMap<>();
+        Map<String, SourceStream.Reading> readings = new TreeMap<>();
         files.forEach((source, paths) -> {
             Supplier<Feed> journal = () -> new FileFeed(logs, source, paths, filter);
             Path first = paths.get(0).toAbsolutePath();
             Function<Lookback, CompletableFuture<Optional<LookbackFile>>> earlier =
                     wanted -> CompletableFuture.completedFuture(
                             Lookbacks.open(source, requireNonNull(first.getParent()), wanted, servers.apply(source)));
-            feeds.put(
-                    source,
-                    time -> reach.isZero() || !JournalFiles.isSegment(first)
-                            ? journal.get()
-                            : new LookbackFeed(journal.get(), journal, earlier, tables(filter, source), reach, time));
+            Function<SourceTime, Feed> feed = time -> reach.isZero() || !JournalFiles.isSegment(first)
+                    ? journal.get()
+                    : new LookbackFeed(journal.get(), journal, earlier, tables(filter, source), reach, time);
+            readings.put(source, new SourceStream.Reading(feed, false));
         });
-        return of(feeds, TimelinePosition.NONE, filter, snapshots);
+        return of(readings, TimelinePosition.NONE, filter, snapshots);
     }
 
     private static Timeline of(
-            Map<String, Function<SourceTime, Feed>> feeds,
+            Map<String, SourceStream.Reading> readings,
             TimelinePosition from,
             ChangeCursor.Filter filter,
             boolean snapshots) {
         List<SourceStream> streams = new ArrayList<>();
-        feeds.forEach(
-                (source, feed) -> streams.add(new SourceStream(source, streams.size(), feed, filter, snapshots, from)));
+        readings.forEach((source, reading) ->
+                streams.add(new SourceStream(source, streams.size(), reading, filter, snapshots, from)));
         return new Timeline(streams);
     }
 

@@ -1,9 +1,12 @@
 package io.millrace.engine.timeline;
 
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.TableEvent;
+import io.millrace.engine.frame.Blocks;
 import io.millrace.engine.frame.Commit;
 import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.frame.SnapshotMark;
+import io.millrace.engine.frame.StreamCheckpoint;
 import io.millrace.engine.frame.TableRef;
 import io.millrace.engine.frame.TransactionBuffer;
 import io.millrace.engine.journal.Journal;
@@ -15,6 +18,7 @@ import io.millrace.engine.row.RowsKind;
 import io.millrace.engine.schema.Column;
 import io.millrace.engine.schema.ColumnType;
 import io.millrace.engine.schema.TableSchema;
+import io.millrace.engine.sql.TableName;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -44,6 +48,15 @@ final class Scribe implements AutoCloseable {
         writer = journal.isEmpty()
                 ? journal.begin(0, start, false, SnapshotMark.NONE, () -> {})
                 : journal.resume(() -> {});
+        wanted = writer.newTable(WANTED);
+        other = writer.newTable(OTHER);
+    }
+
+    /** One that writes what came before another's journal into those blocks. It is not closed. */
+    Scribe(Scribe later, Blocks blocks) {
+        journal = later.journal;
+        writer = new FrameWriter(
+                new StreamCheckpoint(journal.source(), "", 0, 0, new PartitionPosition("log", 0, 0), false), blocks);
         wanted = writer.newTable(WANTED);
         other = writer.newTable(OTHER);
     }
@@ -79,6 +92,12 @@ final class Scribe implements AutoCloseable {
             buffer.addRows(id < 0 ? other : wanted, kind, 1, body, 0, body.length);
         }
         return buffer;
+    }
+
+    /** Truncates the wanted table at that time. */
+    Scribe empty(long micros) {
+        writer.precedeWith(TableEvent.of(TableEvent.Kind.EMPTIED, new TableName("db", "t"), "TRUNCATE"));
+        return commit(micros);
     }
 
     Scribe clock(long micros) {

@@ -47,15 +47,15 @@ class TimelineTest {
         CloseHelper.closeAll(scribes);
     }
 
-    private Timeline live(TimelinePosition from, boolean fromEnd, boolean snapshots) {
+    private Timeline live(TimelinePosition from, boolean snapshots) {
         List<Timeline.Source> sources = scribes.stream()
-                .map(scribe -> new Timeline.Source(scribe.journal, scribe.journal.newHold(), fromEnd))
+                .map(scribe -> new Timeline.Source(scribe.journal, scribe.journal.newHold()))
                 .toList();
         return Timeline.live("reconciliation r", sources, from, FILTER, snapshots);
     }
 
     private List<Seen> all(TimelinePosition from) {
-        try (Timeline timeline = live(from, false, true)) {
+        try (Timeline timeline = live(from, true)) {
             return drain(timeline);
         }
     }
@@ -96,7 +96,7 @@ class TimelineTest {
         long[] times = new long[names.size()];
         List<Seen> reference = new ArrayList<>();
         List<Seen> seen = new ArrayList<>();
-        Timeline timeline = live(TimelinePosition.NONE, false, true);
+        Timeline timeline = live(TimelinePosition.NONE, true);
         for (int step = 0, id = 1; step < 400; step++) {
             int index = random.nextInt(names.size());
             Scribe scribe = scribes.get(index);
@@ -130,7 +130,7 @@ class TimelineTest {
             seen.addAll(take(timeline, random.nextInt(4)));
             if (random.nextInt(3) == 0) {
                 timeline.close();
-                timeline = live(timeline.place(), false, true);
+                timeline = live(timeline.place(), true);
             }
         }
         scribes.forEach(scribe -> scribe.clock(2 * RECEIVED));
@@ -152,7 +152,7 @@ class TimelineTest {
     void waitsForTheSourceThatMayStillHaveAnEarlierChange() {
         Scribe a = source("a").clock(5 * S + 1);
         source("b").commit(5 * S + 1, 1).clock(9 * S);
-        try (Timeline timeline = live(TimelinePosition.NONE, false, false)) {
+        try (Timeline timeline = live(TimelinePosition.NONE, false)) {
             assertThat(drain(timeline)).isEmpty();
             assertThat(timeline.slowestSource()).isEqualTo("a");
             a.clock(5 * S + 2);
@@ -186,7 +186,7 @@ class TimelineTest {
     void keepsTheTimeThroughARestartOfThePuller() {
         Scribe before = source("a").commit(S + 1, 1).flush();
         TimelinePosition place;
-        try (Timeline timeline = live(TimelinePosition.NONE, false, false)) {
+        try (Timeline timeline = live(TimelinePosition.NONE, false)) {
             drain(timeline);
             place = timeline.place();
         }
@@ -197,15 +197,29 @@ class TimelineTest {
     }
 
     @Test
-    void leavesOutWhatIsJournalledAndSnapshotsIfAskedTo() {
-        Scribe a = source("a").commit(S + 1, 1).roll().commit(S + 2, 2).flush();
-        try (Timeline timeline = live(TimelinePosition.NONE, true, false)) {
-            assertThat(drain(timeline)).isEmpty();
-            TimelinePosition end = timeline.place();
-            a.page(S + 3, 3).commit(S + 4, 4).flush();
+    void leavesOutSnapshotsIfAskedTo() {
+        source("a").page(S + 3, 3).commit(S + 4, 4).flush();
+        try (Timeline timeline = live(TimelinePosition.NONE, false)) {
             assertThat(drain(timeline)).extracting(Seen::id).containsExactly(4);
-            assertThat(all(end)).extracting(Seen::id).containsExactly(3, 4);
         }
+        assertThat(all(TimelinePosition.NONE)).extracting(Seen::id).containsExactly(3, 4);
+    }
+
+    @Test
+    void takesACommitThatHasWaitedForAnyTimeUpToTheNext() {
+        Scribe a = source("a").commit(100 * S, 1);
+        a.writer.doubt(RECEIVED);
+        a.commit(110 * S, 2).writer.doubt(RECEIVED);
+        a.commit(111 * S, 3).commit(118 * S, 4).writer.doubt(RECEIVED);
+        a.commit(119 * S, 5).flush();
+
+        assertThat(all(TimelinePosition.NONE))
+                .containsExactly(
+                        new Seen("a", 1, 100 * S, 101 * S - 1),
+                        new Seen("a", 2, 110 * S, 119 * S - 1),
+                        new Seen("a", 3, 111 * S, 119 * S - 1),
+                        new Seen("a", 4, 118 * S, 119 * S - 1),
+                        new Seen("a", 5, 119 * S, RECEIVED));
     }
 
     @Test
@@ -219,7 +233,7 @@ class TimelineTest {
                 .roll()
                 .roll();
         TimelinePosition early;
-        try (Timeline timeline = live(TimelinePosition.NONE, false, false)) {
+        try (Timeline timeline = live(TimelinePosition.NONE, false)) {
             a.journal.tidy();
             assertThat(take(timeline, 1)).extracting(Seen::id).containsExactly(1);
             early = timeline.place();
@@ -232,8 +246,8 @@ class TimelineTest {
                 .hasMessageContaining("reconciliation r needs what the journal of source a is missing");
     }
 
-    private List<Gap> gapsOfA(TimelinePosition from, boolean fromEnd) {
-        try (Timeline timeline = live(from, fromEnd, false)) {
+    private List<Gap> gapsOfA(TimelinePosition from) {
+        try (Timeline timeline = live(from, false)) {
             drain(timeline);
             return timeline.place().gaps().get("a");
         }
@@ -248,9 +262,9 @@ class TimelineTest {
         List<Gap> gaps = List.of(new Gap(0, 5 * S), new Gap(30 * S, 45 * S + 1));
 
         for (int changes = 0; changes <= 4; changes++) {
-            try (Timeline timeline = live(TimelinePosition.NONE, false, false)) {
+            try (Timeline timeline = live(TimelinePosition.NONE, false)) {
                 take(timeline, changes);
-                assertThat(gapsOfA(timeline.place(), false)).isEqualTo(gaps);
+                assertThat(gapsOfA(timeline.place())).isEqualTo(gaps);
             }
         }
         try (Timeline files =
@@ -264,14 +278,13 @@ class TimelineTest {
     }
 
     @Test
-    void isCoveredOnlyAfterWhatIsTrimmedOrLeftOut() {
+    void isCoveredOnlyAfterWhatIsTrimmed() {
         Scribe a = source("a");
         a.writer.gap(S);
         a.clock(2 * S).commit(10 * S + 1, 1).roll().roll().commit(20 * S + 1, 2).flush();
         a.journal.tidy();
 
-        assertThat(gapsOfA(TimelinePosition.NONE, false)).containsExactly(new Gap(0, 10 * S + 1));
-        assertThat(gapsOfA(TimelinePosition.NONE, true)).containsExactly(new Gap(0, 20 * S + 1));
+        assertThat(gapsOfA(TimelinePosition.NONE)).containsExactly(new Gap(0, 10 * S + 1));
     }
 
     @Test
