@@ -7,7 +7,6 @@ import io.millrace.engine.write.Rules;
 import io.millrace.rules.lookup.Lookups;
 import io.millrace.rules.ruleset.RuleSet;
 import io.millrace.rules.ruleset.RuleSpec;
-import io.millrace.rules.ruleset.RuleStatus;
 import io.millrace.rules.ruleset.StoredDefinition;
 import io.millrace.sinks.destination.MirrorReader;
 import io.millrace.tools.config.Config;
@@ -184,10 +183,14 @@ final class SinkMirrors implements AutoCloseable {
 
     /** A rule that is suspended gives no key for any row, which must not make its keys look left over. */
     void requireNoneSuspended() {
-        ruleSet.status().stream().filter(RuleStatus::suspended).findAny().ifPresent(rule -> {
-            throw new MillraceException("Rule %s took longer than ruleTimeout for a row. Mend it, or raise ruleTimeout."
-                    .formatted(rule.name()));
-        });
+        ruleSet.status().stream()
+                .filter(rule -> rule.suspensions() > 0)
+                .findAny()
+                .ifPresent(rule -> {
+                    throw new MillraceException(
+                            "Rule %s took longer than its time limit for a row. Mend it, or raise its timeout."
+                                    .formatted(rule.name()));
+                });
     }
 
     @Override
