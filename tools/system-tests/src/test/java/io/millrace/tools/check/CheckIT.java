@@ -195,7 +195,7 @@ class CheckIT {
             rig.awaitLength("paid", 1);
             behind.terminate().succeeded();
 
-            Files.writeString(Path.of(rig.config().toString()), """
+            Path config = Files.writeString(rig.config(), """
                     reconcile:
                       - name: r
                         left: { table: %1$s.o, key: '${row.id}' }
@@ -204,7 +204,7 @@ class CheckIT {
                         confirm: { sql: 'SELECT nope FROM %1$s.o WHERE id = ?', args: [left.id] }
                         alerts: [{ sink: cache, key: a }]
                     """.formatted(rig.db()), StandardOpenOption.APPEND);
-            assertThat(Rig.JAR.run("check", rig.config()).stderr())
+            assertThat(Rig.JAR.run("check", config.toString()).stderr())
                     .contains(warnings)
                     .containsPattern("error: Reconciliation 'r', confirm: .*nope");
         } finally {
