@@ -10,7 +10,7 @@ import java.util.Map;
  * lacks does no harm there, so it is a mistake only if all lack it. One thread owns it.
  */
 public final class MissingNames {
-    private final Map<Node, Map<String, String>> byNode = new IdentityHashMap<>(2);
+    private final IdentityHashMap<Node, Map<String, String>> byNode = new IdentityHashMap<>(2);
     private final List<Map<String, String>> inOrder = new ArrayList<>();
 
     /** Takes a message for each name of the node that one table lacks, in a map that it may change. */

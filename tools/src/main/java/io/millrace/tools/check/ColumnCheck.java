@@ -30,7 +30,7 @@ final class ColumnCheck {
     private final Consumer<Finding> findings;
 
     /** What keeps a rule from running on a table at all, by the rule's name. */
-    private final Map<Table, Map<String, List<RuleProblem>>> unreadable = new IdentityHashMap<>();
+    private final IdentityHashMap<Table, Map<String, List<RuleProblem>>> unreadable = new IdentityHashMap<>();
 
     ColumnCheck(Config config, RuleTables tables, Predicate<RuleSpec> established, Consumer<Finding> findings) {
         this.config = config;
