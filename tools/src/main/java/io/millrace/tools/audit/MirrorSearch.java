@@ -66,7 +66,7 @@ final class MirrorSearch {
         }
         if (removed > 0) {
             LOG.info(
-                    "sink {} has lost {} keys and members of rows that went before the row index had read them",
+                    "sink {} is rid of {} keys and members of rows that went before the row index had read them",
                     mirrors.name(),
                     removed);
         }

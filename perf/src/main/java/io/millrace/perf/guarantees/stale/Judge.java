@@ -64,12 +64,12 @@ final class Judge {
     Map<String, String> endRound() throws IOException {
         rig.settle();
         if (rig.takeAuditMayBeDue()) {
+            requireOwnKeys(sinks.entries());
             rig.repairIfAsked();
         }
         Tables tables = rig.tables();
         Map<String, String> found = sinks.entries();
-        Map<String, String> own = sinks.ownEntries();
-        require("OWN_KEYS_SURVIVE", Differences.between(own, take(found, own.keySet()), true));
+        requireOwnKeys(found);
         Map<String, String> pages = take(
                 found,
                 Set.copyOf(found.keySet().stream()
@@ -89,6 +89,12 @@ final class Judge {
         judged += found.size();
         pagesKept += pages.size();
         return found;
+    }
+
+    /** It takes them out of what was found. */
+    private void requireOwnKeys(Map<String, String> found) {
+        Map<String, String> own = sinks.ownEntries();
+        require("OWN_KEYS_SURVIVE", Differences.between(own, take(found, own.keySet()), true));
     }
 
     /** A cluster's progress trails by seconds, so a dataDir that is lost soon after the first snapshot has that repeated. */

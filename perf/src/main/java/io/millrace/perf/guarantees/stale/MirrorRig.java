@@ -161,7 +161,9 @@ final class MirrorRig implements AutoCloseable {
             repairs++;
             millrace.audit(true).accepted();
             settle();
-            sinks.plant(Sinks.lookalikes(mirrors));
+            sinks.plant(Sinks.LOOKALIKES.stream()
+                    .filter(sinks.ownEntries()::containsKey)
+                    .collect(toSet()));
         }
     }
 

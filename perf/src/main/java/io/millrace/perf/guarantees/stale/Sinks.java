@@ -22,7 +22,7 @@ final class Sinks implements AutoCloseable {
             JsonNodeFactory.instance.objectNode().put("state", "the application's");
 
     /** A mirror's template could have made these, so an audit reports them, and its repair removes them. */
-    private static final List<String> LOOKALIKES =
+    static final List<String> LOOKALIKES =
             List.of("order0:9001", "order1:9001", "tariff0:9001", "visit0:9001", "doc_tariff0:9001");
 
     /** No row could give these. */
