@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Compares two configurations, apart from their rules and reconciliations. */
 public final class Differences {
-    private static final Set<String> RULES = Set.of("rules", "rulesDir", "reconcile");
+    private static final Set<String> RULES = Set.of("rules", "rulesDir", "reconcile", "owner");
 
     private Differences() {}
 

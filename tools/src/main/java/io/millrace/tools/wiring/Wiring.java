@@ -1,5 +1,6 @@
 package io.millrace.tools.wiring;
 
+import io.millrace.engine.datadir.ReconcileFolder;
 import io.millrace.engine.dictionary.SinkDictionary;
 import io.millrace.engine.lane.LaneSettings;
 import io.millrace.engine.lane.TimedRules;
@@ -30,7 +31,9 @@ import io.millrace.tools.config.ReconcileConfig;
 import io.millrace.tools.config.SinkConfig;
 import io.millrace.tools.config.TopicConfig;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -55,10 +58,24 @@ public final class Wiring {
                         .<JournalledSource>map(MysqlSource::new)
                         .toList(),
                 lanes,
-                config.reconciliations().stream()
-                        .map(each -> reconciliation(config, each))
-                        .toList(),
+                reconciliations(config),
                 config.topics().stream().map(TopicConfig::settings).toList());
+    }
+
+    /** With those that are not removed, although their file cannot be loaded. */
+    private static List<ReconcilePlan> reconciliations(Config config) {
+        Map<String, ReconcilePlan> plans = new LinkedHashMap<>();
+        config.reconciliations().forEach(each -> plans.put(each.name(), reconciliation(config, each)));
+        List<String> sources =
+                config.sources().stream().map(SourceSettings::name).toList();
+        for (ReconcileFolder folder : ReconcileFolder.allIn(config.dataDir())) {
+            if (!folder.isRemoved() && config.ruleFiles().awaits(folder.name())) {
+                plans.putIfAbsent(
+                        folder.name(),
+                        ReconcilePlan.stopped(folder.name(), sources, "Its file cannot be loaded. Mend that file."));
+            }
+        }
+        return List.copyOf(plans.values());
     }
 
     private static PipelineSettings.LanePlan defaultLane(Config config, SinkConfig sink) {

@@ -1,9 +1,13 @@
 package io.millrace.engine.frame;
 
+import java.util.Arrays;
+
 /** Cuts a stream of frames into blocks, between frames wherever one fits a block. One thread owns it. */
 final class BlockCutter {
     private final Blocks blocks;
-    private final byte[] block = new byte[Blocks.MAX_BYTES];
+    /** It grows as needed, since each of hundreds of journals of alerts has one. */
+    private byte[] block = new byte[1024];
+
     private int size;
     private int frameBytesLeft;
     private boolean holdsEndOfSplitFrame;
@@ -29,14 +33,17 @@ final class BlockCutter {
                     break;
                 }
                 frameBytesLeft = Frames.lengthAt(bytes, at);
-                if (holdsEndOfSplitFrame || frameBytesLeft > block.length - size) {
+                if (holdsEndOfSplitFrame || frameBytesLeft > Blocks.MAX_BYTES - size) {
                     emit(Blocks.End.FRAME);
                 }
-            } else if (size == block.length) {
+            } else if (size == Blocks.MAX_BYTES) {
                 emit(Blocks.End.SPLIT);
                 holdsEndOfSplitFrame = true;
             }
-            int taken = Math.min(Math.min(frameBytesLeft, length - at), block.length - size);
+            int taken = Math.min(Math.min(frameBytesLeft, length - at), Blocks.MAX_BYTES - size);
+            if (size + taken > block.length) {
+                block = Arrays.copyOf(block, Math.min(Blocks.MAX_BYTES, 2 * (size + taken)));
+            }
             System.arraycopy(bytes, at, block, size, taken);
             size += taken;
             at += taken;

@@ -20,13 +20,13 @@ import io.millrace.engine.source.RequiredStart;
 import io.millrace.engine.source.SourceContext;
 import io.millrace.engine.source.SourceRun;
 import io.millrace.engine.source.SourceSnapshots;
-import io.millrace.engine.sql.TableName;
 import io.millrace.engine.standby.ReplicatedState;
 import io.millrace.engine.status.StatusCollector;
 import io.millrace.engine.thread.Scheduler;
 import io.millrace.engine.write.Rules;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,6 +48,7 @@ final class JournalRuntime implements PipelineRuntime {
     private final DeadLetterAdmin deadLetterAdmin = new DeadLetterAdmin();
     private final StatusCollector statusCollector = new StatusCollector();
     private final RunningLanes lanes = new RunningLanes(statusCollector, deadLetterAdmin);
+    private final List<TableAnswers> required = new ArrayList<>();
     private final Runnable wake;
     private final Map<String, Throwable> abandoned;
     private @Nullable Parts parts;
@@ -161,6 +162,7 @@ final class JournalRuntime implements PipelineRuntime {
                                 .follow(
                                         () -> {
                                             replace.run();
+                                            required.forEach(TableAnswers::forget);
                                             return rulesBySink(settings, ruleSets);
                                         },
                                         parts().places().delivered()));
@@ -181,15 +183,16 @@ final class JournalRuntime implements PipelineRuntime {
         String name = source.name();
         Reconciliations reconciliations = parts().reconciliations();
         PullStarts starts = requireNonNull(pullStarts);
-        Predicate<TableName> required =
-                table -> ruleSets.watches(name, table.db(), table.table()) || reconciliations.watch(name, table);
+        TableAnswers named = new TableAnswers(
+                table -> ruleSets.watches(name, table.db(), table.table()) || reconciliations.watch(name, table));
+        required.add(named);
         Journal journal = parts().journals().find(name).orElseThrow();
         Consumer<Throwable> onSourceFailure = parts().sources().onFailureOf(journal);
         CompletableFuture<Optional<RequiredStart>> requiredStart = new CompletableFuture<>();
         SourceRun run = source.open(new SourceContext(
                 journal,
-                required.or(table -> mirrors.watches(name, table)),
-                required,
+                named.or(table -> mirrors.watches(name, table)),
+                named,
                 requiredStart,
                 new SnapshotLanes(name, settings.lanes(), lanes.all(), ruleSets),
                 DataFiles.snapshots(settings.dataDir(), name),

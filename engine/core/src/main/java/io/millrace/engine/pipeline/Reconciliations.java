@@ -100,7 +100,12 @@ final class Reconciliations {
             }
         }
         for (ReconcilePlan plan : plans.values()) {
-            open(plan, journalOf(plan));
+            Journal alerts = journalOf(plan);
+            if (plan.isStopped()) {
+                // The lanes may have no rules for its alerts, and would pass over them.
+                keepUnsent(alerts);
+            }
+            open(plan, alerts);
         }
     }
 
@@ -115,8 +120,7 @@ final class Reconciliations {
         if (Files.exists(directory)) {
             try (Journal alerts =
                     Journal.open(source, directory, parts.settings().journal(), Clock.systemUTC())) {
-                LanePlaces places = parts.lanes().reading(alerts);
-                UnsentAlerts.keep(dataDir, alerts, places.bySink(places.noted(dataDir)));
+                keepUnsent(alerts);
             } catch (MillraceException e) {
                 LOG.error(
                         "the last alerts of the removed reconciliation {} stay in {}: {}",
@@ -127,6 +131,11 @@ final class Reconciliations {
             }
             IoUtil.delete(directory.toFile(), true);
         }
+    }
+
+    private void keepUnsent(Journal alerts) {
+        LanePlaces places = parts.lanes().reading(alerts);
+        UnsentAlerts.keep(dataDir, alerts, places.bySink(places.noted(dataDir)));
     }
 
     private Map<String, ReconcilePlan> byName(List<ReconcilePlan> list) {
@@ -186,7 +195,7 @@ final class Reconciliations {
     /**
      * Goes on with those, and leaves alone each whose definition is the same. A new one has fixed its start when this returns.
      *
-     * @param replaceRules gives the lanes the rules for their alerts
+     * @param replaceRules gives the lanes the rules for their alerts, and has the sources ask again what is watched
      */
     synchronized void replace(List<ReconcilePlan> list, Runnable replaceRules) {
         if (ending) {
@@ -200,8 +209,14 @@ final class Reconciliations {
         List<String> removed =
                 before.keySet().stream().filter(name -> !next.containsKey(name)).toList();
         removed.forEach(name -> parts.ruleSets().pin(SourceKind.derivedFrom(name)));
-        replaceRules.run();
         plans = next;
+        try {
+            replaceRules.run();
+        } catch (RuntimeException e) {
+            plans = before;
+            removed.forEach(name -> parts.ruleSets().unpin(SourceKind.derivedFrom(name)));
+            throw e;
+        }
         List<CompletableFuture<Void>> orders = new ArrayList<>();
         removed.forEach(name -> orders.add(remove(name)));
         for (ReconcilePlan plan : next.values()) {

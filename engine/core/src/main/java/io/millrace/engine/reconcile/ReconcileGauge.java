@@ -32,9 +32,16 @@ final class ReconcileGauge {
         figures = next;
     }
 
-    /** Notes the time of its slowest source, which is 0 if that has told none yet. */
-    void reached(SourceClock slowest, long micros) {
-        lagMicros = micros <= 0 ? this::sinceStartMicros : () -> slowest.nowMicros() - micros;
+    /**
+     * Notes the time of its slowest source, which is 0 if that has told none yet.
+     *
+     * @param restMicros how long it may now choose not to read, which is no lag
+     */
+    void reached(SourceClock slowest, long micros, long restMicros) {
+        long seenMicros = slowest.nowMicros() - micros;
+        lagMicros = micros <= 0
+                ? this::sinceStartMicros
+                : () -> Math.max(seenMicros, slowest.nowMicros() - micros - restMicros);
     }
 
     private long sinceStartMicros() {

@@ -37,7 +37,14 @@ public record ReconcilePlan(
                 },
                 "",
                 "",
-                why);
+                new Stopped(why));
+    }
+
+    private record Stopped(String why) {}
+
+    /** Whether it was made by {@link #stopped}. */
+    public boolean isStopped() {
+        return definition instanceof Stopped;
     }
 
     /** The name under which lanes read its alerts. */

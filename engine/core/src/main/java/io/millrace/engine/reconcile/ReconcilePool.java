@@ -23,6 +23,9 @@ public final class ReconcilePool {
     /** A turn that has lasted this long no longer counts against the number of threads. */
     private static final long BLOCKED_NS = TimeUnit.MILLISECONDS.toNanos(250);
 
+    /** Each member lengthens the time for which a quiet one may leave its journals unread, so their cost stays level. */
+    private static final long DELAY_NS_PER_MEMBER = TimeUnit.MILLISECONDS.toNanos(5);
+
     private static final Duration STOP_LIMIT = Duration.ofSeconds(10);
 
     private final int threads;
@@ -33,8 +36,12 @@ public final class ReconcilePool {
 
     /** What it runs. One thread at a time calls it, but not always the same. */
     interface Task {
-        /** Whether it may have work. It is asked often, so it must be cheap. */
-        boolean isDue(long nowNs);
+        /**
+         * Whether it may have work. It is asked often, so it must be cheap.
+         *
+         * @param delayNs how long it should let new entries wait, if its own tables are quiet
+         */
+        boolean isDue(long nowNs, long delayNs);
 
         /** Does a bounded amount of work, and tells whether there may be more at once. It throws nothing. */
         boolean doWork();
@@ -76,11 +83,12 @@ public final class ReconcilePool {
     private void poll() {
         while (!stopping) {
             long nowNs = System.nanoTime();
+            long delayNs = DELAY_NS_PER_MEMBER * members.size();
             int blocked = 0;
             for (Member member : members) {
                 if (member.queued) {
                     blocked += member.running && nowNs - member.turnNs >= BLOCKED_NS ? 1 : 0;
-                } else if (member.stage.isDue(nowNs)) {
+                } else if (member.stage.isDue(nowNs, delayNs)) {
                     member.queued = true;
                     workers.execute(member);
                 }

@@ -121,6 +121,11 @@ final class ReconcileRun implements AutoCloseable {
                 transaction.pullNs(), Math.max(0, waitedMicros * 1000 - (nowNs - takenNs)), nowNs - takenNs, nowNs);
     }
 
+    /** Whether it has taken a change or raised an alert since its last commit. */
+    boolean hasNews(Reconciler.Figures figures) {
+        return changes > 0 || figures.reports() != committedReports;
+    }
+
     /** Has a commit fall due although there may be nothing to store. */
     void commitSoon() {
         urged = true;

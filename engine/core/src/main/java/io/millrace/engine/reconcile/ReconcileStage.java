@@ -41,8 +41,11 @@ public final class ReconcileStage {
     private static final Logger LOG = LoggerFactory.getLogger(ReconcileStage.class);
     private static final long TICK_NS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final long IDLE_TICK_NS = TimeUnit.SECONDS.toNanos(1);
-    /** For this long after a commit, it follows the delivery of its alerts closely. */
+    /** For this long after a change of its own or an alert, it follows its sources and the lanes closely. */
     private static final long ACTIVE_NS = TimeUnit.SECONDS.toNanos(2);
+
+    /** A quiet reconciliation closes a window later by this share of its length at most. */
+    private static final int DELAYS_PER_WINDOW = 10;
 
     private static final long FIRST_RETRY_NS = TimeUnit.SECONDS.toNanos(1);
     private static final long MAX_RETRY_NS = TimeUnit.MINUTES.toNanos(1);
@@ -107,6 +110,8 @@ public final class ReconcileStage {
     private long observedNs;
     private long tickNs;
     private long activeUntilNs;
+    private long maxDelayNs;
+    private long quietDelayNs;
     private long reopenNs;
     private long retryNs = FIRST_RETRY_NS;
 
@@ -220,12 +225,15 @@ public final class ReconcileStage {
 
     private final class DutyCycle implements ReconcilePool.Task {
         @Override
-        public boolean isDue(long nowNs) {
-            return !drained.isDone()
-                    && (draining
-                            || !orders.isEmpty()
-                            || (!removed && nowNs - tickNs >= 0)
-                            || (run != null && sources.sequence() != seenSequence));
+        public boolean isDue(long nowNs, long delayNs) {
+            if (drained.isDone()) {
+                return false;
+            } else if (draining || !orders.isEmpty() || (!removed && nowNs - tickNs >= 0)) {
+                return true;
+            }
+            quietDelayNs = Math.min(delayNs, maxDelayNs);
+            boolean delayed = nowNs - activeUntilNs >= 0 && nowNs - observedNs < quietDelayNs;
+            return run != null && !delayed && sources.sequence() != seenSequence;
         }
 
         @Override
@@ -431,7 +439,12 @@ public final class ReconcileStage {
         long nowNs = clock.nanoTime();
         boolean due = current.isFull();
         if (ticks || !more || nowNs - observedNs >= TICK_NS) {
-            due |= current.isCommitDue(observe(current, nowNs), nowNs);
+            Reconciler.Figures figures = observe(current, nowNs);
+            due |= current.isCommitDue(figures, nowNs);
+            if (current.hasNews(figures)) {
+                activeUntilNs = nowNs + ACTIVE_NS;
+                tickNs = Math.min(tickNs, nowNs + TICK_NS);
+            }
         }
         if (due) {
             boolean committed = commit(current);
@@ -465,8 +478,6 @@ public final class ReconcileStage {
             return false;
         }
         stored = current.reconciler().place().progress();
-        activeUntilNs = clock.nanoTime() + ACTIVE_NS;
-        tickNs = Math.min(tickNs, clock.nanoTime() + TICK_NS);
         retryNs = FIRST_RETRY_NS;
         outage.end();
         if (gauge.isStopped()) {
@@ -478,7 +489,9 @@ public final class ReconcileStage {
     }
 
     private void tick(ReconcileRun current, long nowNs) {
-        tickNs = nowNs + (nowNs - activeUntilNs < 0 ? TICK_NS : IDLE_TICK_NS);
+        long periodNs = nowNs - activeUntilNs < 0 ? TICK_NS : IDLE_TICK_NS;
+        // All stages tick together, so that the pool's threads wake once for them.
+        tickNs = nowNs - Math.floorMod(nowNs, periodNs) + periodNs;
         requireNonNull(publisher).tick(current.reconciler(), draining);
         rebuildPlace = Objects.requireNonNullElse(current.reconciler().rebuildPlace(), Progress.NONE);
         latency.writeIfDue(nowNs);
@@ -489,7 +502,10 @@ public final class ReconcileStage {
         Reconciler.Figures figures = current.reconciler().figures();
         Timeline timeline = current.timeline();
         gauge.counted(figures);
-        gauge.reached(sources.clockOf(timeline.slowestSource()), timeline.watermarkMicros());
+        maxDelayNs = figures.open() == 0
+                ? IDLE_TICK_NS
+                : Math.min(IDLE_TICK_NS, TimeUnit.NANOSECONDS.convert(plan.within()) / DELAYS_PER_WINDOW);
+        gauge.reached(sources.clockOf(timeline.slowestSource()), timeline.watermarkMicros(), quietDelayNs / 1000);
         return figures;
     }
 

@@ -48,7 +48,7 @@ public final class UnsentAlerts {
                 long count = write(alerts, has, end, file);
                 if (count > 0) {
                     LOG.error(
-                            "reconciliation {} is removed, and {} of its alerts may not have reached sink {}. They are kept in {}.",
+                            "reconciliation {} no longer runs, and {} of its alerts may not have reached sink {}. They are kept in {}.",
                             name,
                             count,
                             sink,

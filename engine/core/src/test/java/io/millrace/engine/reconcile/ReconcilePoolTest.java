@@ -21,7 +21,7 @@ class ReconcilePoolTest {
         boolean closed;
 
         @Override
-        public boolean isDue(long nowNs) {
+        public boolean isDue(long nowNs, long delayNs) {
             return due;
         }
 

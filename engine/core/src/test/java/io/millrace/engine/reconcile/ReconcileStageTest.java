@@ -130,8 +130,8 @@ class ReconcileStageTest {
     void commitsOnlyWhenThereIsSomethingToStoreAndSleepsMeanwhile() {
         runAfter(Duration.ofMinutes(1).toNanos());
         assertThat(commits).isZero();
-        assertThat(task.isDue(nowNs + Duration.ofSeconds(1).toNanos() - 1)).isFalse();
-        assertThat(task.isDue(nowNs + Duration.ofSeconds(1).toNanos())).isTrue();
+        assertThat(task.isDue(nowNs + Duration.ofSeconds(1).toNanos() - 1, 0)).isFalse();
+        assertThat(task.isDue(nowNs + Duration.ofSeconds(1).toNanos(), 0)).isTrue();
 
         uncommitted = true;
         runAfter(Duration.ofSeconds(10).toNanos() - TICK_NS);
@@ -202,7 +202,7 @@ class ReconcileStageTest {
         assertThat(stage.isRemoved()).isTrue();
         assertThat(stage.reads("pay")).isFalse();
         assertThat(own.isRemoved()).isTrue();
-        assertThat(task.isDue(nowNs + Duration.ofHours(1).toNanos())).isFalse();
+        assertThat(task.isDue(nowNs + Duration.ofHours(1).toNanos(), 0)).isFalse();
 
         unused = stage.edit(plan("pay"), Map.of("pay", () -> time));
         runAfter(0);
