@@ -412,10 +412,8 @@ public final class ReconcileStage {
                         plan.name(),
                         source);
             }
-            closeWindows();
             folder.markReleased();
             release();
-            reopenNs = clock.nanoTime() + retryNs;
         }
     }
 
@@ -447,11 +445,7 @@ public final class ReconcileStage {
             }
         }
         if (due) {
-            boolean committed = commit(current);
-            if (!committed) {
-                giveWay();
-            }
-            return committed;
+            return commit(current);
         }
         return (ticks && publish()) || more;
     }
@@ -474,7 +468,7 @@ public final class ReconcileStage {
 
     private boolean commit(ReconcileRun current) {
         if (!current.commit()) {
-            gauge.pause("Its dead letters are full. Discard them.");
+            gauge.pause("Its dead letters cannot be stored. Make room on the disk.");
             return false;
         }
         stored = current.reconciler().place().progress();

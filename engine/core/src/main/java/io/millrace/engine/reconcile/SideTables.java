@@ -28,7 +28,7 @@ final class SideTables implements ChangeCursor.Filter {
         if (passed.add(schema.qualifiedName())) {
             LOG.warn(
                     "reconciliation {} passes over the rows of {} that were pulled before anything named it, since"
-                            + " their columns are not known. It may report them as missing.",
+                            + " their columns are not known. Keys whose partners may be among them are not reported.",
                     plan.name(),
                     schema.qualifiedName());
         }

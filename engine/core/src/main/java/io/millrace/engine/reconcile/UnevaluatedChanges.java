@@ -50,7 +50,7 @@ public final class UnevaluatedChanges implements AutoCloseable {
     }
 
     /** Drops the same, and returns how many there were. */
-    public synchronized int discard(Set<String> rules) {
+    public synchronized long discard(Set<String> rules) {
         if (closed) {
             throw new StoppingException();
         }
@@ -59,7 +59,7 @@ public final class UnevaluatedChanges implements AutoCloseable {
                     .map(DeadLetterIndex.Entry::id)
                     .toList());
             open().tidy();
-            return count;
+            return count + open().discardStretches(rules);
         }
     }
 
