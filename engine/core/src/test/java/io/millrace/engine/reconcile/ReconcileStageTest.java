@@ -17,6 +17,8 @@ import io.millrace.engine.source.TimeStanding;
 import io.millrace.engine.timeline.CommitTime;
 import io.millrace.engine.timeline.TimeCoverage;
 import io.millrace.engine.timeline.TimelinePosition;
+import io.millrace.engine.write.Rules;
+import io.millrace.engine.write.WriteKind;
 import io.millrace.engine.write.Writes;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,6 +40,18 @@ import org.junit.jupiter.api.io.TempDir;
 /** Steps a stage whose windows raise the alerts that the test gives them. */
 class ReconcileStageTest {
     private static final long TICK_NS = Duration.ofMillis(100).toNanos();
+
+    private static final Map<String, Rules> SINKS = Map.of("chat", new Rules() {
+        @Override
+        public boolean watches(String source, String db, String table) {
+            return true;
+        }
+
+        @Override
+        public Evaluator newEvaluator() {
+            return (change, writes) -> writes.add(WriteKind.APPEND, "paid", 0, 0);
+        }
+    });
 
     @TempDir
     Path folder;
@@ -71,7 +85,7 @@ class ReconcileStageTest {
                 JournalSettings.DEFAULT,
                 Clock.systemUTC());
         letters = new UnevaluatedChanges("paid", folder.resolve("letters"), 1 << 20);
-        PipelineAlerts all = new PipelineAlerts(folder, null, Map::of, Clock.systemUTC());
+        PipelineAlerts all = new PipelineAlerts(folder, null, () -> SINKS, Clock.systemUTC());
         stage = new ReconcileStage(
                 plan,
                 alerts,
