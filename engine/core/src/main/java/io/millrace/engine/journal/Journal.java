@@ -9,6 +9,7 @@ import io.millrace.engine.frame.FrameWriter;
 import io.millrace.engine.frame.SnapshotMark;
 import io.millrace.engine.frame.StreamCheckpoint;
 import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.SourceKind;
 import io.millrace.engine.position.SourcePosition;
 import io.millrace.engine.position.SourceProgress;
 import java.io.IOException;
@@ -134,8 +135,10 @@ public final class Journal implements SourceHistory, AutoCloseable {
     /** The writer of an empty journal, whose first change will come after that version and position. */
     public FrameWriter begin(
             long lastVersion, SourcePosition position, boolean continued, SnapshotMark snapshot, Runnable pause) {
-        StreamCheckpoint first =
-                new StreamCheckpoint(source, UUID.randomUUID().toString(), 0, lastVersion, position, continued);
+        String id = UUID.randomUUID().toString();
+        // Each lane's progress has the id of every journal of alerts, of which there may be hundreds.
+        id = SourceKind.of(source) == SourceKind.DERIVED ? id.substring(id.length() - 12) : id;
+        StreamCheckpoint first = new StreamCheckpoint(source, id, 0, lastVersion, position, continued);
         FrameWriter writer = new FrameWriter(first, newAppender(0, 0, pause));
         writer.adopt(snapshot);
         writer.tick();

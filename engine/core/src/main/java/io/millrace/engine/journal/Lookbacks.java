@@ -1,5 +1,7 @@
 package io.millrace.engine.journal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.sql.TableName;
@@ -41,6 +43,7 @@ public final class Lookbacks {
     private final Map<Long, Readers> readers = new HashMap<>();
 
     private volatile Lookback.@Nullable Server server;
+    private volatile boolean stopped;
     private volatile boolean mayHaveFiles = true;
 
     private static final class Readers {
@@ -62,9 +65,14 @@ public final class Lookbacks {
         this.maxBytes = maxBytes;
     }
 
-    /** Says where they come from. Until then, and after null, there are none. */
-    public void readFrom(Lookback.@Nullable Server next) {
+    /** Says where they come from. Until then there are none. */
+    public void readFrom(Lookback.Server next) {
         server = next;
+    }
+
+    /** Leaves those that fail from now on unanswered, so that a reader tries again at the next start and notes no gap. */
+    public void stop() {
+        stopped = true;
     }
 
     /** Completes with a file that the caller must close, or with none if the server cannot give it. */
@@ -85,25 +93,26 @@ public final class Lookbacks {
     }
 
     private CompletableFuture<Optional<LookbackFile>> attempt(Lookback wanted, Readers all, int number, int tries) {
-        Lookback.Server from = server;
         List<Predicate<TableName>> tables = List.copyOf(all.tables);
         Optional<LookbackFile> file = Optional.empty();
         try {
             file = LookbackFile.find(directory, wanted);
-            if (file.isEmpty() && from != null && number > all.failed) {
+            if (file.isEmpty() && number > all.failed) {
                 Lookback shared = wanted.of(table -> tables.stream().anyMatch(each -> each.test(table)));
-                file = Optional.of(LookbackFile.fetch(directory, shared, from, room(directory, maxBytes)));
+                file = Optional.of(
+                        LookbackFile.fetch(directory, shared, requireNonNull(server), room(directory, maxBytes)));
                 mayHaveFiles = true;
             }
         } catch (IOException | RuntimeException e) {
+            if (stopped) {
+                return new CompletableFuture<>();
+            }
             if (tries > 1 && (e instanceof IOException || e instanceof UnavailableException)) {
                 return CompletableFuture.completedFuture(tries - 1)
                         .thenComposeAsync(left -> attempt(wanted, all, number, left), AFTER_A_PAUSE);
             }
             all.failed = tables.size();
-            if (server != null) {
-                warn(source, e);
-            }
+            warn(source, e);
         }
         return CompletableFuture.completedFuture(file);
     }

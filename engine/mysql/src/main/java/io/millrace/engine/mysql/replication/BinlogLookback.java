@@ -21,6 +21,7 @@ import io.millrace.engine.mysql.position.BinlogPosition;
 import io.millrace.engine.mysql.position.Gtid;
 import io.millrace.engine.mysql.position.GtidAccumulator;
 import io.millrace.engine.mysql.position.GtidSet;
+import io.millrace.engine.source.SourceGauge;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -29,6 +30,9 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
@@ -38,16 +42,28 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BinlogLookback implements Lookback.Server, AutoCloseable {
     private static final long SECOND = 1_000_000;
+    private static final long PAUSE_NS = TimeUnit.MILLISECONDS.toNanos(50);
 
     private final SourceSettings settings;
+    private final Supplier<SourceGauge.State> source;
     private volatile boolean closed;
 
     public BinlogLookback(SourceSettings settings) {
+        this(settings, () -> SourceGauge.State.STREAMING);
+    }
+
+    /** One that waits while its source is down, when windows would not close anyway. */
+    BinlogLookback(SourceSettings settings, Supplier<SourceGauge.State> source) {
         this.settings = settings;
+        this.source = source;
     }
 
     @Override
     public void read(Lookback wanted, Path spoolDirectory, Blocks into) throws IOException {
+        while (source.get() != SourceGauge.State.STREAMING && source.get() != SourceGauge.State.PAUSED) {
+            requireOpen();
+            LockSupport.parkNanos(PAUSE_NS);
+        }
         String failure = "";
         for (Endpoint host : settings.hosts()) {
             MysqlConnection connection;
@@ -67,6 +83,12 @@ public final class BinlogLookback implements Lookback.Server, AutoCloseable {
             }
         }
         throw new IOException(failure);
+    }
+
+    private void requireOpen() {
+        if (closed) {
+            throw new CancellationException("the source is stopping");
+        }
     }
 
     /** Ends the readings, at their next event. */
@@ -172,9 +194,7 @@ public final class BinlogLookback implements Lookback.Server, AutoCloseable {
         }
 
         private boolean isAtEnd(BinlogDump dump) {
-            if (closed) {
-                throw new CancellationException("the pipeline is stopping");
-            }
+            requireOpen();
             String file = endsByGtid ? server.newestFile() : end.file();
             return dump.file().equals(file)
                     ? dump.end() >= (endsByGtid ? server.endOffset() : end.offset())

@@ -33,9 +33,6 @@ final class MysqlRun implements SourceRun {
         onFailure = context.onFailure();
         snapshots = new Snapshots(
                 settings.snapshot(), context.journal(), context.snapshotsFile(), context.snapshotTargets(), onFailure);
-        lookbacks = context.journal().lookbacks();
-        lookback = new BinlogLookback(settings);
-        lookbacks.readFrom(lookback);
         Path file = context.checkpointFile();
         checkpoint = file == null ? null : new SchemaCheckpoint(file, settings.name(), context.watched());
         reader = new BinlogReader(
@@ -45,6 +42,9 @@ final class MysqlRun implements SourceRun {
                 context.requiredStart(),
                 snapshots.handoff(),
                 checkpoint);
+        lookbacks = context.journal().lookbacks();
+        lookback = new BinlogLookback(settings, reader.gauge()::state);
+        lookbacks.readFrom(lookback);
     }
 
     @Override
@@ -90,7 +90,7 @@ final class MysqlRun implements SourceRun {
 
     @Override
     public void stop() {
-        lookbacks.readFrom(null);
+        lookbacks.stop();
         lookback.close();
         if (thread == null) {
             reader.onClose();
