@@ -10,13 +10,19 @@ import java.util.function.Predicate;
 /**
  * The stretch of a source's log just before what a journal has.
  *
+ * @param logFile empty, unless it ends where the log file of that name begins, and not at a journal's place
  * @param end where that journal's oldest change of interest begins
  * @param endMicros the source's time there
  * @param spanMicros how far it reaches back from then
  * @param tables those whose rows are wanted; any thread may ask it
  */
 public record Lookback(
-        String journalId, SourcePosition end, long endMicros, long spanMicros, Predicate<TableName> tables) {
+        String journalId,
+        String logFile,
+        SourcePosition end,
+        long endMicros,
+        long spanMicros,
+        Predicate<TableName> tables) {
     /** Reads one from a source's server. Any thread may call it. */
     @FunctionalInterface
     public interface Server {
@@ -34,10 +40,15 @@ public record Lookback(
 
     /** Tells its end from any other. */
     String place() {
-        return journalId + " " + end;
+        return journalId + " " + logFile + " " + end;
     }
 
     Lookback of(Predicate<TableName> others) {
-        return new Lookback(journalId, end, endMicros, spanMicros, others);
+        return new Lookback(journalId, logFile, end, endMicros, spanMicros, others);
+    }
+
+    /** The same before that log file. */
+    public Lookback before(String file) {
+        return new Lookback(journalId, file, end, endMicros, spanMicros, tables);
     }
 }

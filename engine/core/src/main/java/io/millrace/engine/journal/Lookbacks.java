@@ -143,7 +143,7 @@ public final class Lookbacks {
 
     private static void warn(String source, Exception why) {
         LOG.warn(
-                "What source {} logged just before its journal begins cannot be read, so keys whose partners may lie"
+                "What source {} logged just before the start cannot be read, so keys whose partners may lie"
                         + " there are not reported: {}",
                 source,
                 why.getMessage());

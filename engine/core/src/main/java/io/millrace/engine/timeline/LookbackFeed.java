@@ -166,9 +166,9 @@ final class LookbackFeed implements Feed {
             long headMicros = Math.min(scannedTime.gaps().get(0).untilMicros(), scannedTime.micros());
             startMicros = Math.max(startMicros, headMicros);
             long lackedMicros = headMicros - (startMicros - reachMicros);
-            if (lackedMicros > 0) {
+            if (lackedMicros > 0 && headMicros > 0) {
                 file = files.apply(
-                        new Lookback(head.journalId(), head.end(), headMicros, rounded(lackedMicros), tables));
+                        new Lookback(head.journalId(), "", head.end(), headMicros, rounded(lackedMicros), tables));
             }
             step = Step.AWAITING_FILE;
         }

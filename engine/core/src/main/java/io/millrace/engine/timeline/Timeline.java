@@ -16,6 +16,7 @@ import io.millrace.engine.position.Progress;
 import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.source.LogFileReader;
 import io.millrace.engine.sql.TableName;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -138,7 +139,7 @@ public final class Timeline implements TimeCoverage, AutoCloseable {
     }
 
     /**
-     * The same, with the changes for that long before each journal's first segment, as {@link CommitTime#beforeStart}.
+     * The same, with the changes for that long before each source's first file, unless that is a pipe, as {@link CommitTime#beforeStart}.
      *
      * @param servers by source, where those are read unless the journal's folder has them
      */
@@ -153,10 +154,11 @@ public final class Timeline implements TimeCoverage, AutoCloseable {
         files.forEach((source, paths) -> {
             Supplier<Feed> journal = () -> new FileFeed(logs, source, paths, filter);
             Path first = paths.get(0).toAbsolutePath();
+            String logFile = JournalFiles.isSegment(first) ? "" : String.valueOf(first.getFileName());
             Function<Lookback, CompletableFuture<Optional<LookbackFile>>> earlier =
-                    wanted -> CompletableFuture.completedFuture(
-                            Lookbacks.open(source, requireNonNull(first.getParent()), wanted, servers.apply(source)));
-            Function<SourceTime, Feed> feed = time -> reach.isZero() || !JournalFiles.isSegment(first)
+                    wanted -> CompletableFuture.completedFuture(Lookbacks.open(
+                            source, requireNonNull(first.getParent()), wanted.before(logFile), servers.apply(source)));
+            Function<SourceTime, Feed> feed = time -> reach.isZero() || !Files.isRegularFile(first)
                     ? journal.get()
                     : new LookbackFeed(journal.get(), journal, earlier, tables(filter, source), reach, time);
             readings.put(source, new SourceStream.Reading(feed, false));

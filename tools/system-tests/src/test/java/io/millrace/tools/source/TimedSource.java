@@ -54,7 +54,7 @@ final class TimedSource implements AutoCloseable, SnapshotTargets {
                         failure::completeExceptionally));
         time = run.keepTime();
         run.start();
-        List<Timeline.Source> sources = List.of(new Timeline.Source(journal, journal.newHold(), false));
+        List<Timeline.Source> sources = List.of(new Timeline.Source(journal, journal.newHold()));
         timeline =
                 Timeline.live("test", sources, TimelinePosition.NONE, (source, db, table) -> table.equals("t"), false);
         awaitThat(run.streaming()::isDone);

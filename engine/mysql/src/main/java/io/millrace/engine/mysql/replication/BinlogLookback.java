@@ -79,7 +79,7 @@ public final class BinlogLookback implements Lookback.Server, AutoCloseable {
                     reading.run(connection);
                     return;
                 }
-                failure = host + " does not have the binlog up to " + wanted.end();
+                failure = host + " does not have the binlog up to " + reading.end;
             }
         }
         throw new IOException(failure);
@@ -117,15 +117,27 @@ public final class BinlogLookback implements Lookback.Server, AutoCloseable {
             this.wanted = wanted;
             this.spoolDirectory = spoolDirectory;
             this.into = into;
-            end = BinlogPosition.of(wanted.end());
+            end = wanted.logFile().isEmpty()
+                    ? BinlogPosition.of(wanted.end())
+                    : new BinlogPosition(server.id(), wanted.logFile(), BinlogDump.FIRST_OFFSET, GtidSet.EMPTY);
             endsByGtid =
                     server.hasGtids() && (!end.gtids().isEmpty() || end.file().isEmpty());
             schemaFetcher = new SchemaFetcher(wanted.tables());
             schemaFetcher.follow(server);
         }
 
-        boolean hasEnd() {
+        boolean hasEnd() throws IOException {
+            if (!wanted.logFile().isEmpty()) {
+                // Any server may have a file of that name, but hardly one that was begun at the same time.
+                return server.reaches(end) && Math.abs(begunSeconds(end.file()) - wanted.endMicros() / SECOND) <= 1;
+            }
             return endsByGtid ? server.has(end.gtids()) : end.isOfServer(server.id()) && server.reaches(end);
+        }
+
+        private long begunSeconds(String file) throws IOException {
+            try (MysqlConnection probe = server.upstream().connect(BinlogDump.SILENCE_LIMIT)) {
+                return open(probe, file).fileSeconds();
+            }
         }
 
         void run(MysqlConnection connection) throws IOException {
@@ -175,12 +187,10 @@ public final class BinlogLookback implements Lookback.Server, AutoCloseable {
             int low = 0;
             for (int high = server.files().size() - 1; low < high; ) {
                 int middle = (low + high + 1) / 2;
-                try (MysqlConnection probe = server.upstream().connect(BinlogDump.SILENCE_LIMIT)) {
-                    if (open(probe, server.files().get(middle)).fileSeconds() < wanted.fromMicros() / SECOND) {
-                        low = middle;
-                    } else {
-                        high = middle - 1;
-                    }
+                if (begunSeconds(server.files().get(middle)) < wanted.fromMicros() / SECOND) {
+                    low = middle;
+                } else {
+                    high = middle - 1;
                 }
             }
             return server.files().get(low);
