@@ -79,12 +79,8 @@ final class AcceptedRules {
                 rules.add(confirmAsRule(entry));
             }
         }
-        write(config.dataDir(), rules);
-    }
-
-    static void write(Path dataDir, List<RuleSpec> rules) throws IOException {
         String hashes = rules.stream().map(rule -> hash(rule) + "\n").collect(Collectors.joining());
-        SmallFiles.replace(dataDir.resolve(FILE), (HEADER + FORMAT + "\n" + hashes).getBytes(UTF_8));
+        SmallFiles.replace(config.dataDir().resolve(FILE), (HEADER + FORMAT + "\n" + hashes).getBytes(UTF_8));
     }
 
     private static String hash(RuleSpec rule) {

@@ -18,7 +18,7 @@ public final class Spelling {
     /** As {@link #remedy}, with a space before it and no quotes. It also finds a name that was written without its prefix. */
     public static String hint(String wrong, Collection<String> names) {
         // As contains is written for string.contains.
-        return nearest(wrong, names, name -> name)
+        return nearest(wrong, names)
                 .or(() -> nearest(wrong, names, name -> name.substring(name.indexOf('.') + 1)))
                 .map(name -> " Did you mean " + name + "?")
                 .orElseGet(() -> names.isEmpty() ? "" : " " + choices(names));
@@ -26,15 +26,18 @@ public final class Spelling {
 
     /** A sentence that names the nearest of the known words, or lists them if none is near. */
     public static String remedy(String word, Collection<String> known) {
-        return nearest(word, known, name -> name)
-                .map(name -> "Did you mean '" + name + "'?")
-                .orElseGet(() -> choices(known));
+        return nearest(word, known).map(name -> "Did you mean '" + name + "'?").orElseGet(() -> choices(known));
     }
 
     private static String choices(Collection<String> known) {
         return known.stream()
                 .limit(MAX_LISTED)
                 .collect(Collectors.joining(", ", "Use one of: ", known.size() > MAX_LISTED ? ", ..." : "."));
+    }
+
+    /** The known word that it was meant to be, if one is near. */
+    public static Optional<String> nearest(String word, Collection<String> known) {
+        return nearest(word, known, name -> name);
     }
 
     private static Optional<String> nearest(String word, Collection<String> known, UnaryOperator<String> compared) {
