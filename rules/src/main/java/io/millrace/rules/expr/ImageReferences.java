@@ -1,6 +1,5 @@
 package io.millrace.rules.expr;
 
-import java.util.List;
 import java.util.Optional;
 
 /** Finds and changes which images of a change an expression reads. */
@@ -9,24 +8,11 @@ final class ImageReferences {
 
     /** The same expression with each column read from that side. */
     static Node on(Side side, Node node) {
-        List<Node> children =
-                node.children().stream().map(child -> on(side, child)).toList();
-        if (node instanceof Node.ColumnValue value) {
-            return new Node.ColumnValue(side, value.column());
-        } else if (node instanceof Node.Binary binary) {
-            return new Node.Binary(binary.operator(), children.get(0), children.get(1));
-        } else if (node instanceof Node.Call call) {
-            return new Node.Call(call.function(), children);
-        } else if (node instanceof Node.And) {
-            return new Node.And(children);
-        } else if (node instanceof Node.Or) {
-            return new Node.Or(children);
-        } else if (node instanceof Node.Not) {
-            return new Node.Not(children.get(0));
-        } else if (node instanceof Node.Choice) {
-            return new Node.Choice(children.get(0), children.get(1), children.get(2));
-        }
-        return node;
+        return node instanceof Node.ColumnValue value
+                ? new Node.ColumnValue(side, value.column())
+                : Nodes.withChildren(
+                        node,
+                        node.children().stream().map(child -> on(side, child)).toList());
     }
 
     /** Whether it reads a column of {@code before} or {@code after}. */

@@ -138,6 +138,26 @@ final class Nodes {
         throw new RuleException("%s must be written out, as in %s.".formatted(what, example));
     }
 
+    /** The same kind of node over those operands. */
+    static Node withChildren(Node node, List<Node> children) {
+        if (node instanceof Binary binary) {
+            return new Binary(binary.operator(), children.get(0), children.get(1));
+        } else if (node instanceof Node.Call call) {
+            return new Node.Call(call.function(), children);
+        } else if (node instanceof Node.Aggregate all) {
+            return new Node.Aggregate(all.function(), all.side(), children.get(0));
+        } else if (node instanceof Node.And) {
+            return new Node.And(children);
+        } else if (node instanceof Node.Or) {
+            return new Node.Or(children);
+        } else if (node instanceof Node.Not) {
+            return new Node.Not(children.get(0));
+        } else if (node instanceof Node.Choice) {
+            return new Node.Choice(children.get(0), children.get(1), children.get(2));
+        }
+        return node;
+    }
+
     /** The node, and all below it. */
     static Stream<Node> in(Node node) {
         return Stream.concat(Stream.of(node), node.children().stream().flatMap(Nodes::in));

@@ -87,7 +87,9 @@ final class TreeBuilder implements CodeGenerator {
         if (scope.sides().isEmpty() && call.name().getLexeme().equals("changed")) {
             throw new RuleException("changed() is for rules. Here there are only message and topic.");
         }
-        Node node = Nodes.call(call.name().getLexeme(), new ArrayList<>(arguments));
+        String name = call.name().getLexeme();
+        Node node = scope.equals(Scope.PAIR) ? Aggregates.of(name, arguments) : null;
+        node = node == null ? Nodes.call(name, new ArrayList<>(arguments)) : node;
         arguments.clear();
         operands.add(node);
     }

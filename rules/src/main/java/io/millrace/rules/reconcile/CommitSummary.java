@@ -18,12 +18,32 @@ import java.util.TreeMap;
  *
  * @param nowMicros every window that was due before this time has ended
  */
-record CommitSummary(TimelinePosition place, long nowMicros, long lastAlert, Counts counts, Basis left, Basis right) {
+record CommitSummary(
+        TimelinePosition place, long nowMicros, long lastAlert, Counts counts, Basis left, Basis right, KeyFacts keys) {
 
-    record Counts(long open, long matched, long missing, long mismatched, long resolved) {
+    /** Its {@code ended} is of the alerts that a {@code resolved} has ended, of which one may end several. */
+    record Counts(
+            long open,
+            long matched,
+            long missing,
+            long mismatched,
+            long resolved,
+            long duplicate,
+            long unjudged,
+            long ended) {
         Counts withNoneOpen() {
-            return new Counts(0, matched, missing, mismatched, resolved);
+            return new Counts(0, matched, missing, mismatched, resolved, duplicate, unjudged, ended);
         }
+    }
+
+    /**
+     * What the changes so far have shown of the keys.
+     *
+     * @param traits see {@link KeyEquality}
+     * @param keylessLeftMicros when the left side last had a change whose key could not be evaluated
+     */
+    record KeyFacts(List<Integer> traits, long keylessLeftMicros, long keylessRightMicros) {
+        static final KeyFacts NONE = new KeyFacts(List.of(), Window.NEVER, Window.NEVER);
     }
 
     /**
@@ -65,19 +85,55 @@ record CommitSummary(TimelinePosition place, long nowMicros, long lastAlert, Cou
                 TimelinePosition.NONE,
                 Window.NEVER + 1,
                 0,
-                new Counts(0, 0, 0, 0, 0),
+                new Counts(0, 0, 0, 0, 0, 0, 0, 0),
                 Basis.of(spec.left()),
-                Basis.of(spec.right()));
+                Basis.of(spec.right()),
+                KeyFacts.NONE);
     }
 
+    /** Reads what format 1 has. {@link #withFormat2} must follow. */
     static CommitSummary read(ByteReader in, String where) {
         return new CommitSummary(
                 readPlace(in, where),
                 in.i64(),
                 in.i64(),
-                new Counts(in.i64(), in.i64(), in.i64(), in.i64(), in.i64()),
+                new Counts(in.i64(), in.i64(), in.i64(), in.i64(), in.i64(), 0, 0, 0),
                 Basis.read(in),
-                Basis.read(in));
+                Basis.read(in),
+                KeyFacts.NONE);
+    }
+
+    /** With what format 2 has added at the end of the record, if that is there. */
+    CommitSummary withFormat2(ByteReader in) {
+        boolean has = in.remaining() > 0;
+        Counts all = new Counts(
+                counts.open(),
+                counts.matched(),
+                counts.missing(),
+                counts.mismatched(),
+                counts.resolved(),
+                has ? in.i64() : 0,
+                has ? in.i64() : 0,
+                has ? in.i64() : counts.resolved());
+        List<Integer> traits = new ArrayList<>();
+        for (int count = has ? in.i32() : 0; count > 0; count--) {
+            traits.add(in.u8());
+        }
+        return new CommitSummary(
+                place,
+                nowMicros,
+                lastAlert,
+                all,
+                left,
+                right,
+                has ? new KeyFacts(traits, in.i64(), in.i64()) : KeyFacts.NONE);
+    }
+
+    void writeFormat2(ByteWriter out) {
+        out.putLong(counts.duplicate()).putLong(counts.unjudged()).putLong(counts.ended());
+        out.putInt(keys.traits().size());
+        keys.traits().forEach(out::putByte);
+        out.putLong(keys.keylessLeftMicros()).putLong(keys.keylessRightMicros());
     }
 
     static TimelinePosition readPlace(ByteReader in, String where) {

@@ -31,11 +31,6 @@ final class CoverageGaps {
         coverage = next;
     }
 
-    /** Is asked at the deadline of a window that has one side. */
-    boolean excuse(Window lonely) {
-        return excuse(lonely.openedMicros, lonely.deadlineMicros, lonely.left == null, lonely.left != null);
-    }
-
     /**
      * Is asked at the deadline of a window that would be reported, with the sides of which an unseen row could put it
      * right. One that was opened {@link Window#NEVER} is from before the start.

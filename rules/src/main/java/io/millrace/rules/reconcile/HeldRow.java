@@ -8,51 +8,85 @@ import io.millrace.engine.row.RowChange;
 import io.millrace.engine.row.RowEncoder;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.row.RowsKind;
+import io.millrace.engine.timeline.CommitTime;
 import java.util.BitSet;
 import java.util.function.IntUnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** A side's row as it was logged, with the number of the schema that reads it. Immutable. */
 final class HeldRow {
     final int schema;
     /** Tells it from the other rows of its side. */
     final long identity;
+    /** When it came to its key. An edit does not change that. */
+    final CommitTime arrival;
+    /** How many equal rows it stands for, in a table with no primary key. */
+    final int copies;
+    /** Why it is not known whether it belongs to its side; null if it does. */
+    final @Nullable String failure;
 
     private final RowsKind kind;
     private final byte[] body;
 
-    private HeldRow(int schema, long identity, RowsKind kind, byte[] body) {
+    private HeldRow(
+            int schema,
+            long identity,
+            CommitTime arrival,
+            int copies,
+            @Nullable String failure,
+            RowsKind kind,
+            byte[] body) {
         this.schema = schema;
         this.identity = identity;
+        this.arrival = arrival;
+        this.copies = copies;
+        this.failure = failure;
         this.kind = kind;
         this.body = body;
     }
 
     /** Of an update it keeps the image before only where the one after cannot be read without it. */
-    static HeldRow of(RowChange rows, int schema, long identity) {
+    static HeldRow of(RowChange rows, int schema, long identity, CommitTime arrival, @Nullable String failure) {
         byte[] alone = rows.before() == null ? null : RowEncoder.bodyOf(rows.row());
         if (alone != null) {
-            return new HeldRow(schema, identity, RowsKind.INSERT, alone);
+            return new HeldRow(schema, identity, arrival, 1, failure, RowsKind.INSERT, alone);
         }
         ByteWriter body = new ByteWriter(rows.layout().bitmapsLength(rows.kind()) + rows.sizeBytes());
         rows.copyBodyTo(body);
-        return new HeldRow(schema, identity, rows.kind(), body.toArray());
+        return new HeldRow(schema, identity, arrival, 1, failure, rows.kind(), body.toArray());
+    }
+
+    static HeldRow readFormat1(ByteReader in, CommitTime arrival) {
+        return read(in, arrival, 1, null);
     }
 
     static HeldRow read(ByteReader in) {
-        return new HeldRow(in.i32(), in.i64(), RowsKind.of(in.u8()), in.bytes(in.i32()));
+        CommitTime arrival = new CommitTime(in.i64(), in.i64());
+        int copies = in.i32();
+        return read(in, arrival, Math.abs(copies), copies < 0 ? in.string() : null);
+    }
+
+    private static HeldRow read(ByteReader in, CommitTime arrival, int copies, @Nullable String failure) {
+        return new HeldRow(in.i32(), in.i64(), arrival, copies, failure, RowsKind.of(in.u8()), in.bytes(in.i32()));
     }
 
     void write(ByteWriter out) {
-        out.putInt(schema)
-                .putLong(identity)
-                .putByte(kind.code())
-                .putInt(body.length)
-                .put(body);
+        out.putLong(arrival.earliestMicros()).putLong(arrival.latestMicros());
+        out.putInt(failure == null ? copies : -copies);
+        if (failure != null) {
+            out.putString(failure);
+        }
+        out.putInt(schema).putLong(identity).putByte(kind.code());
+        out.putInt(body.length).put(body);
+    }
+
+    HeldRow withCopies(int count) {
+        return new HeldRow(schema, identity, arrival, count, failure, kind, body);
     }
 
     /** The same row where schemas have other numbers. */
     HeldRow renumbered(IntUnaryOperator numbers) {
-        return new HeldRow(numbers.applyAsInt(schema), identity, kind, body);
+        return new HeldRow(numbers.applyAsInt(schema), identity, arrival, copies, failure, kind, body);
     }
 
     /** The same row with no byte of the other columns, which count as not logged. */
@@ -60,11 +94,16 @@ final class HeldRow {
         ByteWriter narrowed = new ByteWriter(body.length);
         Narrowing.inPlace(layout, columns)
                 .copyBody(showIn(new ChangeView(), layout).rows(), narrowed);
-        return new HeldRow(schema, identity, kind, narrowed.toArray());
+        return new HeldRow(schema, identity, arrival, copies, failure, kind, narrowed.toArray());
+    }
+
+    /** Whether it came more than that long after the other. */
+    boolean cameAfter(HeldRow other, long spanMicros) {
+        return arrival.earliestMicros() > WindowDeadline.after(other.arrival.latestMicros(), spanMicros);
     }
 
     int sizeBytes() {
-        return body.length;
+        return body.length + (failure == null ? 0 : failure.length());
     }
 
     /** Points the view at it. */

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.stream.IntStream;
 
 /** Numbers the schemas of held rows, so that a row is read as its table was when it came. The reconciler's thread owns it. */
 final class HeldSchemas {
@@ -17,6 +18,8 @@ final class HeldSchemas {
     private final Map<RowLayout, Integer> seen = new WeakHashMap<>();
 
     private final Map<Integer, RowLayout> layouts = new HashMap<>();
+
+    private final Map<RowLayout, Boolean> identifiedOtherwise = new WeakHashMap<>();
 
     HeldSchemas(WindowStore store) {
         this.store = store;
@@ -31,7 +34,19 @@ final class HeldSchemas {
     private int add(TableSchema schema) {
         store.putSchema(schemas.size(), schema);
         schemas.add(schema);
+        identifiedOtherwise.clear();
         return schemas.size() - 1;
+    }
+
+    /** Whether rows of that table have been held while other columns told them apart. */
+    boolean wasIdentifiedOtherwise(RowLayout layout) {
+        return identifiedOtherwise.computeIfAbsent(
+                layout,
+                unseen -> IntStream.range(0, schemas.size())
+                        .filter(number -> schemas.get(number)
+                                .table()
+                                .equals(unseen.schema().table()))
+                        .anyMatch(number -> RowIdentity.differs(layout(number), unseen)));
     }
 
     RowLayout layout(int number) {

@@ -2,128 +2,90 @@ package io.millrace.rules.reconcile;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.engine.bytes.ByteWriter;
-import io.millrace.engine.change.ChangeView;
-import io.millrace.engine.error.MillraceException;
-import io.millrace.engine.output.Selection;
 import io.millrace.engine.reconcile.Alert;
-import io.millrace.engine.row.RowImage;
-import io.millrace.engine.row.RowLayout;
-import io.millrace.rules.expr.PairCondition;
 import io.millrace.rules.expr.Side;
-import io.millrace.rules.ruleset.Reads;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.List;
-import java.util.Locale;
-import java.util.Objects;
 import java.util.UUID;
-import java.util.function.Function;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Makes the alerts, and keeps them until they have been journalled. The reconciler's thread owns it. */
 final class Outbox {
-    private static final int OVERHEAD_BYTES = 288;
-    private static final int KEEP_BYTES = 64 << 10;
+    private static final int OVERHEAD_BYTES = 480;
 
     private final ReconcileSpec spec;
-    private final List<String> readOfLeft;
-    private final List<String> readOfRight;
+    private final ShownRows left;
+    private final ShownRows right;
     private final WindowStore store;
-    private final HeldSchemas schemas;
     private final List<Alert> unwritten = new ArrayList<>();
-    private final ChangeView view = new ChangeView();
-    private final ByteWriter text = new ByteWriter(1024);
     private long sizeBytes;
     private long last;
     private long committed;
     private long forgotten;
+    private long dropped;
 
-    Outbox(ReconcileSpec spec, WindowStore store, HeldSchemas schemas, long last) {
-        this.spec = spec;
-        readOfLeft = columnsRead(spec.left(), Side.LEFT, spec.expect());
-        readOfRight = columnsRead(spec.right(), Side.RIGHT, spec.expect());
+    Outbox(Reconciliation compiled, WindowStore store, HeldSchemas schemas, long last) {
+        spec = compiled.spec();
+        left = new ShownRows(spec.left(), compiled.columnsCompared(Side.LEFT), schemas);
+        right = new ShownRows(spec.right(), compiled.columnsCompared(Side.RIGHT), schemas);
         this.store = store;
-        this.schemas = schemas;
         this.last = last;
         committed = last;
     }
 
-    private static List<String> columnsRead(ReconcileSpec.Side side, Side which, @Nullable String expect) {
-        return Stream.of(
-                        Reads.columnsOfCondition(side.when()),
-                        Reads.columnsOfCondition(side.cancelWhen()),
-                        Reads.columnsOfTemplate(side.key()),
-                        Stream.ofNullable(expect).flatMap(text -> PairCondition.parse(text).columns(which).stream()))
-                .flatMap(Function.identity())
-                .toList();
+    /** Reports the window at its deadline, and returns the alert's id. */
+    UUID add(Verdict verdict, Window window) {
+        last = Math.max(last + 1, window.deadlineMicros);
+        return UUID.fromString(
+                add(alert(last, verdict.kind(), window, window.deadlineMicros, List.of(), verdict.reason())));
     }
 
-    void add(Alert.Kind kind, Window window, long micros) {
+    void addResolved(Window window, Window.Report report, long micros) {
         last = Math.max(last + 1, micros);
-        String key = window.key.text();
-        String left = json(window.left, spec.left().selection()::in);
-        String right = json(window.right, spec.right().selection()::in);
-        String briefLeft = brief(window.left, left, spec.left(), readOfLeft);
-        String briefRight = brief(window.right, right, spec.right(), readOfRight);
+        List<String> ends = report.ids().contains(Window.Report.UNKNOWN_ID)
+                ? List.of()
+                : report.ids().stream().map(UUID::toString).toList();
+        add(alert(last, Alert.Kind.RESOLVED, window, report.deadlineMicros(), ends, ""));
+    }
+
+    /** The alert that a window of format 1 has open, as far as its rows still tell. */
+    Alert recalled(Window window, Window.Report report) {
+        return alert(report.deadlineMicros(), report.kind(), window, report.deadlineMicros(), List.of(), "");
+    }
+
+    private Alert alert(
+            long number, Alert.Kind kind, Window window, long deadlineMicros, List<String> resolves, String reason) {
+        String key = window.spelling.text();
         // A window is reported once and resolved once for each change that sets its deadline.
-        String name = spec.name() + "\n" + kind.name().toLowerCase(Locale.ROOT) + "\n" + window.origin + "\n" + key;
-        String id = UUID.nameUUIDFromBytes(name.getBytes(UTF_8)).toString();
-        unwritten.add(
-                new Alert(last, id, spec.name(), kind, key, left, right, window.deadlineMicros, briefLeft, briefRight));
+        String name = spec.name() + "\n" + kind.label() + "\n" + window.origin + "\n" + window.spelling.uniqueText();
+        return new Alert(
+                number,
+                UUID.nameUUIDFromBytes(name.getBytes(UTF_8)).toString(),
+                spec.name(),
+                kind,
+                key,
+                left.of(window.left),
+                right.of(window.right),
+                deadlineMicros,
+                spec.owner(),
+                spec.severity(),
+                resolves,
+                reason);
+    }
+
+    private String add(Alert alert) {
+        unwritten.add(alert);
         sizeBytes += OVERHEAD_BYTES
-                + 2 * (key.length() + length(left) + length(right) + length(briefLeft) + length(briefRight));
+                + 2L * alert.key().length()
+                + sizeBytes(alert.leftRows())
+                + sizeBytes(alert.rightRows())
+                + 80L * alert.resolves().size();
+        return alert.id();
     }
 
-    private static long length(@Nullable String json) {
-        return json == null ? 0 : json.length();
-    }
-
-    private @Nullable String brief(
-            @Nullable HeldRow row, @Nullable String whole, ReconcileSpec.Side side, List<String> read) {
-        if (!side.selection().equals(Selection.ALL)) {
-            return null;
-        }
-        String brief = json(row, layout -> {
-            BitSet columns = new BitSet();
-            IntStream.of(layout.primaryKey()).forEach(columns::set);
-            read.stream()
-                    .mapToInt(layout::indexOf)
-                    .filter(column -> column >= 0)
-                    .forEach(columns::set);
-            return columns;
-        });
-        return Objects.equals(brief, whole) ? null : brief;
-    }
-
-    private @Nullable String json(@Nullable HeldRow row, Function<RowLayout, @Nullable BitSet> selection) {
-        if (row == null) {
-            return null;
-        }
-        RowLayout layout = schemas.layout(row.schema);
-        RowImage image = row.showIn(view, layout).rows().row();
-        BitSet chosen = selection.apply(layout);
-        if (!write(image, chosen)) {
-            // The alert matters more than a value that cannot be read, which is left out like one that was not logged.
-            BitSet readable = new BitSet();
-            for (int column : layout.namedColumns()) {
-                readable.set(column, chosen == null || chosen.get(column));
-                readable.set(column, readable.get(column) && write(image, readable));
-            }
-            write(image, readable);
-        }
-        return new String(text.array(), 0, text.size(), UTF_8);
-    }
-
-    private boolean write(RowImage image, @Nullable BitSet columns) {
-        try {
-            image.writeJson(text.clear(KEEP_BYTES), columns);
-            return true;
-        } catch (MillraceException e) {
-            return false;
-        }
+    /** A brief form is no longer than the whole. */
+    private static long sizeBytes(Alert.Rows rows) {
+        String latest = rows.latest();
+        return latest == null ? 0 : 4L * (latest.length() + rows.all().length());
     }
 
     /** The number of the newest alert, committed or not. */
@@ -143,9 +105,15 @@ final class Outbox {
         sizeBytes = 0;
     }
 
+    /** Whether a commit would store or drop an alert. */
+    boolean hasUncommitted() {
+        return last != committed || forgotten != dropped;
+    }
+
     /** Drops what was forgotten. The commit must follow. */
     void prepareCommit() {
         store.dropAlerts(forgotten);
+        dropped = forgotten;
         committed = last;
     }
 

@@ -2,10 +2,15 @@ package io.millrace.rules.reconcile;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.engine.api.Op;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.timeline.CommitTime;
-import io.millrace.rules.expr.RuleException;
+import io.millrace.rules.expr.Side;
+import io.millrace.rules.reconcile.SideEvaluator.Act;
 import io.millrace.rules.reconcile.SideEvaluator.Sighting;
+import io.millrace.rules.reconcile.WindowTransitions.Edit;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -15,12 +20,21 @@ import org.slf4j.LoggerFactory;
 final class Pairing {
     private static final Logger LOG = LoggerFactory.getLogger(Pairing.class);
 
-    private final String name;
+    /** A larger window stays in the cache once it has been read, whether or not it has changed. */
+    private static final long SMALL_WINDOW_BYTES = 16 << 10;
+
+    private final ReconcileSpec spec;
     private final SideEvaluator left;
     private final SideEvaluator right;
+    private final Keys keys;
     private final Windows windows;
+    private final HeldSchemas schemas;
     private final WindowTransitions transitions;
+    private final Failures failures;
     private final Consumer<Window> onChanged;
+
+    /** Those of the change at hand. All are made before any verdict, or a row on both sides would meet its own old self. */
+    private final List<Edit> edits = new ArrayList<>();
 
     /** Whether the change at hand is so old that its window has ended. It may still meet another's. */
     private boolean outdated;
@@ -30,17 +44,23 @@ final class Pairing {
     private @Nullable String problem;
 
     Pairing(
-            String name,
+            ReconcileSpec spec,
             SideEvaluator left,
             SideEvaluator right,
+            Keys keys,
             Windows windows,
+            HeldSchemas schemas,
             WindowTransitions transitions,
+            Failures failures,
             Consumer<Window> onChanged) {
-        this.name = name;
+        this.spec = spec;
         this.left = left;
         this.right = right;
+        this.keys = keys;
         this.windows = windows;
+        this.schemas = schemas;
         this.transitions = transitions;
+        this.failures = failures;
         this.onChanged = onChanged;
     }
 
@@ -55,75 +75,170 @@ final class Pairing {
             LOG.warn(
                     "reconciliation {} passes over the changes of source {} whose windows ended before it was"
                             + " added. millrace replay judges them.",
-                    name,
+                    spec.name(),
                     change.source());
         }
-        take(
-                change,
-                now > moment.earliestMicros() ? new CommitTime(now, Math.max(now, moment.latestMicros())) : moment);
-        String reason = problem;
         problem = null;
-        return outdated ? null : reason;
+        if (change.hasRows()) {
+            take(
+                    change,
+                    now > moment.earliestMicros()
+                            ? new CommitTime(now, Math.max(now, moment.latestMicros()), moment.beforeStart())
+                            : moment);
+        } else if (change.op() == Op.TRUNCATE) {
+            refuseTruncate(left.rules, change);
+            refuseTruncate(right.rules, change);
+        }
+        return outdated || moment.beforeStart() ? null : problem;
+    }
+
+    private void refuseTruncate(SideRules side, ChangeView change) {
+        String table = change.db() + "." + change.table();
+        if (side.spec.watches(change.source(), table)) {
+            note(side.side.label() + ": " + table
+                    + " was truncated, which logs no rows to withdraw. Those that are held still count.");
+        }
     }
 
     private void take(ChangeView change, CommitTime moment) {
-        Sighting offLeft = departure(left, change);
-        Sighting offRight = departure(right, change);
-        updateEach(offLeft, offRight, change, moment);
-        updateEach(evaluate(left, change, offLeft != null), evaluate(right, change, offRight != null), change, moment);
+        Sighting onLeft = sight(left, change, moment);
+        Sighting onRight = sight(right, change, moment);
+        edits.clear();
+        if (onLeft != null) {
+            apply(left, onLeft, change, moment);
+        }
+        if (onRight != null) {
+            apply(right, onRight, change, moment);
+        }
+        for (Edit edit : edits) {
+            if (edit.changed) {
+                Verdict verdict = transitions.settle(edit, change, moment);
+                noteExpect(edit.window, verdict, moment);
+            }
+            if (edit.changed || edit.window.sizeBytes() > SMALL_WINDOW_BYTES) {
+                onChanged.accept(edit.window);
+            }
+        }
     }
 
-    private @Nullable Sighting departure(SideEvaluator side, ChangeView change) {
-        Sighting sighting = side.departure(change);
+    private @Nullable Sighting sight(SideEvaluator side, ChangeView change, CommitTime moment) {
+        Sighting sighting = side.evaluate(change);
         if (sighting == null) {
             return null;
         }
-        HeldRow held = windows.find(sighting.key()).row(sighting.side());
-        return held != null && held.identity == sighting.identityBefore() ? sighting : null;
+        keys.learn(side.rules.side, change);
+        String failure = sighting.failure();
+        if (failure != null) {
+            note(failure);
+        }
+        if (!sighting.keyKnown()) {
+            failures.noteKeyless(side.rules.side, moment.latestMicros());
+        }
+        if (!moment.beforeStart() && (failure != null || sighting.act() == Act.TAKE)) {
+            failures.note(side.rules.side.label(), failure, moment.earliestMicros());
+        }
+        return sighting;
     }
 
-    private void updateEach(
-            @Nullable Sighting onLeft, @Nullable Sighting onRight, ChangeView change, CommitTime moment) {
-        if (onLeft != null && onRight != null && onLeft.key().equals(onRight.key())) {
-            // Both before the verdict, or a new row would be evaluated against its own old self.
-            update(onLeft, onRight, change, moment);
+    private void noteExpect(Window window, @Nullable Verdict verdict, CommitTime moment) {
+        String failure = verdict != null && verdict.ofExpect() ? verdict.reason() : null;
+        if (failure != null) {
+            note(failure);
+        }
+        if (window.isPaired() && !moment.beforeStart()) {
+            failures.note(Failures.EXPECT, failure, moment.earliestMicros());
+        }
+    }
+
+    private void apply(SideEvaluator evaluator, Sighting sighting, ChangeView change, CommitTime moment) {
+        Side side = evaluator.rules.side;
+        Edit from = editOf(sighting.keyBefore());
+        Edit to = sighting.key().equals(sighting.keyBefore()) ? from : editOf(sighting.key());
+        HeldRow held = held(from.window.rows(side), sighting, change);
+        if (held == null && !to.equals(from)) {
+            // A key that reads before or after is not that of the row before.
+            from = to;
+            held = held(from.window.rows(side), sighting, change);
+        }
+        boolean joins = joins(evaluator, sighting, held != null, to.window, change);
+        if (held != null) {
+            from.window.rows(side).remove(held);
+            from.changed = true;
+            from.altered |= !joins || !to.equals(from);
+        }
+        if (!joins) {
             return;
         }
-        if (onLeft != null) {
-            update(onLeft, null, change, moment);
+        Act act = sighting.act();
+        boolean stays = held != null && to.equals(from) && !(act == Act.TAKE && evaluator.rules.takesAnew);
+        String failure = act == Act.TAKE ? null : sighting.failure();
+        if (held != null && sighting.keyKnown() && (act == Act.REFRESH || act == Act.DOUBT_IF_NEW)) {
+            failure = held.failure;
         }
-        if (onRight != null) {
-            update(onRight, null, change, moment);
+        RowSet rows = to.window.rows(side);
+        HeldRow replaced = isKeyed(change) ? rows.get(sighting.identity()) : null;
+        if (replaced != null) {
+            rows.remove(replaced);
         }
+        CommitTime arrival = held != null && stays ? held.arrival : moment;
+        to.add(
+                side,
+                HeldRow.of(
+                        change.rows(), schemas.numberOf(change.rows().layout()), sighting.identity(), arrival, failure),
+                sighting.key(),
+                !stays);
+        to.altered |= sighting.edited() || (held != null && (held.failure == null) != (failure == null));
     }
 
-    private @Nullable Sighting evaluate(SideEvaluator side, ChangeView change, boolean moved) {
-        try {
-            return side.evaluate(change, moved);
-        } catch (RuleException e) {
-            note(e);
-            return null;
+    private @Nullable HeldRow held(RowSet rows, Sighting sighting, ChangeView change) {
+        if (change.op() == Op.INSERT) {
+            return isKeyed(change) ? rows.get(sighting.identity()) : null;
         }
+        HeldRow row = rows.get(sighting.identityBefore());
+        return row != null ? row : RowIdentity.fromBeforeAlter(change, rows, schemas);
     }
 
-    private void update(Sighting first, @Nullable Sighting second, ChangeView change, CommitTime moment) {
-        Window window = windows.find(first.key());
-        if (outdated && window.isEmpty()) {
-            return;
+    private static boolean isKeyed(ChangeView change) {
+        return change.rows().layout().primaryKey().length > 0;
+    }
+
+    /** Whether the row is in the window after the change. */
+    private boolean joins(SideEvaluator side, Sighting sighting, boolean held, Window window, ChangeView change) {
+        if (sighting.act() == Act.WITHDRAW || held) {
+            return sighting.act() != Act.WITHDRAW;
         }
-        boolean changed = transitions.apply(window, first, change, moment);
-        changed |= second != null && transitions.apply(window, second, change, moment);
-        if (changed) {
-            try {
-                transitions.settle(window, change, moment);
-            } catch (RuleException e) {
-                note(e);
+        if (sighting.act() == Act.REFRESH || sighting.act() == Act.DOUBT_IF_HELD || (outdated && window.isEmpty())) {
+            return false;
+        }
+        boolean needsPartner = side.rules.side == Side.LEFT || spec.requireBoth();
+        if (!needsPartner) {
+            return !sighting.key().standsForNull();
+        }
+        // A row that was on its side all along had its turn before the windows remember. Its partner will not come
+        // again.
+        boolean untouched = !sighting.edited()
+                && sighting.key().equals(sighting.keyBefore())
+                && !side.rules.takesAnew
+                && !side.rules.hasCheck;
+        return !(untouched
+                && window.isEmpty()
+                && sighting.act() == Act.TAKE
+                && Boolean.TRUE.equals(side.passedBefore(change)));
+    }
+
+    private Edit editOf(JoinKey spelled) {
+        JoinKey key = keys.fold(spelled);
+        for (Edit edit : edits) {
+            if (edit.window.key.equals(key)) {
+                return edit;
             }
-            onChanged.accept(window);
         }
+        Edit edit = new Edit(windows.find(key));
+        edits.add(edit);
+        return edit;
     }
 
-    private void note(RuleException failure) {
-        problem = requireNonNullElse(problem, failure.getMessage());
+    private void note(String failure) {
+        problem = requireNonNullElse(problem, failure);
     }
 }

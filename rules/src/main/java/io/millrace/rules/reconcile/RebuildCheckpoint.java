@@ -1,8 +1,5 @@
 package io.millrace.rules.reconcile;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.millrace.engine.output.Selection;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.schema.TableSchema;
@@ -16,16 +13,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
-import java.util.function.IntUnaryOperator;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the {@link RebuildPoint} of a recent commit in a file, for a standby. The reconciler's thread owns it.
  *
- * <p>Reading again from three windows' lengths back gives every open window: one that a right opens early lasts two, and
- * the third lets those end whose first row came before the reading began. Where no window is alive, reading can begin
- * right there.
+ * <p>Reading again from three windows' lengths back gives every open window whose changes all came within two lengths of
+ * its first: the third lets those end whose first row came before the reading began. Where no such window is alive,
+ * reading can begin right there. The others are carried in the file, as far as it has room.
  */
 final class RebuildCheckpoint {
     static final String FILE = "rebuild";
@@ -35,20 +32,27 @@ final class RebuildCheckpoint {
     private static final long ROUNDING_MICROS = 1_000_000;
 
     private static final int MAX_MARKS = 64;
-    private static final long MAX_REPORTED_BYTES = 1 << 20;
-    private static final int MAX_RECALLED_ALERTS = 4096;
+    private static final long MAX_CARRIED_BYTES = 2 << 20;
 
     private final Path file;
-    private final ReconcileSpec spec;
+    private final Reconciliation compiled;
     private final HeldSchemas schemas;
-    private final Expectation expectation;
     private final long spanMicros;
-    private final Deque<RebuildPoint.Mark> marks = new ArrayDeque<>();
-    /** Copies, the one that has changed last at the end. */
-    private final Map<JoinKey, Window> reported = new LinkedHashMap<>();
+    /** For how long after its first row a window's changes are sure to be read again together. */
+    private final long youthMicros;
 
-    private long reportedBytes;
-    /** No window that has not been reported lasts longer. */
+    private final Deque<RebuildPoint.Mark> marks = new ArrayDeque<>();
+    /** Those that have had an alert, resolved or not. */
+    private final CarriedWindows reported = new CarriedWindows(() -> MAX_CARRIED_BYTES);
+    /** Those that have changed after their youth. */
+    private final CarriedWindows lasting;
+    /** The latest matches, so that a successor still sees a late fault in them. */
+    private final CarriedWindows matched;
+    /** The windows that have changed since the last flush, and where each is to be carried. */
+    private final Map<Window, CarriedWindows> changed = new LinkedHashMap<>();
+
+    private boolean carriesOthers;
+    /** No window that reading again must give is changed or judged later. */
     private long aliveUntilMicros = Window.NEVER;
     /** It waits until every sink has its alerts. */
     private @Nullable RebuildPoint pending;
@@ -59,16 +63,19 @@ final class RebuildCheckpoint {
     /** Goes on from what the file held, for windows that begin with that summary. */
     RebuildCheckpoint(
             Path file,
-            ReconcileSpec spec,
+            Reconciliation compiled,
             HeldSchemas schemas,
-            Expectation expectation,
+            CacheShare share,
             @Nullable RebuildPoint saved,
             CommitSummary beginning) {
         this.file = file;
-        this.spec = spec;
+        this.compiled = compiled;
         this.schemas = schemas;
-        this.expectation = expectation;
-        spanMicros = LENGTHS * (TimeUnit.MICROSECONDS.convert(spec.within()) + ROUNDING_MICROS);
+        lasting = new CarriedWindows(() -> share.partOf(MAX_CARRIED_BYTES));
+        matched = new CarriedWindows(() -> share.partOf(MAX_CARRIED_BYTES / 2));
+        long lengthMicros = TimeUnit.MICROSECONDS.convert(compiled.spec().within()) + ROUNDING_MICROS;
+        spanMicros = LENGTHS * lengthMicros;
+        youthMicros = spanMicros - lengthMicros;
         if (saved == null) {
             marks.add(new RebuildPoint.Mark(beginning.place(), beginning.nowMicros()));
         } else {
@@ -78,65 +85,98 @@ final class RebuildCheckpoint {
         }
     }
 
-    /** Takes in the windows that an earlier run has stored: those that the file names, and those reported since. */
+    private List<CarriedWindows> tiers() {
+        return List.of(reported, lasting, matched);
+    }
+
+    /** Takes in the stored windows that an earlier run was carrying. Format 1 names them only in the file. */
     void recall(WindowStore store, @Nullable RebuildPoint saved, CommitSummary stored) {
         aliveUntilMicros = WindowDeadline.after(stored.nowMicros(), spanMicros);
-        Stream.concat(
-                        Stream.ofNullable(saved)
-                                .flatMap(note -> note.reported().stream())
-                                .map(window -> window.key),
-                        store.alerts(spec.name(), savedAlert, stored.lastAlert(), MAX_RECALLED_ALERTS).stream()
-                                .map(alert -> new JoinKey(alert.key().getBytes(UTF_8))))
-                .flatMap(key -> Stream.ofNullable(store.window(key)))
-                .forEach(this::keep);
-    }
-
-    /** Is told of each window that has changed. */
-    void see(Window window) {
-        if (window.reported || reported.containsKey(window.key)) {
-            keep(window);
+        List<List<JoinKey>> keys = store.carriedKeys();
+        if (keys.isEmpty() && saved != null) {
+            keys = List.of(saved.reported().stream().map(window -> window.key).toList());
         }
-        if (!window.reported && !window.isEmpty()) {
-            aliveUntilMicros = Math.max(aliveUntilMicros, window.dueMicros);
+        for (int tier = 0; tier < keys.size(); tier++) {
+            for (JoinKey key : keys.get(tier)) {
+                Window window = store.window(key);
+                if (window != null) {
+                    carry(window, tiers().get(tier));
+                }
+            }
         }
     }
 
-    /** Carries the window for as long as it lasts, unless newer ones need its room. */
-    void keep(Window window) {
-        drop(window.key);
-        Window copy = new Window(window.key);
-        copy.become(window, IntUnaryOperator.identity());
-        copy.left = needed(copy.left, spec.left().selection(), Side.LEFT);
-        copy.right = needed(copy.right, spec.right().selection(), Side.RIGHT);
-        if (!copy.isEmpty() && copy.sizeBytes() <= MAX_REPORTED_BYTES) {
-            reported.put(window.key, copy);
-            reportedBytes += copy.sizeBytes();
+    /** Is told of each window that has changed, at that time. */
+    void see(Window window, long nowMicros) {
+        long youthEnd = WindowDeadline.after(window.sinceMicros, youthMicros);
+        boolean old = nowMicros > youthEnd;
+        if (window.report != null) {
+            // It may be resolved again before the flush.
+            changed.put(window, reported);
+        } else if (old) {
+            changed.compute(window, (same, tier) -> reported.equals(tier) ? tier : lasting);
+        } else {
+            changed.putIfAbsent(window, matched);
         }
-        while (reportedBytes > MAX_REPORTED_BYTES) {
-            drop(reported.keySet().iterator().next());
+        if (window.report == null && !old && !window.isEmpty()) {
+            aliveUntilMicros = Math.max(aliveUntilMicros, Math.max(youthEnd, window.deadlineMicros));
         }
     }
 
-    /** The file is copied to Redis, so it holds only what an alert shows and what {@code expect} reads. */
-    private @Nullable HeldRow needed(@Nullable HeldRow row, Selection selection, Side side) {
-        if (row == null) {
-            return null;
-        }
-        RowLayout layout = schemas.layout(row.schema);
-        BitSet columns = selection.in(layout);
-        if (columns == null) {
-            return row;
-        }
-        expectation.columns(side).stream()
-                .mapToInt(layout::indexOf)
-                .filter(column -> column >= 0)
-                .forEach(columns::set);
-        return row.only(columns, layout);
+    /** Copies the windows that have changed, each once however often it has. */
+    void flush() {
+        changed.forEach((window, tier) -> {
+            if (tier.equals(reported) || reported.has(window.key)) {
+                carry(window, reported);
+            } else if (tier.equals(lasting) || lasting.has(window.key)) {
+                carry(window, lasting);
+            } else {
+                carry(window, window.counted ? matched : null);
+            }
+        });
+        changed.clear();
     }
 
-    private void drop(JoinKey key) {
-        Window dropped = reported.remove(key);
-        reportedBytes -= dropped == null ? 0 : dropped.sizeBytes();
+    /** Goes on carrying a window that a predecessor's file had, in the list of that index. */
+    void inherit(Window window, int tier) {
+        changed.remove(window);
+        carry(window, tiers().get(tier));
+    }
+
+    private void carry(Window window, @Nullable CarriedWindows tier) {
+        for (CarriedWindows each : tiers()) {
+            carriesOthers |= each.drop(window.key);
+        }
+        if (tier != null && !window.isEmpty()) {
+            Window copy = new Window(window.key);
+            copy.become(window, needed(Side.LEFT), needed(Side.RIGHT));
+            tier.add(copy);
+            carriesOthers = true;
+        }
+    }
+
+    /** The file is copied to Redis, so it holds only what an alert shows and what is compared. */
+    private UnaryOperator<HeldRow> needed(Side side) {
+        return row -> {
+            RowLayout layout = schemas.layout(row.schema);
+            BitSet columns = compiled.side(side).spec.selection().in(layout);
+            if (columns == null) {
+                return row;
+            }
+            compiled.columnsCompared(side).stream()
+                    .mapToInt(layout::indexOf)
+                    .filter(column -> column >= 0)
+                    .forEach(columns::set);
+            return row.only(columns, layout);
+        };
+    }
+
+    /** Writes which windows it carries into the store's transaction, for a restart. */
+    void prepareCommit(WindowStore store) {
+        if (carriesOthers) {
+            store.putCarriedKeys(tiers().stream().map(CarriedWindows::keys).toList());
+            carriesOthers = false;
+        }
     }
 
     /**
@@ -163,15 +203,14 @@ final class RebuildCheckpoint {
     }
 
     private RebuildPoint note(RebuildPoint.Mark from, CommitSummary summary) {
-        reported.values().stream()
-                .filter(window -> window.dueMicros < summary.nowMicros())
-                .toList()
-                .forEach(window -> drop(window.key));
+        List<List<Window>> carried =
+                tiers().stream().map(tier -> tier.aliveAt(summary.nowMicros())).toList();
         Map<Integer, TableSchema> used = new TreeMap<>();
-        reported.values().stream()
-                .flatMap(window -> Stream.concat(Stream.ofNullable(window.left), Stream.ofNullable(window.right)))
+        carried.stream()
+                .flatMap(List::stream)
+                .flatMap(window -> Stream.concat(window.left.rows().stream(), window.right.rows().stream()))
                 .forEach(row -> used.put(row.schema, schemas.layout(row.schema).schema()));
-        return new RebuildPoint(from, summary, List.copyOf(reported.values()), used);
+        return new RebuildPoint(from, summary, carried, used);
     }
 
     /** Notes that every sink has the alerts up to that number, and returns up to which the file has them too. */

@@ -1,11 +1,14 @@
 package io.millrace.rules.reconcile;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.error.StoredFormat;
 import io.millrace.engine.file.SmallFiles;
+import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.schema.SchemaCodec;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.timeline.TimelinePosition;
@@ -15,6 +18,7 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,11 +26,11 @@ import org.jspecify.annotations.Nullable;
  * that was due before the commit, and then takes the windows that reading cannot give.
  *
  * @param summary the commit's; every sink has its alerts
- * @param reported the windows that have been reported, resolved or not
+ * @param carried lists of those windows, of which the first has the reported ones, resolved or not
  * @param schemas those of their rows, by number
  */
-record RebuildPoint(Mark from, CommitSummary summary, List<Window> reported, Map<Integer, TableSchema> schemas) {
-    private static final int FORMAT = 1;
+record RebuildPoint(Mark from, CommitSummary summary, List<List<Window>> carried, Map<Integer, TableSchema> schemas) {
+    private static final int FORMAT = 2;
 
     /** A place, and the windows' time there. */
     record Mark(TimelinePosition place, long nowMicros) {}
@@ -37,7 +41,9 @@ record RebuildPoint(Mark from, CommitSummary summary, List<Window> reported, Map
         if (lines.isEmpty()) {
             return null;
         }
-        StoredFormat.requireLine(file, lines.get(0), FORMAT);
+        if (!lines.get(0).equals(StoredFormat.line(1))) {
+            StoredFormat.requireLine(file, lines.get(0), FORMAT);
+        }
         try {
             return read(new ByteReader().wrap(Base64.getDecoder().decode(lines.get(1))), file.toString());
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
@@ -49,15 +55,43 @@ record RebuildPoint(Mark from, CommitSummary summary, List<Window> reported, Map
     private static RebuildPoint read(ByteReader in, String where) {
         Mark from = new Mark(CommitSummary.readPlace(in, where), in.i64());
         CommitSummary summary = CommitSummary.read(in, where);
-        List<Window> reported = new ArrayList<>();
-        for (int left = in.i32(); left > 0; left--) {
-            reported.add(Window.read(new JoinKey(in.bytes(in.i32())), in.i64(), in));
-        }
+        List<List<Window>> carried = new ArrayList<>(List.of(readWindows(in)));
         Map<Integer, TableSchema> schemas = new HashMap<>();
         for (int left = in.i32(); left > 0; left--) {
             schemas.put(in.i32(), SchemaCodec.read(in));
         }
-        return new RebuildPoint(from, summary, reported, schemas);
+        summary = summary.withFormat2(in);
+        while (in.remaining() > 0) {
+            carried.add(readWindows(in));
+        }
+        return new RebuildPoint(from, summary, carried, schemas);
+    }
+
+    private static List<Window> readWindows(ByteReader in) {
+        List<Window> windows = new ArrayList<>();
+        for (int left = in.i32(); left > 0; left--) {
+            windows.add(Window.read(new JoinKey(in.bytes(in.i32())), in.i64(), in));
+        }
+        return windows;
+    }
+
+    private static void write(List<Window> windows, ByteWriter out) {
+        out.putInt(windows.size());
+        for (Window window : windows) {
+            window.write(
+                    out.putInt(window.key.bytes.length).put(window.key.bytes).putLong(window.dueMicros));
+        }
+    }
+
+    List<Window> reported() {
+        return carried.get(0);
+    }
+
+    /** Gives its rows the numbers that their schemas have there. */
+    UnaryOperator<HeldRow> renumbering(HeldSchemas held) {
+        Map<Integer, Integer> numbers = new HashMap<>();
+        schemas.forEach((number, schema) -> numbers.put(number, held.numberOf(new RowLayout(schema))));
+        return row -> row.renumbered(number -> requireNonNull(numbers.get(number)));
     }
 
     void save(Path file) {
@@ -65,13 +99,11 @@ record RebuildPoint(Mark from, CommitSummary summary, List<Window> reported, Map
         CommitSummary.writePlace(from.place(), out);
         out.putLong(from.nowMicros());
         summary.write(out);
-        out.putInt(reported.size());
-        for (Window window : reported) {
-            window.write(
-                    out.putInt(window.key.bytes.length).put(window.key.bytes).putLong(window.dueMicros));
-        }
+        write(reported(), out);
         out.putInt(schemas.size());
         schemas.forEach((number, schema) -> SchemaCodec.write(schema, out.putInt(number)));
+        summary.writeFormat2(out);
+        carried.stream().skip(1).forEach(windows -> write(windows, out));
         SmallFiles.rewrite(
                 file, StoredFormat.line(FORMAT) + "\n" + Base64.getEncoder().encodeToString(out.toArray()));
     }
@@ -84,7 +116,8 @@ record RebuildPoint(Mark from, CommitSummary summary, List<Window> reported, Map
                 summary.lastAlert(),
                 summary.counts().withNoneOpen(),
                 summary.left(),
-                summary.right());
+                summary.right(),
+                summary.keys());
     }
 
     /** Whether windows at that place and time have all that the commit had. */

@@ -20,6 +20,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.agrona.IoUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +35,9 @@ public final class Reconciliation {
     final SideRules left;
     final SideRules right;
     final @Nullable PairCondition expect;
+    final @Nullable ConfirmQuery confirm;
     final Function<String, @Nullable QueryClient> clients;
+    final Collations collations;
     private final ReconcileSpec spec;
 
     private Reconciliation(
@@ -42,12 +45,16 @@ public final class Reconciliation {
             SideRules left,
             SideRules right,
             @Nullable PairCondition expect,
-            Function<String, @Nullable QueryClient> clients) {
-        this.clients = clients;
+            @Nullable ConfirmQuery confirm,
+            Function<String, @Nullable QueryClient> clients,
+            Collations collations) {
         this.spec = spec;
         this.left = left;
         this.right = right;
         this.expect = expect;
+        this.confirm = confirm;
+        this.clients = clients;
+        this.collations = collations;
     }
 
     /** Compiles it with each side's Java check, if it has one, and reports every problem. Null if there was any. */
@@ -58,8 +65,8 @@ public final class Reconciliation {
             SourceZones zones,
             Consumer<RuleProblem> problems) {
         List<RuleProblem> found = new ArrayList<>();
-        SideRules left = new SideRules(spec.name(), Side.LEFT, spec.left(), leftJava, zones, found::add);
-        SideRules right = new SideRules(spec.name(), Side.RIGHT, spec.right(), rightJava, zones, found::add);
+        SideRules left = new SideRules(spec, Side.LEFT, leftJava, zones, found::add);
+        SideRules right = new SideRules(spec, Side.RIGHT, rightJava, zones, found::add);
         String text = spec.expect();
         PairCondition expect = null;
         try {
@@ -70,13 +77,35 @@ public final class Reconciliation {
         } catch (RuleException e) {
             found.add(new RuleProblem(spec.name(), EXPECT, e.getMessage()));
         }
+        ConfirmQuery confirm = ConfirmQuery.compile(spec, zones, found::add);
         found.forEach(problems);
-        return found.isEmpty() ? new Reconciliation(spec, left, right, expect, source -> null) : null;
+        return found.isEmpty()
+                ? new Reconciliation(
+                        spec, left, right, expect, confirm, source -> null, (source, table, column) -> null)
+                : null;
     }
 
     /** The same, but able to query its sources. The function gives a new client, or null for a source with no server. */
     public Reconciliation askingFrom(Function<String, @Nullable QueryClient> sources) {
-        return new Reconciliation(spec, left, right, expect, sources);
+        return new Reconciliation(spec, left, right, expect, confirm, sources, KeyColumns.askingFrom(sources));
+    }
+
+    /** The same, where those name the collations of its keys' columns in place of a server. */
+    public Reconciliation withCollations(Collations known) {
+        return new Reconciliation(spec, left, right, expect, confirm, clients, known);
+    }
+
+    SideRules side(Side side) {
+        return side == Side.LEFT ? left : right;
+    }
+
+    /** The columns that {@code expect} and {@code confirm} read from that side. */
+    List<String> columnsCompared(Side side) {
+        return Stream.concat(
+                        expect == null ? Stream.empty() : expect.columns(side).stream(),
+                        confirm == null ? Stream.empty() : confirm.columns(side).stream())
+                .distinct()
+                .toList();
     }
 
     public ReconcileSpec spec() {
@@ -93,6 +122,12 @@ public final class Reconciliation {
                     expect.checkColumns(
                             side.side, layout, message -> found.add(new RuleProblem(spec.name(), EXPECT, message)));
                 }
+                if (confirm != null) {
+                    confirm.checkColumns(
+                            side.side,
+                            layout,
+                            message -> found.add(new RuleProblem(spec.name(), ConfirmQuery.SETTING, message)));
+                }
             }
         }
         found.forEach(problems);
@@ -104,7 +139,7 @@ public final class Reconciliation {
      * <p>On a full disk this and the reconciler's methods throw an {@code UnavailableException}. What was not committed
      * is then lost, and the reconciler refuses everything but {@code close}: open it again, and read on from its place.
      *
-     * @param retain for how long after its deadline a reported key can be resolved
+     * @param retain for how long a key that has matched or been reported is remembered after its last change
      * @param timed puts {@code ruleTimeout} on the Java checks: {@code rules -> TimedRules.of(rules, ruleTimeout)}
      */
     public Reconciler open(Path folder, Duration retain, UnaryOperator<Rules> timed) {
@@ -125,9 +160,11 @@ public final class Reconciliation {
     private Reconciler open(
             Path folder, Duration retain, UnaryOperator<Rules> timed, long cacheBytes, @Nullable Path note) {
         WindowStore store = WindowStore.open(folder);
+        CacheShare share = new CacheShare(cacheBytes);
         try {
-            return new WindowReconciler(this, store, retain, timed, cacheBytes, note);
+            return new WindowReconciler(this, store, share, retain, timed, note);
         } catch (RuntimeException e) {
+            share.close();
             store.close();
             throw e;
         }

@@ -7,43 +7,73 @@ import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.row.RowChange;
 import io.millrace.engine.row.RowImage;
 import io.millrace.engine.row.RowLayout;
-import io.millrace.engine.write.Hashing;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.Writes;
 import io.millrace.rules.expr.RuleException;
 import io.millrace.rules.expr.Side;
+import io.millrace.rules.ruleset.Reads;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Says what a change means to one side. The reconciler's thread owns it. */
 final class SideEvaluator {
-    private static final int KEEP_BYTES = 64 << 10;
+    private static final int KEEP_BYTES = 4 << 10;
 
-    private final SideRules rules;
+    final SideRules rules;
     private final List<String> expected;
+    private final List<String> keyColumns;
     private final Rules.@Nullable Evaluator cancelWhen;
     private final Rules.Evaluator when;
     private final Rules.@Nullable Evaluator java;
     private final Rules.Evaluator key;
     private final ByteWriter scratch = new ByteWriter(256);
+    private final Map<RowLayout, Table> tables = new WeakHashMap<>();
 
     enum Act {
         TAKE,
         WITHDRAW,
-        /** Replaces the side's row, but only if that is the row which was updated. */
-        REFRESH
+        /** The row stays on the side if it is there, and stays off if not. */
+        REFRESH,
+        /** It is not known whether the row belongs to the side now. */
+        DOUBT,
+        /** The row stays on the side if it is there. If not, it is not known whether it has come. */
+        DOUBT_IF_NEW,
+        /** The row stays off the side if it is not there. If it is, it is not known whether it has gone. */
+        DOUBT_IF_HELD
     }
 
-    /** The identities are those of the row after the change and, for a refresh or a departure, before it. */
-    record Sighting(Side side, Act act, JoinKey key, long identity, long identityBefore) {}
+    /**
+     * What becomes of a row. The keys are as the row spells them.
+     *
+     * @param keyBefore where the row is now, if it is held
+     * @param edited whether a column that is compared may have another value
+     * @param failure what could not be evaluated
+     * @param keyKnown false if that was the key
+     */
+    record Sighting(
+            Act act,
+            JoinKey key,
+            JoinKey keyBefore,
+            long identity,
+            long identityBefore,
+            boolean edited,
+            @Nullable String failure,
+            boolean keyKnown) {}
 
-    /** With the columns that {@code expect} reads from this side. */
+    /** Whether a source's table is the side's, and where its columns are. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Table(String source, boolean watched, int[] key, int[] expected) {}
+
+    /** With the columns that {@code expect} and {@code confirm} read from this side. */
     SideEvaluator(SideRules rules, List<String> expected, UnaryOperator<Rules> timed) {
         this.rules = rules;
         this.expected = expected;
+        keyColumns = Reads.columnsOfTemplate(rules.spec.key()).toList();
         cancelWhen = rules.spec.cancelWhen() == null
                 ? null
                 : rules.asking(SideRules.CANCEL_WHEN).newEvaluator();
@@ -53,80 +83,155 @@ final class SideEvaluator {
         key = rules.asking(SideRules.KEY).newEvaluator();
     }
 
-    /**
-     * If it is an update that takes a row away from its key, the withdrawal under that key, and else null. That counts
-     * only if the key's window holds this very row.
-     */
+    /** Null if the change, which must have rows, means nothing. */
     @Nullable
-    Sighting departure(ChangeView change) {
-        if (change.op() != Op.UPDATE) {
+    Sighting evaluate(ChangeView change) {
+        Table table = tableOf(change);
+        if (!table.watched() || change.op() == Op.SNAPSHOT) {
+            return null;
+        }
+        boolean selected = rules.spec.ops().contains(change.op());
+        boolean insert = change.op() == Op.INSERT;
+        if (insert && !selected) {
+            return null;
+        }
+        // Until the conditions that could withdraw it have answered, a failure puts even a held row in doubt.
+        Act ifFailing = selected ? Act.DOUBT : Act.DOUBT_IF_HELD;
+        Act ifStaying = selected ? Act.DOUBT_IF_NEW : Act.REFRESH;
+        Act act = Act.WITHDRAW;
+        try {
+            if (!isWithdrawn(change)) {
+                ifFailing = rules.describesState ? ifFailing : ifStaying;
+                boolean passes = (selected || rules.describesState) && ask(when, change) != null;
+                ifFailing = ifStaying;
+                act = actOn(change, passes);
+            }
+        } catch (RuleException e) {
+            return sighting(change, table, ifFailing, e.getMessage());
+        }
+        return insert && act != Act.TAKE ? null : sighting(change, table, act, null);
+    }
+
+    private boolean isWithdrawn(ChangeView change) {
+        return (change.op() == Op.DELETE && !rules.takesDeletes)
+                || (cancelWhen != null && ask(cancelWhen, change) != null);
+    }
+
+    private Act actOn(ChangeView change, boolean passes) {
+        if (passes && rules.spec.ops().contains(change.op()) && (java == null || ask(java, change) != null)) {
+            return Act.TAKE;
+        }
+        return change.op() == Op.DELETE || (!passes && rules.describesState) ? Act.WITHDRAW : Act.REFRESH;
+    }
+
+    private @Nullable Sighting sighting(ChangeView change, Table table, Act act, @Nullable String failure) {
+        RowChange rows = change.rows();
+        boolean update = change.op() == Op.UPDATE;
+        boolean rekeyed = update && mayChange(rows, table.key());
+        boolean renamed = update && mayChange(rows, RowIdentity.columns(rows.layout()));
+        boolean edited = !update || mayChange(rows, table.expected());
+        if (act == Act.REFRESH && !rekeyed && !renamed && !edited) {
+            return null;
+        }
+        long identity = RowIdentity.of(change, Side.ROW);
+        long identityBefore = renamed ? RowIdentity.of(change, Side.BEFORE) : identity;
+        JoinKey found;
+        try {
+            found = keyOf(change, identity);
+        } catch (RuleException e) {
+            if (act == Act.WITHDRAW && Boolean.FALSE.equals(passedBefore(change))) {
+                return null;
+            }
+            return new Sighting(
+                    act == Act.TAKE ? Act.DOUBT : act,
+                    JoinKey.ofNull(rules.side, identity),
+                    keyBefore(change, identityBefore, JoinKey.ofNull(rules.side, identityBefore)),
+                    identity,
+                    identityBefore,
+                    true,
+                    failure == null ? e.getMessage() : failure,
+                    false);
+        }
+        JoinKey before =
+                rekeyed || (renamed && found.standsForNull()) ? keyBefore(change, identityBefore, found) : found;
+        return new Sighting(act, found, before, identity, identityBefore, edited, failure, true);
+    }
+
+    private JoinKey keyOf(ChangeView change, long identity) {
+        Write write = ask(key, change);
+        return write == null
+                ? JoinKey.ofNull(rules.side, identity)
+                : new JoinKey(
+                        Arrays.copyOfRange(write.bytes(), write.keyOffset(), write.keyOffset() + write.keyLength()));
+    }
+
+    private JoinKey keyBefore(ChangeView change, long identity, JoinKey otherwise) {
+        if (change.op() != Op.UPDATE
+                || !isLoggedBefore(change.rows(), tableOf(change).key())) {
+            return otherwise;
+        }
+        try {
+            return keyOf(change.asDeleteOfRowBefore(), identity);
+        } catch (RuleException e) {
+            return JoinKey.ofNull(rules.side, identity);
+        }
+    }
+
+    /** Whether the row passed a {@code when} that describes a state before the update or delete. Null if that is not known. */
+    @Nullable
+    Boolean passedBefore(ChangeView change) {
+        if (rules.spec.when() == null || !rules.describesState || change.rows().before() == null) {
             return null;
         }
         try {
-            JoinKey old = ask(key, change.asDeleteOfRowBefore());
-            return old == null || old.equals(ask(key, change))
-                    ? null
-                    : new Sighting(rules.side, Act.WITHDRAW, old, 0, identity(change, Side.BEFORE));
+            return ask(when, change.op() == Op.UPDATE ? change.asDeleteOfRowBefore() : change) != null;
         } catch (RuleException e) {
-            // As where the image before is minimal. What is wrong with the row after is for evaluate to report.
             return null;
         }
     }
 
-    /**
-     * Null if it means nothing.
-     *
-     * @param moved whether its row has just left a window for another key, where it counts as it did before
-     * @throws RuleException if the change cannot be evaluated
-     */
-    @Nullable
-    Sighting evaluate(ChangeView change, boolean moved) {
-        if (!change.hasRows()) {
-            refuseTruncate(change);
-            return null;
+    private Table tableOf(ChangeView change) {
+        RowLayout layout = change.rows().layout();
+        Table table = tables.get(layout);
+        if (table == null || !table.source().equals(change.source())) {
+            table = new Table(
+                    change.source(),
+                    rules.spec.watches(change.source(), layout.schema().qualifiedName()),
+                    indexes(keyColumns, layout),
+                    indexes(expected, layout));
+            tables.put(layout, table);
         }
-        JoinKey found = cancelWhen == null ? null : ask(cancelWhen, change);
-        if (found != null) {
-            return new Sighting(rules.side, Act.WITHDRAW, found, 0, 0);
-        }
-        found = ask(moved ? key : when, change);
-        if (found != null && (moved || java == null || ask(java, change) != null)) {
-            return new Sighting(rules.side, Act.TAKE, found, identity(change, Side.ROW), 0);
-        }
-        found = change.op() == Op.UPDATE && mayChangeExpected(change.rows()) ? ask(key, change) : null;
-        return found == null
-                ? null
-                : new Sighting(
-                        rules.side, Act.REFRESH, found, identity(change, Side.ROW), identity(change, Side.BEFORE));
+        return table;
     }
 
-    private void refuseTruncate(ChangeView change) {
-        String table = change.db() + "." + change.table();
-        if (change.op() == Op.TRUNCATE && cancelWhen != null && rules.spec.watches(change.source(), table)) {
-            throw failure(table + " was truncated, which logs no rows for cancelWhen to judge. Its keys stay open.");
-        }
+    private static int[] indexes(List<String> names, RowLayout layout) {
+        return names.stream()
+                .mapToInt(layout::indexOf)
+                .filter(column -> column >= 0)
+                .toArray();
     }
 
-    private @Nullable JoinKey ask(Rules.Evaluator question, ChangeView change) {
+    /** Null if the rule has no write, as for a condition that is false or a key that is NULL. */
+    private @Nullable Write ask(Rules.Evaluator question, ChangeView change) {
         Writes writes = new Writes(change, scratch.clear(KEEP_BYTES));
         question.evaluate(change, writes);
         if (!writes.failures().isEmpty()) {
-            throw failure(writes.failures().get(0).reason());
+            throw new RuleException(
+                    rules.side.label() + ": " + writes.failures().get(0).reason());
         }
-        if (writes.size() == 0) {
-            return null;
-        }
-        Write write = writes.get(0);
-        return new JoinKey(Arrays.copyOfRange(write.bytes(), write.keyOffset(), write.keyOffset() + write.keyLength()));
+        return writes.size() == 0 ? null : writes.get(0);
     }
 
-    private boolean mayChangeExpected(RowChange update) {
+    private static boolean isLoggedBefore(RowChange update, int[] columns) {
+        RowImage before = update.before();
+        return before != null && Arrays.stream(columns).allMatch(before::isLogged);
+    }
+
+    private static boolean mayChange(RowChange update, int[] columns) {
         RowImage before = update.before();
         RowImage after = update.row();
-        for (String name : expected) {
-            int column = update.layout().indexOf(name);
-            if (column >= 0
-                    && after.isLogged(column)
+        for (int column : columns) {
+            if (after.isLogged(column)
                     && (before == null || !before.isLogged(column) || differs(column, before, after))) {
                 return true;
             }
@@ -141,26 +246,5 @@ final class SideEvaluator {
         } catch (MillraceException e) {
             return true;
         }
-    }
-
-    /** By source, table and primary key, or with no such key by every column. */
-    private long identity(ChangeView change, Side image) {
-        RowLayout layout = change.rows().layout();
-        long hash = Hashing.mix(
-                Hashing.mix(change.source().hashCode(), change.db().hashCode()),
-                change.table().hashCode());
-        try {
-            for (int column : layout.primaryKey().length > 0 ? layout.primaryKey() : layout.namedColumns()) {
-                RowImage holder = image.holder(change.rows(), column);
-                hash = Hashing.mix(hash, holder == null ? 0 : holder.hash(column));
-            }
-        } catch (MillraceException e) {
-            throw failure(String.valueOf(e.getMessage()));
-        }
-        return hash;
-    }
-
-    private RuleException failure(String reason) {
-        return new RuleException(rules.side.label() + ": " + reason);
     }
 }

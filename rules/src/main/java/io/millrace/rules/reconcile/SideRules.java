@@ -9,9 +9,13 @@ import io.millrace.engine.output.Shape;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.write.Rules;
 import io.millrace.rules.api.Check;
+import io.millrace.rules.expr.ChangeAttribute;
 import io.millrace.rules.expr.Expression;
+import io.millrace.rules.expr.Node;
+import io.millrace.rules.expr.RuleException;
 import io.millrace.rules.expr.Side;
 import io.millrace.rules.expr.SourceZones;
+import io.millrace.rules.lookup.LookupSpec;
 import io.millrace.rules.ruleset.RuleProblem;
 import io.millrace.rules.ruleset.RuleSet;
 import io.millrace.rules.ruleset.RuleSpec;
@@ -27,7 +31,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One side of a reconciliation, compiled as ordinary rules: one for each question, whose only write is the key. Shared
+ * One side of a reconciliation, compiled as ordinary rules: one for each question, whose only write is the key, or a constant for a condition that holds. Shared
  * by all threads.
  */
 final class SideRules {
@@ -37,6 +41,8 @@ final class SideRules {
     static final String KEY = "key";
 
     private static final Set<Op> EVERY_OP = EnumSet.of(Op.INSERT, Op.UPDATE, Op.DELETE, Op.SNAPSHOT);
+    private static final Set<ChangeAttribute> OF_ROW =
+            EnumSet.of(ChangeAttribute.SOURCE, ChangeAttribute.DB, ChangeAttribute.TABLE);
     /** A list, because there a delete writes like any other change; and an empty text, so that no payload is made. */
     private static final Output KEY_ALONE = new Output(
             Shape.LIST,
@@ -58,21 +64,31 @@ final class SideRules {
     final Side side;
     final ReconcileSpec.Side spec;
     final boolean hasCheck;
+    /** Whether its {@code when} reads only the row, so that a row is on the side for as long as it passes. */
+    final boolean describesState;
+    /** Whether it looks for deletes as events. On any other side a delete withdraws its row. */
+    final boolean takesDeletes;
+    /** Whether each change that it selects needs a partner of its own, even if its row is held. */
+    final boolean takesAnew;
+
     private final String name;
     private final RuleSet rules;
 
     SideRules(
-            String name,
+            ReconcileSpec whole,
             Side side,
-            ReconcileSpec.Side spec,
             @Nullable Supplier<Check> java,
             SourceZones zones,
             Consumer<RuleProblem> problems) {
-        this.name = name;
+        name = whole.name();
         this.side = side;
-        this.spec = spec;
+        spec = side == Side.LEFT ? whole.left() : whole.right();
         hasCheck = java != null;
-        List<RuleSpec> specs = new ArrayList<>(List.of(rule(WHEN, spec.ops(), spec.when()), rule(KEY, EVERY_OP, null)));
+        describesState = describesState(spec.when());
+        boolean selectsEvents = !describesState || !spec.ops().contains(Op.INSERT);
+        takesDeletes = selectsEvents && spec.ops().contains(Op.DELETE);
+        takesAnew = selectsEvents || (spec.when() == null && whole.expect() == null);
+        List<RuleSpec> specs = new ArrayList<>(List.of(rule(WHEN, EVERY_OP, spec.when()), rule(KEY, EVERY_OP, null)));
         if (spec.cancelWhen() != null) {
             specs.add(rule(CANCEL_WHEN, EVERY_OP, spec.cancelWhen()));
         }
@@ -88,6 +104,21 @@ final class SideRules {
         found.forEach(problems);
     }
 
+    private static boolean describesState(@Nullable String when) {
+        try {
+            return when == null || !readsEvent(Expression.parse(when).tree());
+        } catch (RuleException reportedByItsRule) {
+            return false;
+        }
+    }
+
+    private static boolean readsEvent(Node node) {
+        return node instanceof Node.Changed
+                || (node instanceof Node.ColumnValue value && value.side() == Side.BEFORE)
+                || (node instanceof Node.FactValue fact && !OF_ROW.contains(fact.fact()))
+                || node.children().stream().anyMatch(SideRules::readsEvent);
+    }
+
     private RuleSpec rule(String question, Set<Op> ops, @Nullable String when) {
         return new RuleSpec(
                 ruleName(question),
@@ -97,8 +128,13 @@ final class SideRules {
                 ops,
                 when,
                 question,
-                spec.key(),
-                KEY_ALONE);
+                question.equals(KEY) ? spec.key() : question,
+                KEY_ALONE,
+                LookupSpec.NONE,
+                false,
+                spec.source() != null,
+                "",
+                spec.timeout());
     }
 
     private String ruleName(String question) {

@@ -26,14 +26,23 @@ import org.jspecify.annotations.Nullable;
 final class WindowStore implements AutoCloseable {
     static final String FILE = "windows.db";
 
-    private static final int FORMAT = 1;
+    private static final int FORMAT = 2;
     private static final int BATCH_ROWS = 256;
     private static final int GROUP_ROWS = 64;
     private static final String PUT_WINDOW = "INSERT OR REPLACE INTO windows VALUES (?, ?, ?, ?)";
     private static final String PUT_GROUP = PUT_WINDOW + ", (?, ?, ?, ?)".repeat(GROUP_ROWS - 1);
-    private static final int KEEP_BYTES = 64 << 10;
-    /** The alert's kind is stored as its place here. */
-    private static final List<Alert.Kind> KINDS = List.of(Alert.Kind.MISSING, Alert.Kind.MISMATCH, Alert.Kind.RESOLVED);
+    private static final int KEEP_BYTES = 16 << 10;
+    private static final int KEYS_PER_PAGE = 4096;
+    /** How many bytes of alerts are read at once, if there are more than one. */
+    private static final int MAX_ALERT_BYTES = 4 << 20;
+
+    // The column open. It is 0 for a key that has an alert open.
+    private static final int OPEN = 1;
+    private static final int QUIET = 2;
+
+    // The numbers in the table summary.
+    private static final int SUMMARY = 0;
+    private static final int CARRIED_KEYS = 1;
 
     // The rows lie in the order of their ends, so they are added at one end of the table and dropped at the other. Only
     // the small index is written at random places.
@@ -48,6 +57,8 @@ final class WindowStore implements AutoCloseable {
     private final SqliteDatabase database;
     private final ByteWriter out = new ByteWriter(1024);
     private final CRC32C crc = new CRC32C();
+    private long cacheBytes;
+    private boolean numbered;
 
     private interface Binder<T> {
         void bind(PreparedStatement statement, T row) throws SQLException;
@@ -87,14 +98,14 @@ final class WindowStore implements AutoCloseable {
     WindowDeadline readOpen(WindowDeadline from, long beforeMicros, long maxBytes, Collection<Window> windows) {
         try {
             PreparedStatement query = database.statement(
-                    "SELECT due, data, key FROM windows WHERE (due, key) >= (?, ?) AND due < ? AND open ORDER BY due, key");
+                    "SELECT due, data, key FROM windows WHERE (due, key) >= (?, ?) AND due < ? AND open = " + OPEN
+                            + " ORDER BY due, key");
             query.setLong(1, from.micros());
             query.setBytes(2, from.key().bytes);
             query.setLong(3, beforeMicros);
             try (ResultSet rows = query.executeQuery()) {
                 for (long bytes = 0; rows.next(); ) {
-                    Window window =
-                            windowIn(rows, new JoinKey(requireNonNullElse(rows.getBytes(3), JoinKey.LEAST.bytes)));
+                    Window window = windowIn(rows, keyIn(rows, 3));
                     windows.add(window);
                     bytes += window.sizeBytes();
                     if (bytes >= maxBytes) {
@@ -124,7 +135,7 @@ final class WindowStore implements AutoCloseable {
                     window.write(out);
                     insert.setLong(parameter++, window.dueMicros);
                     insert.setBytes(parameter++, window.key.bytes);
-                    insert.setBoolean(parameter++, window.open);
+                    insert.setInt(parameter++, window.open ? OPEN : window.isQuiet() ? QUIET : 0);
                     insert.setBytes(parameter++, seal(window.dueMicros, window.key));
                 }
                 insert.executeUpdate();
@@ -149,41 +160,111 @@ final class WindowStore implements AutoCloseable {
         }
     }
 
+    /** Drops that many matched keys, the first that are due from that time on, and returns the time to go on from. */
+    long dropMatched(long fromMicros, long count) {
+        try {
+            PreparedStatement query = database.statement(
+                    "SELECT due, key FROM windows WHERE due >= ? AND open = " + QUIET + " ORDER BY due, key LIMIT ?");
+            query.setLong(1, fromMicros);
+            query.setLong(2, count);
+            List<JoinKey> keys = new ArrayList<>();
+            long lastMicros = fromMicros;
+            try (ResultSet rows = query.executeQuery()) {
+                while (rows.next()) {
+                    lastMicros = rows.getLong(1);
+                    keys.add(keyIn(rows, 2));
+                }
+            }
+            dropWindows(Window.NEVER, keys);
+            return lastMicros;
+        } catch (SQLException e) {
+            throw database.failure(e);
+        }
+    }
+
+    /** The next keys from that one on, in order; none at the end. */
+    List<JoinKey> keysFrom(JoinKey first) {
+        try {
+            PreparedStatement query =
+                    database.statement("SELECT key FROM windows WHERE key >= ? ORDER BY key LIMIT " + KEYS_PER_PAGE);
+            query.setBytes(1, first.bytes);
+            List<JoinKey> keys = new ArrayList<>();
+            try (ResultSet rows = query.executeQuery()) {
+                while (rows.next()) {
+                    keys.add(keyIn(rows, 1));
+                }
+            }
+            return keys;
+        } catch (SQLException e) {
+            throw database.failure(e);
+        }
+    }
+
+    private static JoinKey keyIn(ResultSet row, int column) throws SQLException {
+        return new JoinKey(requireNonNullElse(row.getBytes(column), JoinKey.LEAST.bytes));
+    }
+
+    /** Without the pages that are free. */
+    long usedBytes() {
+        return (pragma("page_count") - pragma("freelist_count")) * pragma("page_size");
+    }
+
+    /** What its disk has free. */
+    long freeBytes() {
+        return file.toFile().getUsableSpace();
+    }
+
+    /** How much memory SQLite may keep pages in. */
+    void limitCache(long bytes) {
+        if (bytes != cacheBytes) {
+            cacheBytes = bytes;
+            database.set("cache_size", -(bytes >> 10));
+        }
+    }
+
+    private long pragma(String name) {
+        try (ResultSet row = database.statement("PRAGMA " + name).executeQuery()) {
+            return row.next() ? row.getLong(1) : 0;
+        } catch (SQLException e) {
+            throw database.failure(e);
+        }
+    }
+
     void putAlerts(List<Alert> alerts) {
         write("INSERT INTO outbox VALUES (?, ?)", alerts, (insert, alert) -> {
-            out.putString(alert.id()).putByte(KINDS.indexOf(alert.kind())).putString(alert.key());
-            out.putString(requireNonNullElse(alert.left(), "")).putString(requireNonNullElse(alert.right(), ""));
-            out.putLong(alert.deadlineMicros());
-            out.putString(requireNonNullElse(alert.leftRows().briefLatest(), ""));
-            out.putString(requireNonNullElse(alert.rightRows().briefLatest(), ""));
+            AlertRecord.write(alert, out);
             bindSealed(insert, alert.number());
         });
     }
 
-    /** The alerts of that reconciliation with numbers above the first and up to the second. */
+    /** The first alerts of that reconciliation with numbers above the first and up to the second. */
     List<Alert> alerts(String name, long after, long upTo, int limit) {
-        return read(
-                "outbox",
-                after,
-                upTo,
-                limit,
-                (number, in) -> new Alert(
-                        number,
-                        in.string(),
-                        name,
-                        KINDS.get(in.u8()),
-                        in.string(),
-                        row(in),
-                        row(in),
-                        in.i64(),
-                        row(in),
-                        row(in)));
+        return read("outbox", after, upTo, limit, MAX_ALERT_BYTES, (number, in) -> AlertRecord.read(name, number, in));
     }
 
-    /** An older record ends before the brief rows. */
-    private static @Nullable String row(ByteReader in) {
-        String json = in.remaining() == 0 ? "" : in.string();
-        return json.isEmpty() ? null : json;
+    /** The keys of the windows that are carried for a successor, in their lists; no list if none were stored. */
+    List<List<JoinKey>> carriedKeys() {
+        List<List<JoinKey>> lists = new ArrayList<>();
+        for (ByteReader in : read("summary", CARRIED_KEYS - 1, CARRIED_KEYS, 1, Long.MAX_VALUE, (number, in) -> in)) {
+            while (in.remaining() > 0) {
+                List<JoinKey> keys = new ArrayList<>();
+                for (int left = in.i32(); left > 0; left--) {
+                    keys.add(new JoinKey(in.bytes(in.i32())));
+                }
+                lists.add(keys);
+            }
+        }
+        return lists;
+    }
+
+    void putCarriedKeys(List<List<JoinKey>> lists) {
+        write("INSERT OR REPLACE INTO summary VALUES (?, ?)", List.of(lists), (insert, row) -> {
+            for (List<JoinKey> keys : row) {
+                out.putInt(keys.size());
+                keys.forEach(key -> out.putInt(key.bytes.length).put(key.bytes));
+            }
+            bindSealed(insert, CARRIED_KEYS);
+        });
     }
 
     void dropAlerts(long upTo) {
@@ -192,7 +273,8 @@ final class WindowStore implements AutoCloseable {
 
     /** Every schema, at the place of its number. */
     List<TableSchema> schemas() {
-        return read("schemas", -1, Long.MAX_VALUE, Integer.MAX_VALUE, (number, in) -> SchemaCodec.read(in));
+        return read(
+                "schemas", -1, Long.MAX_VALUE, Integer.MAX_VALUE, Long.MAX_VALUE, (number, in) -> SchemaCodec.read(in));
     }
 
     void putSchema(int number, TableSchema schema) {
@@ -205,7 +287,13 @@ final class WindowStore implements AutoCloseable {
     /** Null before the first commit. */
     @Nullable
     CommitSummary summary() {
-        List<CommitSummary> found = read("summary", -1, 0, 1, (number, in) -> CommitSummary.read(in, file.toString()));
+        List<CommitSummary> found = read(
+                "summary",
+                SUMMARY - 1,
+                SUMMARY,
+                1,
+                Long.MAX_VALUE,
+                (number, in) -> CommitSummary.read(in, file.toString()).withFormat2(in));
         return found.isEmpty() ? null : found.get(0);
     }
 
@@ -213,8 +301,14 @@ final class WindowStore implements AutoCloseable {
     void commit(CommitSummary summary) {
         write("INSERT OR REPLACE INTO summary VALUES (?, ?)", List.of(summary), (insert, row) -> {
             row.write(out);
-            bindSealed(insert, 0);
+            row.writeFormat2(out);
+            bindSealed(insert, SUMMARY);
         });
+        if (!numbered) {
+            // An older file has the same tables, and gets newer records from this commit on.
+            database.set("user_version", FORMAT);
+            numbered = true;
+        }
         try {
             database.commit();
         } catch (SQLException e) {
@@ -222,7 +316,7 @@ final class WindowStore implements AutoCloseable {
         }
     }
 
-    private <T> List<T> read(String table, long after, long upTo, int limit, Decoder<T> decoder) {
+    private <T> List<T> read(String table, long after, long upTo, int limit, long maxBytes, Decoder<T> decoder) {
         try {
             PreparedStatement query = database.statement(
                     "SELECT number, data FROM " + table + " WHERE number > ? AND number <= ? ORDER BY number");
@@ -230,9 +324,11 @@ final class WindowStore implements AutoCloseable {
             query.setLong(2, upTo);
             List<T> found = new ArrayList<>();
             try (ResultSet rows = query.executeQuery()) {
-                while (found.size() < limit && rows.next()) {
+                for (long bytes = 0; found.size() < limit && bytes < maxBytes && rows.next(); ) {
                     long number = rows.getLong(1);
-                    found.add(decoder.decode(number, unseal(rows.getBytes(2), number, JoinKey.LEAST)));
+                    ByteReader in = unseal(rows.getBytes(2), number, JoinKey.LEAST);
+                    bytes += in.remaining();
+                    found.add(decoder.decode(number, in));
                 }
             }
             return found;

@@ -5,97 +5,145 @@ import io.millrace.engine.position.Transaction;
 import io.millrace.engine.reconcile.Alert;
 import io.millrace.engine.timeline.CommitTime;
 import io.millrace.engine.write.Hashing;
-import io.millrace.rules.expr.RuleException;
 import io.millrace.rules.expr.Side;
 import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** What changes and deadlines do to a window, and what is reported of it. The reconciler's thread owns it. */
+/**
+ * What changes and deadlines do to a window, and what is reported of it. A fault is reported once it has lasted a
+ * window's length, and is resolved at once. The reconciler's thread owns it.
+ */
 final class WindowTransitions {
+    /** With that many alerts open, a key raises no more. */
+    static final int MAX_OPEN_ALERTS = 1000;
+
+    /** Without {@code expect}, a side that passes this many rows lets go of the older half. */
+    static final int MAX_UNCOMPARED_ROWS = 1000;
+
     private final boolean requireBoth;
     private final long withinMicros;
     private final long retainMicros;
-    private final HeldSchemas schemas;
-    private final Expectation expectation;
+    private final Judge judge;
+    private final Failures failures;
     private final Outbox outbox;
     private final ReconcileCounts counts;
+
+    /** What one change does to one window. */
+    static final class Edit {
+        final Window window;
+        boolean changed;
+        /** Whether the verdict may be another. */
+        boolean altered;
+
+        private final boolean wasEmpty;
+        private final boolean hadLeft;
+        private boolean gainedLeft;
+        private @Nullable HeldRow added;
+
+        Edit(Window window) {
+            this.window = window;
+            wasEmpty = window.isEmpty();
+            hadLeft = !window.left.isEmpty();
+        }
+
+        /** Gives a side a row, which is new to the key or stands in for an edited one. */
+        void add(Side side, HeldRow row, JoinKey spelling, boolean isNew) {
+            if (window.report == null && !hadLeft && (wasEmpty || side == Side.LEFT)) {
+                window.spelling = spelling;
+            }
+            window.rows(side).add(row);
+            added = row;
+            changed = true;
+            altered |= isNew;
+            gainedLeft |= isNew && side == Side.LEFT;
+        }
+    }
 
     WindowTransitions(
             ReconcileSpec spec,
             Duration retain,
-            HeldSchemas schemas,
-            Expectation expectation,
+            Judge judge,
+            Failures failures,
             Outbox outbox,
             ReconcileCounts counts) {
         requireBoth = spec.requireBoth();
         withinMicros = TimeUnit.MICROSECONDS.convert(spec.within());
-        retainMicros = TimeUnit.MICROSECONDS.convert(retain);
-        this.schemas = schemas;
-        this.expectation = expectation;
+        retainMicros = Math.max(withinMicros, TimeUnit.MICROSECONDS.convert(retain));
+        this.judge = judge;
+        this.failures = failures;
         this.outbox = outbox;
         this.counts = counts;
     }
 
-    /** Gives the window a side's row, or takes that away. If this changes it, {@link #settle} must follow. */
-    boolean apply(Window window, SideEvaluator.Sighting sighting, ChangeView change, CommitTime moment) {
-        Side side = sighting.side();
-        HeldRow held = window.row(side);
-        if (sighting.act() == SideEvaluator.Act.WITHDRAW) {
-            window.hold(side, null);
-            return held != null;
+    /** Judges the window's rows as the edit has left them, and returns what is wrong. */
+    @Nullable
+    Verdict settle(Edit edit, ChangeView change, CommitTime moment) {
+        Window window = edit.window;
+        if (edit.wasEmpty) {
+            window.sinceMicros = moment.earliestMicros();
         }
-        if (sighting.act() == SideEvaluator.Act.REFRESH) {
-            if (held == null || held.identity != sighting.identityBefore()) {
-                return false;
-            }
-        } else if (!window.reported) {
-            if (window.isEmpty()) {
-                window.sinceMicros = moment.earliestMicros();
-            }
-            if (window.isEmpty() || (window.left == null && (side == Side.LEFT || !requireBoth))) {
-                setDeadline(window, change, moment);
-            }
+        if (edit.added != null) {
+            limit(window, window.left, edit.added);
+            limit(window, window.right, edit.added);
         }
-        window.hold(
-                side, HeldRow.of(change.rows(), schemas.numberOf(change.rows().layout()), sighting.identity()));
-        return true;
+        Verdict verdict = judge.verdict(window.left, window.right);
+        if (verdict == null) {
+            settleSound(window, moment.earliestMicros(), !moment.beforeStart());
+            if (!window.isEmpty() && !window.counted) {
+                open(window, false, change, moment);
+            } else if (!window.isEmpty()) {
+                remember(window, moment.latestMicros());
+            }
+        } else if (window.open && window.faulty) {
+            boolean firstLeft = !edit.hadLeft && window.report == null;
+            if (edit.gainedLeft && (firstLeft || window.openedMicros == Window.NEVER)) {
+                open(window, true, change, moment);
+            }
+        } else if (edit.altered || window.report == null) {
+            open(window, true, change, moment);
+        }
+        return verdict;
     }
 
-    /**
-     * Evaluates the window's rows as they now are.
-     *
-     * @throws RuleException if {@code expect} cannot; the window is then neither open nor matched
-     */
-    void settle(Window window, ChangeView change, CommitTime moment) {
-        window.open = false;
-        boolean paired = window.left != null && window.right != null;
-        boolean sound = isSound(window);
-        if (window.reported && sound) {
-            report(Alert.Kind.RESOLVED, window, moment.earliestMicros());
-            window.reported = false;
-            window.counted = paired;
-            window.sinceMicros = moment.earliestMicros();
-            setDeadline(window, change, moment);
-        }
-        if (window.reported) {
-            return;
+    private void settleSound(Window window, long micros, boolean inFigures) {
+        Window.Report report = window.report;
+        if (report != null) {
+            outbox.addResolved(window, report, micros);
+            counts.resolved(report.ids().size());
+            window.report = null;
+            window.counted |= window.isPaired();
         }
         if (window.isEmpty()) {
             window.end();
-        } else if (!(paired && sound)) {
-            window.open = true;
-        } else if (!window.counted) {
+        } else if (window.isPaired() && !window.counted) {
             window.counted = true;
-            counts.matchedAfter(moment.earliestMicros() - window.sinceMicros);
+            if (inFigures) {
+                counts.matchedAfter(Math.max(0, micros - window.sinceMicros));
+            }
         }
     }
 
-    /** Whether its deadline would find nothing to report. */
-    private boolean isSound(Window window) {
-        if (window.left == null) {
-            return window.right == null || !requireBoth;
+    private void limit(Window window, RowSet rows, HeldRow added) {
+        if (judge.needsAllRows()) {
+            if (rows.isPastLimit()) {
+                rows.overflow(added);
+            }
+        } else if (rows.size() > MAX_UNCOMPARED_ROWS || rows.isPastLimit()) {
+            List<HeldRow> older = rows.byArrival().subList(0, rows.size() / 2);
+            older.forEach(rows::unlink);
+            if (rows.side == Side.RIGHT || requireBoth) {
+                // Their partners go with them, or those would seem to have had none.
+                RowSet others = window.rows(rows.side == Side.LEFT ? Side.RIGHT : Side.LEFT);
+                HeldRow last = older.get(older.size() - 1);
+                others.byArrival().stream()
+                        .limit(Math.max(0, others.size() - 1))
+                        .filter(other -> !other.cameAfter(last, withinMicros))
+                        .forEach(others::unlink);
+            }
         }
-        return window.right != null && expectation.holds(window.left, window.right);
     }
 
     /** Whether a window that such a change opened would have ended before that time. */
@@ -103,36 +151,84 @@ final class WindowTransitions {
         return WindowDeadline.after(moment.latestMicros(), withinMicros) < nowMicros;
     }
 
-    /** Ends an open window at its deadline, or reports it. */
-    void close(Window window, CoverageGaps coverageGaps) {
-        boolean sound;
-        try {
-            // Evaluated again, because expect may have been fixed since the rows came.
-            sound = isSound(window);
-        } catch (RuleException e) {
-            // Only a changed expect can fail here. The one that the rows came under was false.
-            sound = false;
+    /**
+     * Takes an open window past its deadline. If that leaves something to report, it is returned, and {@link #report} or
+     * {@link #excuse} must follow.
+     */
+    @Nullable
+    Verdict close(Window window) {
+        // Evaluated again, because expect may have been edited since the rows came.
+        Verdict verdict = judge.verdict(window.left, window.right);
+        if (verdict == null) {
+            settleSound(window, window.deadlineMicros, true);
+            if (window.counted) {
+                remember(window, window.deadlineMicros);
+            } else {
+                window.end();
+            }
+            return null;
         }
-        boolean paired = window.left != null && window.right != null;
-        if (sound || (!paired && coverageGaps.excuse(window))) {
+        HeldRow young = judge.firstWithTimeLeft(window);
+        if (young != null) {
+            window.deadlineMicros = WindowDeadline.after(young.arrival.latestMicros(), withinMicros);
+            window.dueMicros = window.deadlineMicros;
+            return null;
+        }
+        remember(window, window.deadlineMicros);
+        verdict = inDoubt(window, verdict);
+        Window.Report report = window.report;
+        boolean silenced = report != null && report.ids().size() >= MAX_OPEN_ALERTS;
+        return !silenced && judge.isNews(verdict, window.left, window.right, report) ? verdict : null;
+    }
+
+    /** The verdict, unless a change whose key is not known could have put the fault right. */
+    private Verdict inDoubt(Window window, Verdict verdict) {
+        for (RowSet rows : List.of(window.left, window.right)) {
+            long keylessMicros = failures.keylessMicros(rows.side);
+            // A partner may come a window's length before the change that set the deadline.
+            long inTimeUntil = WindowDeadline.after(WindowDeadline.after(keylessMicros, withinMicros), withinMicros);
+            if (verdict.kind() != Alert.Kind.UNJUDGED
+                    && keylessMicros != Window.NEVER
+                    && inTimeUntil >= window.deadlineMicros
+                    && !window.key.standsForNull()
+                    && (rows.isEmpty() || window.isPaired())) {
+                return Verdict.unjudged(
+                        rows.side.label()
+                                + ": The key of a change could not be evaluated, and may have been this one. See the dead letters.");
+            }
+        }
+        return verdict;
+    }
+
+    /** Raises the alert of a window that was closed with that verdict. */
+    void report(Window window, Verdict verdict) {
+        UUID id = outbox.add(verdict, window);
+        long digest = verdict.kind() == Alert.Kind.MISMATCH ? judge.digest(window.left, window.right) : 0;
+        window.report =
+                new Window.Report(List.of(id), verdict.kind(), window.deadlineMicros, digest).after(window.report);
+        counts.reported(verdict.kind());
+    }
+
+    /** Raises none. Its rows are not the whole truth, so they are kept only for alerts that they may yet resolve. */
+    void excuse(Window window) {
+        if (window.report == null) {
             window.end();
-            return;
         }
-        report(paired ? Alert.Kind.MISMATCH : Alert.Kind.MISSING, window, window.deadlineMicros);
+    }
+
+    /** Keeps the rows, so that a later change is judged together with them. */
+    private void remember(Window window, long micros) {
         window.open = false;
-        window.reported = true;
-        window.dueMicros = WindowDeadline.after(window.deadlineMicros, retainMicros);
+        window.faulty = false;
+        window.dueMicros = WindowDeadline.after(micros, retainMicros);
     }
 
-    private void report(Alert.Kind kind, Window window, long micros) {
-        outbox.add(kind, window, micros);
-        counts.reported(kind);
-    }
-
-    private void setDeadline(Window window, ChangeView change, CommitTime moment) {
+    private void open(Window window, boolean faulty, ChangeView change, CommitTime moment) {
+        window.open = true;
+        window.faulty = faulty;
         window.deadlineMicros = WindowDeadline.after(moment.latestMicros(), withinMicros);
         window.dueMicros = window.deadlineMicros;
-        window.openedMicros = moment.noLaterThan(change.transaction());
+        window.openedMicros = moment.beforeStart() ? Window.NEVER : moment.noLaterThan(change.transaction());
         window.origin = originOf(change);
     }
 

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,9 +20,9 @@ final class Windows {
     private static final long LOOK_AHEAD_MICROS = 1_000_000;
 
     private final WindowStore store;
-    private final long aheadBytes;
+    private final LongSupplier aheadBytes;
     /** In the order of their first changes, which leaves a flush little to sort. */
-    private final Map<JoinKey, Window> changed = new LinkedHashMap<>();
+    private Map<JoinKey, Window> changed = new LinkedHashMap<>();
 
     private final TreeMap<WindowDeadline, Window> changedOpen = new TreeMap<>();
     /** The store's open windows that come before {@link #unread}. Those that have changed since are out of date. */
@@ -31,7 +32,7 @@ final class Windows {
     private long nowMicros;
     private long sizeBytes;
 
-    Windows(WindowStore store, long nowMicros, long aheadBytes) {
+    Windows(WindowStore store, long nowMicros, LongSupplier aheadBytes) {
         this.store = store;
         this.nowMicros = nowMicros;
         this.aheadBytes = aheadBytes;
@@ -102,7 +103,8 @@ final class Windows {
                 if (unread.micros() >= micros) {
                     return null;
                 }
-                unread = store.readOpen(unread, WindowDeadline.after(micros, LOOK_AHEAD_MICROS), aheadBytes, ahead);
+                unread = store.readOpen(
+                        unread, WindowDeadline.after(micros, LOOK_AHEAD_MICROS), aheadBytes.getAsLong(), ahead);
             } else if (first.storedDueMicros >= micros) {
                 return null;
             } else if (changed.containsKey(first.key)) {
@@ -113,8 +115,8 @@ final class Windows {
         }
     }
 
-    /** Writes the changes into the store's transaction. */
-    void flush() {
+    /** Writes the changes into the store's transaction, and tells how many were matched keys. */
+    int flush() {
         List<Window> kept = new ArrayList<>();
         List<JoinKey> gone = new ArrayList<>();
         for (Window window : changed.values()) {
@@ -128,10 +130,12 @@ final class Windows {
         // In the order of the table, so that keys in no order do not load and write its pages again and again.
         kept.sort(Comparator.comparing(Window::due));
         store.putWindows(kept);
-        changed.clear();
+        // A new map, since one that a burst has grown would keep its size.
+        changed = new LinkedHashMap<>();
         changedOpen.clear();
         ahead.clear();
         unread = new WindowDeadline(nowMicros, JoinKey.LEAST);
         sizeBytes = 0;
+        return (int) kept.stream().filter(Window::isQuiet).count();
     }
 }

@@ -51,8 +51,8 @@ final class Books {
     record Row(long id, String ref, String state, Integer amount) {
         String json(boolean altered) {
             String sum = amount == null ? "null" : "\"" + amount + (altered ? ".000\"" : ".00\"");
-            return "{\"id\":%d,\"ref\":\"%s\",\"state\":\"%s\",%s\"amount\":%s}"
-                    .formatted(id, ref, state, altered ? "\"note\":\"n\"," : "", sum);
+            return "{\"id\":%d,\"ref\":%s,\"state\":\"%s\",%s\"amount\":%s}"
+                    .formatted(id, ref == null ? null : '"' + ref + '"', state, altered ? "\"note\":\"n\"," : "", sum);
         }
     }
 

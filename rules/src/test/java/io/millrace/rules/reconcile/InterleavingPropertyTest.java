@@ -17,6 +17,7 @@ import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.timeline.Timeline;
 import io.millrace.rules.reconcile.Books.Event;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -99,13 +100,15 @@ class InterleavingPropertyTest {
 
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
-    void alertsAreThoseOfTheReferenceHoweverTheSourcesInterleave(long seed) {
+    void alertsAreThoseOfTheReferenceHoweverTheSourcesInterleave(long seed) throws SQLException {
         Random random = new Random(seed);
         List<Event> history = Reference.history(random, 1_000);
         long end = history.get(history.size() - 1).moment().earliestMicros() + 5 * Books.SECOND;
-        Reference reference = new Reference(seed % 2 == 0, false);
-        history.forEach(reference::accept);
-        reference.advance(end);
+        Reference reference = new Reference(Reference.Expect.values()[(int) seed / 2 % 4], seed % 2 == 0, false);
+        try (reference) {
+            history.forEach(reference::accept);
+            reference.advance(end);
+        }
         Stream.of("a", "b", "c").forEach(name -> sources.add(new Source(name, history)));
         Reconciliation compiled = Books.compile(reference.spec());
         List<Alert> alerts = new ArrayList<>();
@@ -128,7 +131,7 @@ class InterleavingPropertyTest {
             }
         }
 
-        assertThat(Reference.withoutIds(alerts)).isNotEmpty().containsExactlyElementsOf(reference.alerts);
+        assertThat(Reference.told(alerts)).isNotEmpty().containsExactlyElementsOf(reference.alerts());
     }
 
     /** True if it came to the end first. */

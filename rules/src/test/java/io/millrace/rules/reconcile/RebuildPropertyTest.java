@@ -40,9 +40,14 @@ class RebuildPropertyTest {
     void successorsRaiseTheAlertsOfOneCalmRun(long seed) throws IOException {
         Random random = new Random(seed);
         List<Event> history = history(random);
-        long end = history.get(history.size() - 1).number() + 3 * WITHIN;
-        ReconcileSpec spec =
-                new ReconcileSpec("paid", Books.PAID, Books.SETTLED, Books.WITHIN, Books.SAME_AMOUNT, seed % 2 == 0);
+        long end = history.get(history.size() - 1).number() + 4 * WITHIN;
+        ReconcileSpec spec = new ReconcileSpec(
+                "paid",
+                Books.PAID,
+                Books.SETTLED,
+                Books.WITHIN,
+                seed % 4 < 2 ? Books.SAME_AMOUNT : "sum(right.amount) == left.amount",
+                seed % 2 == 0);
         List<Alert> shaken = new ArrayList<>();
         Path windows = folder.resolve("0");
         int takeovers = 0;
@@ -99,7 +104,7 @@ class RebuildPropertyTest {
         }
     }
 
-    /** Pairs whose sides come early, in time, late or never, with a lull now and then. */
+    /** Pairs whose sides come early, in time, late, twice or never, with a lull now and then. */
     private static List<Event> history(Random random) {
         TreeMap<Long, Event> events = new TreeMap<>();
         long micros = 1_000 * Books.SECOND;
@@ -109,6 +114,15 @@ class RebuildPropertyTest {
             events.put(micros, Books.order("k" + key, 5, micros));
             if (random.nextInt(8) > 0) {
                 events.put(paid, Books.payment("k" + key, random.nextInt(8) == 0 ? 4 : 5, paid));
+            }
+            Books.Row extra = new Books.Row(2, "k" + key, "SETTLED", 1);
+            long again = micros + random.nextLong(4 * WITHIN);
+            long undone = again + 1 + random.nextLong(3 * WITHIN);
+            if (random.nextInt(4) == 0) {
+                events.put(again, Books.event("payments", null, extra, again));
+                if (random.nextBoolean()) {
+                    events.put(undone, Books.event("payments", extra, null, undone));
+                }
             }
         }
         return List.copyOf(events.values());

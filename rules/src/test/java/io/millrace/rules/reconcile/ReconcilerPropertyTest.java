@@ -6,6 +6,7 @@ import io.millrace.engine.reconcile.Alert;
 import io.millrace.engine.reconcile.Reconciler;
 import io.millrace.rules.reconcile.Books.Event;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -26,19 +27,22 @@ class ReconcilerPropertyTest {
 
     @ParameterizedTest
     @MethodSource("seeds")
-    void alertsAreThoseOfTheReferenceWhateverTheCommitsCrashesAndCache(long seed) {
+    void alertsAreThoseOfTheReferenceWhateverTheCommitsCrashesAndCache(long seed) throws SQLException {
         Random random = new Random(seed);
         List<Event> history = Reference.history(random, 1_000);
-        Reference reference = new Reference((seed & 1) != 0, (seed & 6) == 0);
-        history.forEach(reference::accept);
         long end = history.get(history.size() - 1).moment().earliestMicros() + random.nextInt(10) * Books.SECOND;
-        reference.advance(end);
+        Reference reference =
+                new Reference(Reference.Expect.values()[(int) seed / 4 % 4], seed % 2 == 1, seed % 3 == 0);
+        try (reference) {
+            history.forEach(reference::accept);
+            reference.advance(end);
+        }
         Reconciliation compiled = Books.compile(reference.spec());
 
         List<Alert> shaken = runShaken(compiled, history, end, random);
 
-        assertThat(Reference.withoutIds(shaken)).containsExactlyElementsOf(reference.alerts);
-        assertThat(shaken).extracting(Alert::kind).contains(Alert.Kind.RESOLVED);
+        assertThat(Reference.told(shaken)).containsExactlyElementsOf(reference.alerts());
+        assertThat(shaken).extracting(Alert::kind).contains(Alert.Kind.MISSING, Alert.Kind.RESOLVED);
         assertThat(shaken).extracting(Alert::id).doesNotHaveDuplicates();
         try (Reconciler reopened = Books.open(reference.spec(), folder)) {
             assertThat(Reference.figuresOf(reopened)).isEqualTo(reference.figures());

@@ -117,15 +117,15 @@ class ReconcilerTest {
         try (Reconciler reconciler = Books.open(folder)) {
             assertThat(reconciler.place()).isEqualTo(place);
             reconciler.follow((sources, first, last) -> gaps.stream()
-                    .filter(gap -> gap.overlaps(first, last))
+                    .filter(gap -> sources.test("main") && gap.overlaps(first, last))
                     .mapToLong(Gap::untilMicros)
                     .max());
-            for (int second : new int[] {19, 20, 39, 40}) {
+            for (int second : new int[] {15, 19, 20, 49, 50}) {
                 order("at " + second, 5, second * SECOND).giveTo(reconciler);
             }
             assertThat(alertsAt(reconciler, LATER))
                     .extracting(Alert::key)
-                    .containsExactly("wrong", "first", "at 19", "at 40");
+                    .containsExactly("wrong", "at 15", "at 19", "at 50");
             assertThat(reconciler.figures().open()).isZero();
         }
     }
@@ -158,7 +158,10 @@ class ReconcilerTest {
             delimiter = ';',
             quoteCharacter = '"',
             value = {
-                "left.amount == right.amount; ; ; true",
+                "left.amount == right.amount; ; ; false",
+                "left.amount == nil && right.amount == nil; ; ; true",
+                "sum(left.amount) == sum(right.amount); ; ; false",
+                "sum(right.id) / 2 == 0 && min(left.amount, 3) == 3 && count(right.state) == 7; 5; 5; true",
                 "left.amount <= right.amount; ; 1; false",
                 "left.amount * 0.1 + 0.2 == right.amount * 0.3; 1; 1; true",
                 "math.abs(left.amount - right.amount) < 2; 5; 6; true",
@@ -182,15 +185,21 @@ class ReconcilerTest {
         "left.state == right.amount, expect: Cannot compare text",
         "left.note == right.state, expect: shop.orders has no column note"
     })
-    void anExpectThatCannotJudgeIsADeadLetterAndNoAlert(String expect, String reason) {
+    void anExpectThatCannotJudgeIsADeadLetterAndUnjudged(String expect, String reason) {
         try (Reconciler reconciler = Books.open(spec(PAID, SETTLED, expect), folder)) {
             order("7", 5, 1).giveTo(reconciler);
             assertThat(payment("7", 5, 2).giveTo(reconciler)).singleElement().satisfies(failure -> {
                 assertThat(failure.rule()).isEqualTo("paid");
                 assertThat(failure.reason()).startsWith(reason);
             });
-            assertThat(alertsAt(reconciler, LATER)).isEmpty();
-            assertThat(Reference.figuresOf(reconciler)).containsOnly(0L);
+            assertThat(reconciler.figures().failing())
+                    .singleElement()
+                    .asString()
+                    .startsWith(reason);
+            assertThat(alertsAt(reconciler, LATER)).singleElement().satisfies(alert -> {
+                assertThat(alert.kind()).isEqualTo(Alert.Kind.UNJUDGED);
+                assertThat(alert.reason()).startsWith(reason);
+            });
         }
     }
 
@@ -207,7 +216,7 @@ class ReconcilerTest {
                     .singleElement()
                     .asString()
                     .contains("right: shop.payments was truncated");
-            assertThat(alertsAt(reconciler, LATER)).isEmpty();
+            assertThat(alertsAt(reconciler, LATER)).extracting(Alert::kind).containsExactly(Alert.Kind.UNJUDGED);
         }
     }
 
@@ -230,7 +239,9 @@ class ReconcilerTest {
                     .singleElement()
                     .asString()
                     .contains("ruleTimeout");
-            assertThat(alertsAt(reconciler, LATER)).extracting(Alert::key).containsExactly("wanted");
+            assertThat(alertsAt(reconciler, LATER))
+                    .extracting(Alert::key, Alert::kind)
+                    .containsExactly(tuple("wanted", MISSING), tuple("hangs", Alert.Kind.UNJUDGED));
         }
     }
 
@@ -314,7 +325,17 @@ class ReconcilerTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"changed('amount')", "op == 'insert'", "before.id == 1", "left == right"})
+    @ValueSource(
+            strings = {
+                "changed('amount')",
+                "op == 'insert'",
+                "before.id == 1",
+                "left == right",
+                "sum(left.amount + right.amount) > 0",
+                "sum(right) > 0",
+                "sum(1) > 0",
+                "max(sum(right.amount)) > 0"
+            })
     void expectSeesNothingButTheTwoRows(String expect) {
         List<RuleProblem> problems = new ArrayList<>();
         assertThat(Reconciliation.compile(spec(PAID, SETTLED, expect), null, null, SourceZones.STORED, problems::add))

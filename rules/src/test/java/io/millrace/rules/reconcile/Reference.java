@@ -1,71 +1,110 @@
 package io.millrace.rules.reconcile;
 
-import static io.millrace.rules.reconcile.Books.RETAIN;
 import static io.millrace.rules.reconcile.Books.SECOND;
-import static io.millrace.rules.reconcile.Books.WITHIN;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.reconcile.Alert;
 import io.millrace.engine.reconcile.Reconciler;
 import io.millrace.engine.timeline.CommitTime;
 import io.millrace.rules.reconcile.Books.Event;
 import io.millrace.rules.reconcile.Books.Row;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
+import java.util.stream.Collectors;
 
-/** What the manual says of a reconciliation of {@link Books}, done in the plainest way, with random histories for it. */
-final class Reference {
+/**
+ * What the manual says of a reconciliation of {@link Books}, with random histories for it. The sides are a table in
+ * SQLite, and every verdict is a query on it.
+ */
+final class Reference implements AutoCloseable {
     private static final List<String> STATES = List.of("NEW", "PAID", "PAID", "SETTLED", "SETTLED", "VOID");
     private static final List<String> ODD_KEYS = Arrays.asList(null, "", "é", "\uff5e", "\ud83d\ude00");
+    private static final long WITHIN = Books.WITHIN.toSeconds() * SECOND;
+    private static final long RETAIN = Books.RETAIN.toSeconds() * SECOND;
 
-    final List<Alert> alerts = new ArrayList<>();
-    private final boolean requireBoth;
-    private final boolean oneTable;
-    private final Map<String, Case> cases = new HashMap<>();
-    private long matched;
+    /** Each {@code expect}, the same in SQL, and the sides that have too many rows for it. */
+    enum Expect {
+        ONE_TO_ONE("left.amount == right.amount", "(SELECT amount FROM l) = (SELECT amount FROM r)", "l", "r"),
+        SPLIT(
+                "sum(right.amount) == left.amount && count(right) <= 2",
+                "(SELECT sum(amount) FROM r) = (SELECT amount FROM l) AND (SELECT count(*) FROM r) <= 2",
+                "l"),
+        SUMS(
+                "sum(left.amount) <= sum(right.amount + 1)",
+                "(SELECT sum(amount) FROM l) <= (SELECT sum(amount + 1) FROM r)"),
+        EXTREMES("max(left.amount) == min(right.amount)", "(SELECT max(amount) FROM l) = (SELECT min(amount) FROM r)");
 
-    private static final class Case {
-        final Event[] sides = new Event[2];
-        long deadline;
-        boolean reported;
-        boolean wasMatched;
+        final String text;
+        final String sql;
+        final List<String> single;
 
-        boolean isPaired() {
-            return sides[0] != null && sides[1] != null;
-        }
-
-        boolean isMatched() {
-            return isPaired()
-                    && Objects.equals(sides[0].row().amount(), sides[1].row().amount());
+        Expect(String text, String sql, String... single) {
+            this.text = text;
+            this.sql = sql;
+            this.single = List.of(single);
         }
     }
 
+    /** An alert as far as the manual says what it is. */
+    record Told(String key, String kind, long deadline, String left, String right, int ends) {}
+
+    private static final class Case {
+        boolean open;
+        boolean faulty;
+        boolean wasMatched;
+        long deadline;
+        long end;
+        int alerts;
+        String reportedKind;
+        String reportedRows;
+        long reportedDeadline;
+    }
+
+    private final List<Told> alerts = new ArrayList<>();
+    private final Expect expect;
+    private final boolean requireBoth;
+    private final boolean oneTable;
+    private final Map<String, Case> cases = new HashMap<>();
+    private final Connection database;
+    private final Map<String, PreparedStatement> statements = new HashMap<>();
+    private long matched;
+
     /** With {@code oneTable}, both sides are on the orders, and one change can be on both. */
-    Reference(boolean requireBoth, boolean oneTable) {
+    Reference(Expect expect, boolean requireBoth, boolean oneTable) throws SQLException {
+        this.expect = expect;
         this.requireBoth = requireBoth;
         this.oneTable = oneTable;
+        database = DriverManager.getConnection("jdbc:sqlite::memory:");
+        sql(
+                "CREATE TABLE held (n INTEGER PRIMARY KEY AUTOINCREMENT, side, ref COLLATE NOCASE, id, amount, earliest, latest, json)");
     }
 
     ReconcileSpec spec() {
         ReconcileSpec.Side right =
                 oneTable ? Books.side("shop.orders", "row.state == 'SETTLED' || row.amount == 2") : Books.SETTLED;
-        return new ReconcileSpec("paid", Books.PAID, right, WITHIN, Books.SAME_AMOUNT, requireBoth);
+        return new ReconcileSpec("paid", Books.PAID, right, Books.WITHIN, expect.text, requireBoth);
     }
 
     /** Changes of three sources in the order of time and source. The one named "a" logs whole seconds. */
     static List<Event> history(Random random, int length) {
-        int keys = 3 + random.nextInt(30);
+        int keys = 8 + random.nextInt(40);
         Map<String, Row> rows = new HashMap<>();
         List<Event> events = new ArrayList<>();
         long second = 1_000;
         while (events.size() < length) {
-            second += random.nextInt(40) == 0 ? random.nextInt(60) : 1;
+            second += random.nextInt(40) == 0 ? 1 + random.nextInt(60) : 1;
             for (int micros = 0; micros < 3; micros++) {
                 for (String source : micros == 0 ? List.of("a", "a") : List.of("b", "c")) {
                     if (random.nextInt(3) == 0) {
@@ -87,148 +126,315 @@ final class Reference {
 
     private static Row next(Random random, int id, Row before, int keys) {
         int key = random.nextInt(keys);
-        String ref = key < ODD_KEYS.size() ? ODD_KEYS.get(key) : "k" + key;
+        String ref = key < ODD_KEYS.size() ? ODD_KEYS.get(key) : (random.nextBoolean() ? "k" : "K") + key;
         return new Row(
                 id,
                 before != null && random.nextInt(10) > 0 ? before.ref() : ref,
                 before != null && random.nextBoolean() ? before.state() : STATES.get(random.nextInt(STATES.size())),
-                random.nextInt(10) == 0 ? null : Integer.valueOf(1 + random.nextInt(2)));
+                random.nextInt(10) == 0 ? null : Integer.valueOf(1 + random.nextInt(3)));
+    }
+
+    /** The first column of each row. */
+    private List<String> sql(String text, Object... arguments) {
+        try {
+            if (!statements.containsKey(text)) {
+                statements.put(text, database.prepareStatement(text));
+            }
+            PreparedStatement statement = statements.get(text);
+            for (int i = 0; i < arguments.length; i++) {
+                statement.setObject(i + 1, arguments[i]);
+            }
+            List<String> rows = new ArrayList<>();
+            if (statement.execute()) {
+                try (ResultSet result = statement.getResultSet()) {
+                    while (result.next()) {
+                        rows.add(result.getString(1));
+                    }
+                }
+            }
+            return rows;
+        } catch (SQLException e) {
+            throw new AssertionError(text, e);
+        }
+    }
+
+    /** A query on the key's rights, {@code r}, and that many of its first lefts, {@code l}. */
+    private String ask(String key, int lefts, String query) {
+        return sql(
+                        "WITH l AS (SELECT * FROM held WHERE ref = ?1 AND side = 'l' ORDER BY earliest, n LIMIT ?2),"
+                                + " r AS (SELECT * FROM held WHERE ref = ?1 AND side = 'r') " + query,
+                        key,
+                        lefts)
+                .get(0);
+    }
+
+    private String verdict(String key, int lefts) {
+        String tooMany = expect.single.stream()
+                .map(side -> "(SELECT count(*) FROM " + side + ") > 1 OR ")
+                .collect(Collectors.joining());
+        return ask(key, lefts, """
+                SELECT CASE
+                  WHEN NOT EXISTS (SELECT 1 FROM l) THEN iif(%s AND EXISTS (SELECT 1 FROM r), 'missing', 'ok')
+                  WHEN NOT EXISTS (SELECT 1 FROM r) THEN 'missing'
+                  WHEN %s FALSE THEN 'duplicate'
+                  WHEN %s THEN 'ok'
+                  ELSE 'mismatch' END""".formatted(requireBoth, tooMany, expect.sql));
+    }
+
+    private List<String> rows(String key, String side) {
+        return sql("SELECT json FROM held WHERE ref = ? AND side = ? ORDER BY n", key, side);
+    }
+
+    private boolean isPaired(String key) {
+        return !rows(key, "l").isEmpty() && !rows(key, "r").isEmpty();
+    }
+
+    private boolean isEmpty(String key) {
+        return sql("SELECT 1 FROM held WHERE ref = ?", key).isEmpty();
+    }
+
+    /** What one change has done to a key. */
+    private static final class Touch {
+        boolean hadLeft;
+        boolean gainedLeft;
+        boolean altered;
     }
 
     void accept(Event event) {
         advance(event.moment().earliestMicros());
-        boolean[] moved = leaveOldKey(event);
-        String key = event.row().ref();
-        if (key == null) {
-            return;
-        }
-        Case found = cases.computeIfAbsent(key, unused -> new Case());
+        Map<String, Touch> touched = new LinkedHashMap<>();
         if (event.table().equals("orders")) {
-            boolean paid = event.row().state().equals("PAID")
-                    && (event.before() == null || !event.before().state().equals("PAID"));
-            take(found, 0, paid || moved[0], event);
+            apply("l", event, touched);
         }
         if (event.table().equals(oneTable ? "orders" : "payments")) {
-            take(
-                    found,
-                    1,
-                    moved[1]
-                            || event.row().state().equals("SETTLED")
-                            || (oneTable && Objects.equals(event.row().amount(), 2)),
-                    event);
+            apply("r", event, touched);
         }
-        settle(found, key, event);
+        touched.forEach((key, touch) -> settle(key, touch, event.moment()));
     }
 
-    /** Tells for each side whether the row was held under a key that it no longer has. */
-    private boolean[] leaveOldKey(Event event) {
-        boolean[] moved = new boolean[2];
-        String old = event.before() == null ? null : event.before().ref();
-        Case found = cases.get(old);
-        if (found == null || old.equals(event.row().ref())) {
-            return moved;
-        }
-        for (int side = 0; side < 2; side++) {
-            Event held = found.sides[side];
-            moved[side] = held != null
-                    && held.source().equals(event.source())
-                    && held.table().equals(event.table())
-                    && held.row().id() == event.row().id();
-            found.sides[side] = moved[side] ? null : held;
-        }
-        settle(found, old, event);
-        return moved;
+    private boolean isRight(Row row) {
+        return row != null && (row.state().equals("SETTLED") || (oneTable && Objects.equals(row.amount(), 2)));
     }
 
-    private void settle(Case found, String key, Event event) {
-        if (found.reported && isRight(found)) {
-            report(Alert.Kind.RESOLVED, key, event.moment().earliestMicros());
-            found.reported = false;
-            found.wasMatched = found.isPaired();
-            found.deadline = event.moment().latestMicros() + WITHIN.toSeconds() * SECOND;
+    private void apply(String side, Event event, Map<String, Touch> touched) {
+        Row before = event.before();
+        Row after = event.after();
+        boolean left = side.equals("l");
+        String id = event.source() + event.row().id();
+        String key = keyOf(event.row(), side, id);
+        String old = before == null ? key : keyOf(before, side, id);
+        List<String> held = sql("SELECT earliest || ' ' || latest FROM held WHERE side = ? AND id = ?", side, id);
+        boolean paid = after != null
+                && after.state().equals("PAID")
+                && (before == null || !before.state().equals("PAID"));
+        boolean edited = before == null || after == null || !Objects.equals(before.amount(), after.amount());
+        boolean sameRef =
+                before != null && Objects.equals(before.ref(), event.row().ref());
+        boolean stays =
+                after != null && !after.state().equals("VOID") && (left ? paid || !held.isEmpty() : isRight(after));
+        if (left && stays && !paid && !edited && sameRef) {
+            return;
         }
-        if (found.sides[0] == null && found.sides[1] == null) {
-            cases.remove(key);
-        } else if (found.isMatched() && !found.wasMatched) {
-            found.wasMatched = true;
-            matched++;
+        if (!left && held.isEmpty()) {
+            boolean hadItsTurn = sameRef && !edited && isRight(before) && isEmpty(key);
+            stays &= requireBoth ? !hadItsTurn : event.row().ref() != null;
+        }
+        if (!held.isEmpty()) {
+            touch(old, touched).altered |= !stays || !old.equals(key);
+            sql("DELETE FROM held WHERE side = ? AND id = ?", side, id);
+        }
+        if (stays) {
+            boolean arrives = held.isEmpty() || !old.equals(key) || (left && paid);
+            Touch touch = touch(key, touched);
+            touch.altered |= arrives || edited;
+            touch.gainedLeft |= arrives && left;
+            sql(
+                    "INSERT INTO held VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                    side,
+                    key,
+                    id,
+                    after.amount(),
+                    arrives
+                            ? event.moment().earliestMicros()
+                            : Long.parseLong(held.get(0).split(" ", -1)[0]),
+                    arrives
+                            ? event.moment().latestMicros()
+                            : Long.parseLong(held.get(0).split(" ", -1)[1]),
+                    after.json(event.altered()));
         }
     }
 
-    private void take(Case found, int side, boolean passes, Event event) {
-        Event held = found.sides[side];
-        if (event.after() == null || event.after().state().equals("VOID")) {
-            found.sides[side] = null;
-        } else if (passes) {
-            boolean first = found.sides[0] == null && found.sides[1] == null;
-            boolean firstLeft = side == 0 && held == null;
-            boolean lonelyRight = side == 1 && found.sides[0] == null && !requireBoth;
-            if (!found.reported && (first || firstLeft || lonelyRight)) {
-                found.deadline = event.moment().latestMicros() + WITHIN.toSeconds() * SECOND;
+    /** No other row meets a NULL. */
+    private static String keyOf(Row row, String side, String id) {
+        return row.ref() == null ? "null " + side + id : row.ref().replace('K', 'k');
+    }
+
+    private Touch touch(String key, Map<String, Touch> touched) {
+        return touched.computeIfAbsent(key, unused -> {
+            Touch touch = new Touch();
+            touch.hadLeft = !rows(key, "l").isEmpty();
+            return touch;
+        });
+    }
+
+    private void settle(String key, Touch touch, CommitTime moment) {
+        Case found = cases.computeIfAbsent(key, unused -> new Case());
+        boolean faulty = !verdict(key, -1).equals("ok");
+        if (!faulty) {
+            if (found.alerts > 0) {
+                tell(key, "resolved", found.reportedDeadline, found.alerts);
+                found.alerts = 0;
+                found.wasMatched |= isPaired(key);
             }
-            found.sides[side] = event;
-        } else if (held != null
-                && event.before() != null
-                && held.source().equals(event.source())
-                && held.row().id() == event.row().id()
-                && !Objects.equals(event.before().amount(), event.after().amount())) {
-            found.sides[side] = event;
+            matched += isPaired(key) && !found.wasMatched ? 1 : 0;
+            found.wasMatched |= isPaired(key);
         }
-    }
-
-    private boolean isRight(Case found) {
-        return found.isMatched() || (found.sides[0] == null && (found.sides[1] == null || !requireBoth));
+        boolean firstLeft = touch.gainedLeft && !touch.hadLeft && found.alerts == 0;
+        if (isEmpty(key)) {
+            cases.remove(key);
+        } else if (!faulty && found.wasMatched) {
+            found.open = false;
+            found.end = moment.latestMicros() + RETAIN;
+        } else if (!faulty || (found.open && found.faulty ? firstLeft : touch.altered)) {
+            found.open = true;
+            found.faulty = faulty;
+            found.deadline = moment.latestMicros() + WITHIN;
+        }
     }
 
     void advance(long micros) {
-        List<String> keys = new ArrayList<>(cases.keySet());
-        keys.sort(Comparator.<String>comparingLong(key -> cases.get(key).deadline)
-                .thenComparing(key -> key.getBytes(UTF_8), Arrays::compareUnsigned));
-        for (String key : keys) {
+        for (String key : List.copyOf(cases.keySet())) {
             Case found = cases.get(key);
-            if (found.deadline < micros && !found.reported && !isRight(found)) {
-                report(found.isPaired() ? Alert.Kind.MISMATCH : Alert.Kind.MISSING, key, found.deadline);
-                found.reported = true;
+            while (found.open && found.deadline < micros) {
+                close(key, found);
             }
-            if (found.deadline + (found.reported ? RETAIN.toSeconds() * SECOND : 0) < micros) {
+            if (!found.open && found.end < micros) {
+                sql("DELETE FROM held WHERE ref = ?", key);
                 cases.remove(key);
             }
         }
     }
 
-    private void report(Alert.Kind kind, String key, long micros) {
-        Case found = cases.get(key);
-        long number = Math.max(
-                micros, alerts.isEmpty() ? 0 : alerts.get(alerts.size() - 1).number() + 1);
-        alerts.add(
-                new Alert(number, "", "paid", kind, key, json(found.sides[0]), json(found.sides[1]), found.deadline));
+    private void close(String key, Case found) {
+        List<String> times = sql("SELECT latest FROM held WHERE ref = ? AND side = 'l' ORDER BY earliest, n", key);
+        long later = 0;
+        boolean first = true;
+        for (int lefts = 0; lefts < times.size(); lefts++) {
+            long own = Long.parseLong(times.get(lefts)) + WITHIN;
+            if (own > found.deadline) {
+                later = verdict(key, lefts).equals("ok") || (first && !isNews(key, lefts, found)) ? own : later;
+                first = false;
+            }
+        }
+        if (later > 0) {
+            found.deadline = later;
+            return;
+        }
+        String kind = verdict(key, -1);
+        found.open = false;
+        found.end = kind.equals("ok") ? 0 : found.deadline + RETAIN;
+        if (!kind.equals("ok") && isNews(key, -1, found)) {
+            tell(key, kind, found.deadline, 0);
+            found.alerts++;
+            found.reportedKind = kind;
+            found.reportedRows = amounts(key, -1);
+            found.reportedDeadline = found.deadline;
+        }
     }
 
-    private static String json(Event event) {
-        return event == null ? null : event.row().json(event.altered());
+    private String amounts(String key, int lefts) {
+        return ask(
+                key,
+                lefts,
+                "SELECT group_concat(side || id || '=' || ifnull(amount, '')) FROM"
+                        + " (SELECT * FROM (SELECT * FROM l UNION ALL SELECT * FROM r) ORDER BY side, id)");
     }
 
-    static List<Alert> withoutIds(List<Alert> alerts) {
+    private boolean isNews(String key, int lefts, Case found) {
+        String kind = verdict(key, lefts);
+        if (found.alerts == 0 || !kind.equals(found.reportedKind)) {
+            return true;
+        } else if (kind.equals("mismatch")) {
+            return !amounts(key, lefts).equals(found.reportedRows);
+        }
+        return (kind.equals("duplicate") ? expect.single : List.of("l", "r"))
+                .stream()
+                        .map(side -> ask(
+                                key,
+                                lefts,
+                                "SELECT max(earliest) FROM " + side
+                                        + (kind.equals("duplicate")
+                                                ? " HAVING count(*) > 1 UNION ALL SELECT NULL"
+                                                : "")))
+                        .anyMatch(newest -> newest != null && Long.parseLong(newest) > found.reportedDeadline);
+    }
+
+    private void tell(String key, String kind, long deadline, int ends) {
+        alerts.add(new Told(
+                key.startsWith("null ") ? "null" : key,
+                kind,
+                deadline,
+                "[" + String.join(",", rows(key, "l")) + "]",
+                "[" + String.join(",", rows(key, "r")) + "]",
+                ends));
+    }
+
+    /** Its own, by key, and each key's in their order. */
+    List<Told> alerts() {
+        return byKey(alerts);
+    }
+
+    /** The same of a reconciler's. */
+    static List<Told> told(List<Alert> alerts) {
+        return byKey(alerts.stream()
+                .map(alert -> new Told(
+                        alert.key().toLowerCase(Locale.ROOT),
+                        alert.kind().label(),
+                        alert.deadlineMicros(),
+                        alert.leftRows().all(),
+                        alert.rightRows().all(),
+                        alert.resolves().size()))
+                .toList());
+    }
+
+    /** Those with a NULL key are of many rows, and have no order. */
+    private static List<Told> byKey(List<Told> alerts) {
         return alerts.stream()
-                .map(a ->
-                        new Alert(a.number(), "", a.name(), a.kind(), a.key(), a.left(), a.right(), a.deadlineMicros()))
+                .sorted(Comparator.comparing(told -> told.key().equals("null") ? "null" + told : told.key()))
                 .toList();
     }
 
     List<Long> figures() {
-        long open = cases.values().stream()
-                .filter(found -> !found.reported && !found.isMatched())
-                .count();
         return List.of(
-                open, matched, count(Alert.Kind.MISSING), count(Alert.Kind.MISMATCH), count(Alert.Kind.RESOLVED));
+                cases.values().stream().filter(found -> found.open).count(),
+                matched,
+                count("missing"),
+                count("mismatch"),
+                count("duplicate"),
+                count("resolved"),
+                alerts.stream()
+                        .mapToLong(told -> told.ends() == 0 ? 1 : -told.ends())
+                        .sum());
     }
 
     static List<Long> figuresOf(Reconciler reconciler) {
         Reconciler.Figures figures = reconciler.figures();
-        return List.of(figures.open(), figures.matched(), figures.missing(), figures.mismatched(), figures.resolved());
+        return List.of(
+                figures.open(),
+                figures.matched(),
+                figures.missing(),
+                figures.mismatched(),
+                figures.duplicate(),
+                figures.resolved(),
+                figures.openAlerts());
     }
 
-    private long count(Alert.Kind kind) {
-        return alerts.stream().filter(alert -> alert.kind() == kind).count();
+    private long count(String kind) {
+        return alerts.stream().filter(alert -> alert.kind().equals(kind)).count();
+    }
+
+    @Override
+    public void close() throws SQLException {
+        database.close();
     }
 }

@@ -161,7 +161,7 @@ class WindowStoreTest {
     @Test
     void aNewerFormatIsRefused() throws IOException {
         storeOneWindow(folder);
-        rewrite(bytes -> bytes.substring(0, 63) + '\2' + bytes.substring(64));
-        assertThatThrownBy(() -> Books.open(folder)).hasMessageContaining("has format 2");
+        rewrite(bytes -> bytes.substring(0, 63) + '\3' + bytes.substring(64));
+        assertThatThrownBy(() -> Books.open(folder)).hasMessageContaining("has format 3");
     }
 }

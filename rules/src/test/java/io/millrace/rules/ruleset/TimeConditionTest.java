@@ -21,6 +21,7 @@ import io.millrace.rules.expr.Expression;
 import io.millrace.rules.expr.LaneCondition;
 import io.millrace.rules.expr.PairCondition;
 import io.millrace.rules.expr.RuleException;
+import io.millrace.rules.expr.Side;
 import io.millrace.rules.expr.SourceZones;
 import io.millrace.rules.predicate.Candidates;
 import io.millrace.rules.predicate.Conditions;
@@ -260,11 +261,16 @@ class TimeConditionTest {
         ChangeView shanghai = insert(ZoneId.of("Asia/Shanghai"), "dt", "2026-12-25 16:30:00");
         PairCondition same = PairCondition.parse("left.dt == right.dt && left.dt == right.ts && left.ts == right.dt"
                 + " && left.day == right.day && left.dt3 > right.dt3 && right.dt == '2026-12-25 16:30'");
-        assertThat(same.test(berlin, shanghai)).isTrue();
+        assertThat(same.test(
+                        new PairCondition.Operand(berlin, same.newTotals(Side.LEFT)),
+                        new PairCondition.Operand(shanghai, same.newTotals(Side.RIGHT))))
+                .isTrue();
         SourceZones zones = new SourceZones(Map.of("pay", BERLIN), source -> null, () -> 0);
         assertThat(PairCondition.parse("left.dt3 == right.dt3")
                         .in(zones, "shop", "pay")
-                        .test(berlin, shanghai))
+                        .test(
+                                new PairCondition.Operand(berlin, same.newTotals(Side.LEFT)),
+                                new PairCondition.Operand(shanghai, same.newTotals(Side.RIGHT))))
                 .isTrue();
     }
 }

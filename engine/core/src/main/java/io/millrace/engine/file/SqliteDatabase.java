@@ -135,6 +135,15 @@ public final class SqliteDatabase implements AutoCloseable {
         }
     }
 
+    /** Gives one of SQLite's pragmas that value. */
+    public void set(String pragma, long value) {
+        try {
+            execute("PRAGMA " + pragma + " = " + value);
+        } catch (SQLException e) {
+            throw failure(e);
+        }
+    }
+
     /** Prepared once, and closed with the file. */
     public PreparedStatement statement(String sql) throws SQLException {
         PreparedStatement statement = statements.get(sql);

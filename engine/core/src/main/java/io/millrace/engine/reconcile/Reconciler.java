@@ -58,6 +58,11 @@ public interface Reconciler extends AutoCloseable {
     /** What the last {@link #commit} stored; {@link TimelinePosition#NONE} before the first. */
     TimelinePosition place();
 
+    /** Whether opening it has dropped the stored windows, which no longer suit its sides. */
+    default boolean hasDroppedWindows() {
+        return false;
+    }
+
     /** Has it report no side as missing that may lie in a gap of this coverage. Until then it knows of none. */
     void follow(TimeCoverage coverage);
 
@@ -84,6 +89,11 @@ public interface Reconciler extends AutoCloseable {
 
     /** The committed alerts whose numbers are above that one, in order, and that many at most. */
     List<Alert> alertsAfter(long number, int limit);
+
+    /** The alerts that a predecessor of an older release had open, as far as its note tells. Ask before any change. */
+    default List<Alert> inheritedAlerts() {
+        return List.of();
+    }
 
     /** Lets the next commit drop the alerts up to that number. */
     void forgetAlerts(long number);
