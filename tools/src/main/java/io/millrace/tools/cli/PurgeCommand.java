@@ -39,6 +39,11 @@ final class PurgeCommand implements Callable<Integer> {
         Waiter waiter = new Waiter(runner, reply, NO_LIMIT);
         waiter.awaitReload();
         Config config = runner.reloader().loaded().config();
+        if (config.ruleFiles().awaits(rule)) {
+            throw new SettingsException(
+                    "The mirror %s is in a rule file that is refused, and has not been removed. Mend or delete that file first."
+                            .formatted(rule));
+        }
         if (!removed(runner).contains(rule)) {
             if (config.rules().stream()
                     .anyMatch(spec -> spec.name().equals(rule) && spec.output().mirror())) {

@@ -46,10 +46,7 @@ final class Waiter {
                 CompletableFuture.runAsync(runner.reloader()::catchUp, task -> Daemons.start("wait-reload", task));
         await(() -> reload.isDone() ? List.of() : List.of("the reload of the edited rules"));
         Futures.join(reload);
-        String refusal = runner.reloader().loaded().refusal();
-        if (!refusal.isEmpty()) {
-            reply.err("The last reload was refused, so the rules before it still run: " + refusal);
-        }
+        runner.reloader().loaded().notices().forEach(reply::err);
     }
 
     /** Returns once the sinks have all that is committed now, or sooner if that is enough. */
