@@ -87,6 +87,18 @@ final class CaseFile {
                                 table -> table.schema().qualifiedName(), TableDescription::uniqueKeys)));
     }
 
+    /** Those of its tables, and of the rules that its cases expect to write. */
+    List<String> names() {
+        return Stream.concat(
+                        schema.tables().stream().map(table -> table.schema().table()),
+                        top.entries().getOrDefault("cases", top).items().stream()
+                                .flatMap(each -> each.entries().getOrDefault("writes", each).items().stream())
+                                .flatMap(write -> Stream.ofNullable(Keys.optional(write, "rule")))
+                                .map(YamlData::text))
+                .distinct()
+                .toList();
+    }
+
     private static void requireEntries(YamlData mapping, String key) {
         YamlData list = Keys.optional(mapping, key);
         if (list != null && list.isList() && list.items().isEmpty()) {

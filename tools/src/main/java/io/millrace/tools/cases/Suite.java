@@ -4,6 +4,7 @@ import io.millrace.engine.thread.Daemons;
 import io.millrace.tools.check.Finding;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigException;
+import io.millrace.tools.config.RuleFileStatus;
 import io.millrace.tools.config.StandIns;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -13,6 +14,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
+import java.util.function.Predicate;
 
 /** A configuration and the cases of some test files, checked against each other. */
 public record Suite(Config config, List<Case> cases, List<String> warnings) {
@@ -35,8 +37,19 @@ public record Suite(Config config, List<Case> cases, List<String> warnings) {
             try {
                 CaseFile file = opened(each);
                 cases.addAll(file.cases(config));
+                Predicate<String> concerned = ruleFile -> RuleFileScope.concerns(config, ruleFile, file.names());
+                for (RuleFileStatus refused : config.ruleFiles().refused()) {
+                    if (concerned.test(refused.name())) {
+                        problems.addAll(refused.problems());
+                    } else {
+                        warnings.add(refused.summary());
+                    }
+                }
                 for (Finding finding : file.check(config)) {
-                    (finding.level() == Finding.Level.WARNING ? warnings : problems).add(finding.toString());
+                    String ruleFile = config.ruleFiles().fileAt(finding.place());
+                    boolean stops =
+                            finding.level() != Finding.Level.WARNING && (ruleFile == null || concerned.test(ruleFile));
+                    (stops ? problems : warnings).add(finding.toString());
                 }
             } catch (ConfigException e) {
                 problems.addAll(e.problems());

@@ -10,21 +10,29 @@ import io.millrace.engine.sql.TableName;
 import io.millrace.tools.config.YamlData;
 import java.time.ZoneId;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A test file's {@code schema}. A table that is created in no database stands for that name in any. One thread owns it. */
 final class WrittenSchema {
+    private final WrittenTables created;
+
+    /** The tables that stand for the one of their name in no database. */
+    private final Set<TableName> borrowed = new HashSet<>();
+
     private final Map<TableName, TableDescription> tables = new LinkedHashMap<>();
     private final Map<Map.Entry<TableName, ZoneId>, WrittenTable> written = new HashMap<>();
 
     /** Reports the statements that it cannot read. */
     WrittenSchema(YamlData script) {
-        for (TableDescription table : WrittenTables.of(script.text(), (name, reason) -> report(script, name, reason))) {
+        created = WrittenTables.of(script.text(), (name, reason) -> report(script, name, reason));
+        for (TableDescription table : created.tables()) {
             tables.put(new TableName(table.schema().db(), table.schema().table()), table);
         }
     }
@@ -63,9 +71,10 @@ final class WrittenSchema {
         } else if (name.db().isEmpty() && (anywhere != null || !alike.isEmpty())) {
             place.problem("The table %1$s needs its database. Write it as DATABASE.%1$s.".formatted(name.table()));
             return null;
-        } else if (anywhere != null) {
+        } else if (anywhere != null && !tables.containsKey(name)) {
+            borrowed.add(name);
             TableSchema schema = anywhere.schema();
-            tables.putIfAbsent(
+            tables.put(
                     name,
                     new TableDescription(
                             new TableSchema(name.db(), name.table(), schema.columns(), schema.primaryKey()),
@@ -88,6 +97,11 @@ final class WrittenSchema {
         return written.computeIfAbsent(
                 Map.entry(name, zone),
                 unseen -> new WrittenTable(requireNonNull(tables.get(name)).schema(), zone));
+    }
+
+    String collationOf(TableSchema table, String column) {
+        TableName name = new TableName(table.db(), table.table());
+        return created.collationOf(borrowed.contains(name) ? new TableName("", name.table()) : name, column);
     }
 
     private static String shown(TableName name) {

@@ -2,6 +2,7 @@ package io.millrace.engine.catalog;
 
 import io.millrace.engine.binlog.QueryEvent;
 import io.millrace.engine.charset.CharacterSet;
+import io.millrace.engine.sql.Clause;
 import io.millrace.engine.sql.SchemaChange;
 import io.millrace.engine.sql.SqlScript;
 import io.millrace.engine.sql.TableName;
@@ -17,6 +18,8 @@ public final class WrittenTables {
     private static final int UTF8MB4_0900_AI_CI = 255;
     private static final QueryEvent SESSION = new QueryEvent("", "", 0, 0, 0, UTF8MB4_0900_AI_CI, false, false, false);
 
+    private final Map<TableName, WrittenCollations> collations = new HashMap<>();
+    private final Map<String, String> databaseCollations = new HashMap<>();
     private final Map<TableName, TableDefinition> tables = new LinkedHashMap<>();
     private final Map<String, CharacterSet> databases = new HashMap<>();
     private final BiConsumer<TableName, String> problems;
@@ -30,34 +33,58 @@ public final class WrittenTables {
      *
      * @param problems gets each table that cannot be read, with the reason as a clause
      */
-    public static List<TableDescription> of(String script, BiConsumer<TableName, String> problems) {
+    public static WrittenTables of(String script, BiConsumer<TableName, String> problems) {
         WrittenTables written = new WrittenTables(problems);
         SqlScript.changesOf(script).forEach(written::follow);
-        return written.tables.entrySet().stream()
+        return written;
+    }
+
+    /** In the order of their creation. */
+    public List<TableDescription> tables() {
+        return tables.entrySet().stream()
                 .map(table -> new TableDescription(
                         table.getValue().toSchema(table.getKey(), false),
                         table.getValue().uniqueKeys()))
                 .toList();
     }
 
+    /** That of a text column of one of its tables. */
+    public String collationOf(TableName table, String column) {
+        return collationsOf(table).of(column);
+    }
+
+    private WrittenCollations collationsOf(TableName table) {
+        return collations.computeIfAbsent(
+                table,
+                unseen -> new WrittenCollations(
+                        databaseCollations.getOrDefault(table.db(), WrittenCollations.SERVERS_DEFAULT)));
+    }
+
     private void follow(SchemaChange change) {
         if (change instanceof SchemaChange.CreateDatabase create) {
+            databaseCollations.put(
+                    create.db(), WrittenCollations.after(create.options().copy(), WrittenCollations.SERVERS_DEFAULT));
             databases.put(create.db(), Charsets.after(create.options(), CharacterSet.UTF8MB4, CharacterSet.UTF8MB4));
         } else if (change instanceof SchemaChange.CreateTable create) {
             TableName name = create.table();
             TableDefinition empty = new TableDefinition(charsetOf(name), List.of(), List.of(), "");
-            create(name, create.ifNotExists(), () -> editor(empty, name).create(create.body()));
+            create(name, create.ifNotExists(), () -> {
+                collationsOf(name).create(create.body().copy());
+                return editor(empty, name).create(create.body());
+            });
         } else if (change instanceof SchemaChange.CopyTable copy) {
-            create(copy.table(), copy.ifNotExists(), () -> existing(copy.original()));
+            create(copy.table(), copy.ifNotExists(), () -> copy(copy.original(), copy.table()));
         } else if (change instanceof SchemaChange.AlterTable alter) {
+            collationsOf(alter.table())
+                    .alter(alter.clauses().stream().map(Clause::copy).toList());
             define(
                     alter.table(),
                     () -> editor(existing(alter.table()), alter.table()).alter(alter.clauses()));
         } else if (change instanceof SchemaChange.RenameTable rename) {
-            create(rename.to(), false, () -> existing(rename.from()));
-            tables.remove(rename.from());
+            create(rename.to(), false, () -> copy(rename.from(), rename.to()));
+            drop(rename.from());
         } else if (change instanceof SchemaChange.DropTable drop) {
-            tables.remove(drop.table());
+            drop(drop.table());
         }
     }
 
@@ -77,6 +104,16 @@ public final class WrittenTables {
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
             problems.accept(name, "its form is not known");
         }
+    }
+
+    private TableDefinition copy(TableName from, TableName to) {
+        collations.put(to, collationsOf(from).copy());
+        return existing(from);
+    }
+
+    private void drop(TableName name) {
+        tables.remove(name);
+        collations.remove(name);
     }
 
     private TableDefinition existing(TableName name) {
