@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One test file. It is read in two steps, of which the first needs no configuration. One thread at a time owns it. */
+/** One test file. One thread owns it. */
 final class CaseFile {
     private static final String SHAPE = "A test file has the keys schema and cases.";
     private static final Type<Duration> ADVANCE = Type.duration(Duration.ZERO, Duration.ofDays(36_500));

@@ -1,6 +1,5 @@
 package io.millrace.tools.cases;
 
-import io.millrace.engine.thread.Daemons;
 import io.millrace.tools.check.Finding;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ConfigException;
@@ -11,31 +10,20 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 
 /** A configuration and the cases of some test files, checked against each other. */
 public record Suite(Config config, List<Case> cases, List<String> warnings) {
     /** Throws a {@link ConfigException} with all that is wrong with the files. */
     public static Suite load(Path configFile, List<Path> files) {
-        // SQL's grammar takes about as long to load as the configuration and its rules.
-        Executor aside = task -> Daemons.start("schemas", task);
-        List<CompletableFuture<CaseFile>> opening = new ArrayList<>();
-        CompletableFuture<?> previous = CompletableFuture.completedFuture(null);
-        for (Path file : files) {
-            opening.add(previous.handleAsync((done, failure) -> CaseFile.open(file), aside));
-            previous = opening.get(opening.size() - 1);
-        }
         Config config = StandIns.load(configFile);
         List<Case> cases = new ArrayList<>();
         Set<String> problems = new LinkedHashSet<>();
         Set<String> warnings = new LinkedHashSet<>();
         Finding.ofFiles(config).forEach(finding -> warnings.add(finding.toString()));
-        for (CompletableFuture<CaseFile> each : opening) {
+        for (Path each : files) {
             try {
-                CaseFile file = opened(each);
+                CaseFile file = CaseFile.open(each);
                 cases.addAll(file.cases(config));
                 Predicate<String> concerned = ruleFile -> RuleFileScope.concerns(config, ruleFile, file.names());
                 for (RuleFileStatus refused : config.ruleFiles().refused()) {
@@ -59,13 +47,5 @@ public record Suite(Config config, List<Case> cases, List<String> warnings) {
             throw new ConfigException(List.copyOf(problems));
         }
         return new Suite(config, cases, List.copyOf(warnings));
-    }
-
-    private static CaseFile opened(CompletableFuture<CaseFile> opening) {
-        try {
-            return opening.join();
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof RuntimeException cause ? cause : e;
-        }
     }
 }

@@ -42,7 +42,7 @@ class CasesTest {
                   pay: { type: mysql, hosts: ["${env:NO_HOST}:${env:NO_PORT}"], user: "${env:NO_USER}", timeZone: Asia/Shanghai }
                 sinks:
                   cache: { type: redis, uri: "${env:NO_REDIS}" }
-                  chat: { type: webhook, url: "https://chat.example/${env:NO_TOKEN}", headers: { X-Key: "${env:NO_KEY}" } }
+                  chat: { type: webhook, uri: "https://chat.example/${env:NO_TOKEN}", headers: { X-Key: "${env:NO_KEY}" } }
                 """ + rules);
         return Suite.load(config, List.of(Files.writeString(folder.resolve("t.yaml"), file)));
     }

@@ -13,6 +13,9 @@ public final class SqlScript {
     /** A dump of one database names it only here. */
     private static final Pattern DUMPED_DATABASE = Pattern.compile("(?m)^-- Host: .*Database: (\\S+)");
 
+    /** What the client prints above a definition. */
+    private static final Pattern HEADING = Pattern.compile("(?m)Create Table(?=:| *\\||$)");
+
     private SqlScript() {}
 
     /** In order. A table has an empty database where nothing names one. Other statements are passed over. */
@@ -22,7 +25,8 @@ public final class SqlScript {
         Matcher dumped = DUMPED_DATABASE.matcher(sql);
         String db = dumped.find() ? dumped.group(1) : "";
         List<SchemaChange> changes = new ArrayList<>();
-        for (List<Clause.Token> statement : statements(PROGRAMS.matcher(sql).replaceAll(";"))) {
+        for (List<Clause.Token> statement :
+                statements(PROGRAMS.matcher(HEADING.matcher(sql).replaceAll("")).replaceAll(";"))) {
             Clause words = new Clause(statement);
             if (words.accept("USE")) {
                 db = words.take();
@@ -49,8 +53,7 @@ public final class SqlScript {
             }
         }
         statements.add(tokens.subList(start, tokens.size()));
-        // The last two are the heading that the client prints above a definition.
-        statements.removeIf(each -> each.isEmpty() || new Clause(each).at("CREATE TABLE :", "CREATE TABLE |"));
+        statements.removeIf(List::isEmpty);
         return statements;
     }
 }

@@ -81,7 +81,10 @@ final class ColumnClause {
                 copy(in, text);
             }
         }
-        ColumnGrammar.Parsed read = ColumnGrammar.parse(text.toString(), (sqlMode & REAL_AS_FLOAT) != 0);
+        ColumnGrammar.Parsed read = PlainColumn.parse(text.toString());
+        if (read == null) {
+            read = ColumnGrammar.parse(text.toString(), (sqlMode & REAL_AS_FLOAT) != 0);
+        }
         if (read == null) {
             throw new NotUnderstoodException("the parser does not know the definition of the column " + name);
         }
