@@ -1,5 +1,6 @@
 package io.millrace.tools.cases;
 
+import io.millrace.rules.reconcile.Collations;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.YamlData;
 import java.util.ArrayList;
@@ -14,13 +15,21 @@ public final class Case {
     private final List<Step> steps;
     private final ExpectedWrites expected;
     private final Queries queries;
+    private final Collations collations;
 
-    Case(String name, YamlData place, List<Step> steps, ExpectedWrites expected, Queries queries) {
+    Case(
+            String name,
+            YamlData place,
+            List<Step> steps,
+            ExpectedWrites expected,
+            Queries queries,
+            Collations collations) {
         this.name = name;
         this.place = place;
         this.steps = steps;
         this.expected = expected;
         this.queries = queries;
+        this.collations = collations;
     }
 
     /** {@code FILE:LINE: name}. */
@@ -32,7 +41,7 @@ public final class Case {
     public List<String> run(Config config) {
         List<String> made;
         List<String> report;
-        try (CaseRun run = new CaseRun(config, queries)) {
+        try (CaseRun run = new CaseRun(config, queries, collations)) {
             report = new ArrayList<>(run.take(steps));
             made = run.writes();
         }

@@ -69,7 +69,8 @@ final class CaseFile {
                             .flatMap(entry -> Stream.ofNullable(step(entry, changes, queries)))
                             .toList(),
                     new ExpectedWrites(writes),
-                    queries));
+                    queries,
+                    (source, table, column) -> schema.collationOf(table, column)));
         }
         requireEntries(top, "cases");
         top.throwIfWrong();

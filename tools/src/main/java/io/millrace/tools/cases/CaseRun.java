@@ -16,12 +16,12 @@ import io.millrace.engine.schema.TableSchema;
 import io.millrace.engine.sql.TableName;
 import io.millrace.engine.write.Writes;
 import io.millrace.rules.lookup.Lookups;
+import io.millrace.rules.reconcile.Collations;
 import io.millrace.rules.ruleset.RuleSet;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.replay.OfflineRules;
 import io.millrace.tools.replay.WriteJson;
-import io.millrace.tools.wiring.Wiring;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -53,7 +53,7 @@ final class CaseRun implements AutoCloseable {
     private final Set<String> failures = new LinkedHashSet<>();
     private long clockMicros;
 
-    CaseRun(Config config, Queries queries) {
+    CaseRun(Config config, Queries queries, Collations collations) {
         this.config = config;
         ruleSet = RuleSet.compile(
                 config.writers(), config.java().checks(), config.ruleSet().zones(), problem -> {});
@@ -77,8 +77,11 @@ final class CaseRun implements AutoCloseable {
                 (change, failure) -> fail("Rule", failure));
         windows = config.reconciliations().stream()
                 .map(each -> new CaseWindows(
-                        Wiring.reconciliation(
-                                config, each, source -> database.of(source).newClient()),
+                        config,
+                        each,
+                        each.compiled()
+                                .askingFrom(source -> database.of(source).newClient())
+                                .withCollations(collations),
                         rules::accept,
                         failure -> fail("Reconciliation", failure)))
                 .toList();

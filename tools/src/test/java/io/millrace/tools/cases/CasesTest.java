@@ -266,6 +266,36 @@ class CasesTest {
         assertThat(folder.resolve("data")).doesNotExist();
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "'', '', '', true",
+        "COLLATE utf8mb4_bin, '', '', false",
+        "BINARY, '', '', false",
+        "'', COLLATE=utf8mb4_bin, '', false",
+        "'', '', COLLATE utf8mb4_0900_as_cs, false",
+        "CHARSET latin1, COLLATE=utf8mb4_bin, '', true"
+    })
+    void meetsKeysAsTheSchemasCollationsDo(String ofColumn, String ofTable, String ofDatabase, boolean meet)
+            throws IOException {
+        String schema = "CREATE DATABASE shop %s; CREATE TABLE shop.orders (id VARCHAR(9) %s PRIMARY KEY) %s;"
+                        .formatted(ofDatabase, ofColumn, ofTable)
+                + "CREATE TABLE pay.payments LIKE shop.orders; ALTER TABLE pay.payments RENAME COLUMN id TO order_id;";
+        String changes =
+                "{ table: orders, after: { id: a7 } }, { table: payments, after: { order_id: A7 } }, { advance: 61s }";
+
+        assertThat(run(PAID, schema, changes, meet ? "" : "{ payload: { kind: missing } }"))
+                .isEmpty();
+    }
+
+    @Test
+    void failsACaseThatDoesNotSayWhatConfirmGives() throws IOException {
+        String rules =
+                PAID + "    confirm: { source: pay, sql: 'SELECT 1 FROM pay.waivers WHERE id = ?', args: [left.id] }";
+
+        assertThat(run(rules, PAYMENTS, INSERT + ", { advance: 61s }", ""))
+                .contains("- { confirm: paid, args: [7], rows: [] }");
+    }
+
     @Test
     void asksWhichSourceWhereTwoHaveTheTableAndReadsTimesInItsZone() throws IOException {
         String rules = """
