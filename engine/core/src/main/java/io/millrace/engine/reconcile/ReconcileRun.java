@@ -68,8 +68,10 @@ final class ReconcileRun implements AutoCloseable {
         reconciler = plan.windows().apply(folder);
         committedReports = reconciler.figures().reports();
         try {
-            timeline = Timeline.live(
-                    "reconciliation " + plan.name(), sources, reconciler.place(), new SideTables(plan), false);
+            String label = "reconciliation " + plan.name();
+            timeline = reconciler.hasDroppedWindows()
+                    ? Timeline.again(label, sources, reconciler.place(), new SideTables(plan))
+                    : Timeline.live(label, sources, reconciler.place(), new SideTables(plan), false);
         } catch (RuntimeException e) {
             reconciler.close();
             throw e;

@@ -3,6 +3,7 @@ package io.millrace.engine.reconcile;
 import io.millrace.engine.deadletter.DeadLetter;
 import io.millrace.engine.deadletter.DeadLetterIndex;
 import io.millrace.engine.deadletter.DeadLetters;
+import io.millrace.engine.deadletter.SetAsideStatus;
 import io.millrace.engine.error.StoppingException;
 import io.millrace.engine.position.Progress;
 import java.nio.file.Path;
@@ -32,6 +33,8 @@ public final class UnevaluatedChanges implements AutoCloseable {
         DeadLetters opened = letters;
         if (opened == null) {
             opened = new DeadLetters("reconciliation " + reconciliation, file, maxBytes);
+            // Hundreds of reconciliations may fail at once, and none of their letters can be retried.
+            opened.limitHeap(Runtime.getRuntime().maxMemory() / 512);
             letters = opened;
         }
         return opened;
@@ -65,7 +68,12 @@ public final class UnevaluatedChanges implements AutoCloseable {
 
     long openCount() {
         DeadLetters opened = letters;
-        return opened == null ? 0 : opened.openCount();
+        return opened == null
+                ? 0
+                : opened.openCount()
+                        + opened.setAside().status().stream()
+                                .mapToLong(SetAsideStatus::changes)
+                                .sum();
     }
 
     @Override
