@@ -74,7 +74,8 @@ public final class TypeCheck {
             return binary(binary, operands.get(0), operands.get(1));
         }
         if (node instanceof Node.Aggregate aggregate) {
-            return aggregate(aggregate.function(), operands.get(0));
+            // A list stands for its elements.
+            return aggregate(aggregate.function(), operands.get(0).is(Kind.LIST) ? ValueType.UNKNOWN : operands.get(0));
         }
         return node instanceof Node.Call call ? call(call, operands) : ValueType.UNKNOWN;
     }
