@@ -154,11 +154,13 @@ public final class Timeline implements TimeCoverage, AutoCloseable {
         files.forEach((source, paths) -> {
             Supplier<Feed> journal = () -> new FileFeed(logs, source, paths, filter);
             Path first = paths.get(0).toAbsolutePath();
-            String logFile = JournalFiles.isSegment(first) ? "" : String.valueOf(first.getFileName());
+            Path folder = Files.isDirectory(first) ? first : requireNonNull(first.getParent());
+            boolean ofJournal = Files.isDirectory(first) || JournalFiles.isSegment(first);
+            String logFile = ofJournal ? "" : String.valueOf(first.getFileName());
             Function<Lookback, CompletableFuture<Optional<LookbackFile>>> earlier =
-                    wanted -> CompletableFuture.completedFuture(Lookbacks.open(
-                            source, requireNonNull(first.getParent()), wanted.before(logFile), servers.apply(source)));
-            Function<SourceTime, Feed> feed = time -> reach.isZero() || !Files.isRegularFile(first)
+                    wanted -> CompletableFuture.completedFuture(
+                            Lookbacks.open(source, folder, wanted.before(logFile), servers.apply(source)));
+            Function<SourceTime, Feed> feed = time -> reach.isZero() || !(ofJournal || Files.isRegularFile(first))
                     ? journal.get()
                     : new LookbackFeed(journal.get(), journal, earlier, tables(filter, source), reach, time);
             readings.put(source, new SourceStream.Reading(feed, false));

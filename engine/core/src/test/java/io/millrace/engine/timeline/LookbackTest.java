@@ -9,7 +9,6 @@ import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.frame.ChangeCursor;
 import io.millrace.engine.journal.Lookback;
 import io.millrace.engine.source.NoLogFiles;
-import io.millrace.engine.source.RecordedFiles;
 import io.millrace.engine.sql.TableName;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -89,7 +88,7 @@ class LookbackTest {
     }
 
     private Timeline replay(ChangeCursor.Filter filter, Lookback.@Nullable Server server) {
-        Map<String, List<Path>> files = RecordedFiles.bySource(List.of(folder.resolve("a")), "");
+        Map<String, List<Path>> files = Map.of("a", List.of(folder.resolve("a")));
         return Timeline.ofFiles(NoLogFiles.READER, files, filter, false, REACH, source -> server);
     }
 
