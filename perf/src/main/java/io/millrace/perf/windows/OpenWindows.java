@@ -49,25 +49,30 @@ public final class OpenWindows {
 
     private final Path folder;
     private final boolean scattered;
+    private final String expect;
     private final ChangeView view = new ChangeView();
     private final ByteWriter body = new ByteWriter(256);
     private Reconciler reconciler;
     private long version;
     private long committedNs = System.nanoTime();
 
-    private OpenWindows(Path folder, boolean scattered) {
+    private OpenWindows(Path folder, boolean scattered, boolean sums) {
         this.folder = folder;
         this.scattered = scattered;
-        reconciler = open(folder);
+        expect = sums ? "sum(right.amount) == left.amount && count(right) <= 3" : "left.amount == right.amount";
+        reconciler = open();
     }
 
-    /** The arguments are the number of windows, and {@code random} for keys in no order. */
+    /** The arguments are the number of windows, {@code random} for keys in no order, and {@code sums} for aggregates. */
     public static void main(String[] arguments) throws IOException {
         long windows = arguments.length == 0 ? 10_000_000 : Long.parseLong(arguments[0]);
         try (Scratch folder = Scratch.create("windows")) {
             System.out.printf(
                     Locale.ROOT, "heap limit %d MB%n", Runtime.getRuntime().maxMemory() >> 20);
-            OpenWindows run = new OpenWindows(folder.path(), List.of(arguments).contains("random"));
+            OpenWindows run = new OpenWindows(
+                    folder.path(),
+                    List.of(arguments).contains("random"),
+                    List.of(arguments).contains("sums"));
             run.step("match", 2 * (windows / 10), () -> run.match(windows / 10));
             run.step("open", windows, () -> run.openAll(windows));
             run.step("restart", 1, () -> run.restart(windows));
@@ -77,9 +82,8 @@ public final class OpenWindows {
         }
     }
 
-    private static Reconciler open(Path folder) {
-        ReconcileSpec spec = new ReconcileSpec(
-                "paid", side("orders"), side("payments"), WITHIN, "left.amount == right.amount", false);
+    private Reconciler open() {
+        ReconcileSpec spec = new ReconcileSpec("paid", side("orders"), side("payments"), WITHIN, expect, false);
         return requireNonNull(Reconciliation.compile(spec, null, null, SourceZones.STORED, System.err::println))
                 .open(folder, Duration.ofDays(3), rules -> rules);
     }
@@ -128,7 +132,7 @@ public final class OpenWindows {
 
     private void restart(long windows) {
         reconciler.close();
-        reconciler = open(folder);
+        reconciler = open();
         require("open", reconciler.figures().open(), windows);
     }
 

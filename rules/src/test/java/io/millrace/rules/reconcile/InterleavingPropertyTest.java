@@ -104,7 +104,7 @@ class InterleavingPropertyTest {
         Random random = new Random(seed);
         List<Event> history = Reference.history(random, 1_000);
         long end = history.get(history.size() - 1).moment().earliestMicros() + 5 * Books.SECOND;
-        Reference reference = new Reference(Reference.Expect.values()[(int) seed / 2 % 4], seed % 2 == 0, false);
+        Reference reference = new Reference(Reference.Expect.of(seed / 2), seed % 2 == 0, false);
         try (reference) {
             history.forEach(reference::accept);
             reference.advance(end);

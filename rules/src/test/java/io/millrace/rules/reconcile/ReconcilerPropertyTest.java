@@ -31,8 +31,7 @@ class ReconcilerPropertyTest {
         Random random = new Random(seed);
         List<Event> history = Reference.history(random, 1_000);
         long end = history.get(history.size() - 1).moment().earliestMicros() + random.nextInt(10) * Books.SECOND;
-        Reference reference =
-                new Reference(Reference.Expect.values()[(int) seed / 4 % 4], seed % 2 == 1, seed % 3 == 0);
+        Reference reference = new Reference(Reference.Expect.of(seed / 4), seed % 2 == 1, seed % 3 == 0);
         try (reference) {
             history.forEach(reference::accept);
             reference.advance(end);

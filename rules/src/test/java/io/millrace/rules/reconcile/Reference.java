@@ -55,6 +55,11 @@ final class Reference implements AutoCloseable {
             this.sql = sql;
             this.single = List.of(single);
         }
+
+        /** Each in turn. */
+        static Expect of(long number) {
+            return List.of(values()).get((int) (number % values().length));
+        }
     }
 
     /** An alert as far as the manual says what it is. */

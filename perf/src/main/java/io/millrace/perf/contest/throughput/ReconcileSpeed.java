@@ -16,7 +16,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** Catching up with one reconciliation, against the 70 rules on the same backlog. The main thread owns it. */
+/** Catching up with one reconciliation, of single rows and of sums, against the 70 rules on the same backlog. The main thread owns it. */
 @Command(name = "perf/run reconcile-speed", showDefaultValues = true)
 public final class ReconcileSpeed implements Callable<Integer> {
     private static final String RECONCILIATION = """
@@ -25,10 +25,13 @@ public final class ReconcileSpeed implements Callable<Integer> {
                 left: { table: shop.orders, when: "row.status == 'PAID' && before.status != 'PAID'", key: "${row.id}" }
                 right: { table: shop.payments, when: "row.status == 'SUCCESS'", key: "${row.order_id}" }
                 within: 60s
-                expect: "left.total_amount == right.amount"
+                expect: "%s"
                 alerts: [{ sink: cache, key: alerts, as: list }]
             """;
+    private static final String ONE_ROW = "left.total_amount == right.amount";
+    private static final String SUMS = "sum(right.amount) == left.total_amount && count(right) <= 3";
     private static final double TARGET = 0.5;
+    private static final double SUMS_TARGET = 0.8;
     private static final int MIN_CHANGES = 10_000;
 
     /** Long, since the pipeline does the work of answering. */
@@ -58,6 +61,7 @@ public final class ReconcileSpeed implements Callable<Integer> {
         long payments = backlog.payments();
         double rules = 0;
         double reconciliation = 0;
+        double sums = 0;
         try (DatabaseServer database = backlog.serve();
                 RedisServer redis = RedisServer.start();
                 RedisSocket line = new RedisSocket(redis)) {
@@ -70,19 +74,23 @@ public final class ReconcileSpeed implements Callable<Integer> {
                 rules = Math.max(
                         rules, print("70 rules", runFigures.seconds(), runFigures.usage(), runFigures.peakMemoryMb()));
                 backlog.warm();
-                reconciliation = Math.max(reconciliation, reconcile(database, redis, line, payments));
+                reconciliation = Math.max(reconciliation, reconcile(ONE_ROW, database, redis, line, payments));
+                backlog.warm();
+                sums = Math.max(sums, reconcile(SUMS, database, redis, line, payments));
             }
         }
         double ratio = reconciliation / rules;
         System.out.printf("reconciliation / 70 rules = %.2fx in changes/s; the target is %.2fx%n", ratio, TARGET);
-        return ratio >= TARGET ? 0 : 1;
+        System.out.printf(
+                "with sums / with one row = %.2fx; the target is %.2fx%n", sums / reconciliation, SUMS_TARGET);
+        return ratio >= TARGET && sums / reconciliation >= SUMS_TARGET ? 0 : 1;
     }
 
     /** Changes a second, from {@code ready} until every payment is matched. */
-    private double reconcile(DatabaseServer database, RedisServer redis, RedisSocket line, long payments)
+    private double reconcile(String expect, DatabaseServer database, RedisServer redis, RedisSocket line, long payments)
             throws IOException {
         line.call("FLUSHALL");
-        try (Jar pipeline = ContenderProcess.millrace(RECONCILIATION, database, redis)) {
+        try (Jar pipeline = ContenderProcess.millrace(RECONCILIATION.formatted(expect), database, redis)) {
             pipeline.awaitReady();
             long startNs = System.nanoTime();
             Usage before = Usage.now(pipeline.jvm(), database, line);
@@ -94,7 +102,7 @@ public final class ReconcileSpeed implements Callable<Integer> {
             }
             long peakMemoryMb = Usage.peakMemoryMb(pipeline.jvm());
             pipeline.stop();
-            return print("reconciliation", seconds, usage, peakMemoryMb);
+            return print(expect.equals(SUMS) ? "with sums" : "reconciliation", seconds, usage, peakMemoryMb);
         }
     }
 
