@@ -119,7 +119,7 @@ class InterleavingPropertyTest {
                     Timeline timeline = Timeline.live(
                             "paid",
                             sources.stream()
-                                    .map(source -> new Timeline.Source(source.journal, source.hold, false))
+                                    .map(source -> new Timeline.Source(source.journal, source.hold))
                                     .toList(),
                             reconciler.place(),
                             (source, db, table) -> true,
