@@ -174,8 +174,16 @@ public final class ConfigLoader {
         if (!root.has("rulesDir")) {
             root.require(root.has("reconcile") && !root.has("rules") ? "reconcile" : "rules");
         }
+        LastGoodFiles last = rulesDir == null || name == null
+                ? LastGoodFiles.NONE
+                : history.lastGood().apply(dataDir, name);
         RuleFolder folder = new RuleFolder(
-                document, Objects.requireNonNullElse(rulesDir, document.resolve(".")), context, java, constructorLimit);
+                document,
+                Objects.requireNonNullElse(rulesDir, document.resolve(".")),
+                context,
+                java,
+                last,
+                constructorLimit);
         Entries own = new Entries(context, root, java);
         Config running = history.running();
         folder.read(
@@ -187,8 +195,6 @@ public final class ConfigLoader {
         }
 
         String pipeline = requireNonNull(name);
-        LastGoodFiles last =
-                rulesDir == null ? LastGoodFiles.NONE : history.lastGood().apply(dataDir, pipeline);
         ConfigAssembly.Maker maker = (files, ruleSet, states) -> {
             SettingLocations places =
                     new SettingLocations(document, root, sourceSections, tableSections, sinkSections, files);

@@ -23,15 +23,21 @@ import org.slf4j.LoggerFactory;
  * @param ownNames those of the configuration file's own entries
  * @param versions the last good version of each file, by the file's name
  * @param refusals the files whose present version only a server can find wrong
+ * @param hung the {@link RuleFileVersion#fingerprint} of each present version with a constructor that did not return
  */
 record LastGoodFiles(
-        int format, String pipeline, EntryNames ownNames, Map<String, Good> versions, Map<String, Refusal> refusals) {
+        int format,
+        String pipeline,
+        EntryNames ownNames,
+        Map<String, Good> versions,
+        Map<String, Refusal> refusals,
+        List<String> hung) {
     static final String FILE = "rule-files";
 
     private static final Logger LOG = LoggerFactory.getLogger(LastGoodFiles.class);
     private static final int FORMAT = 1;
 
-    static final LastGoodFiles NONE = of("", EntryNames.NONE, Map.of(), Map.of());
+    static final LastGoodFiles NONE = of("", EntryNames.NONE, Map.of(), Map.of(), List.of());
 
     record Good(RuleFileVersion version, EntryNames names) {}
 
@@ -47,8 +53,13 @@ record LastGoodFiles(
     }
 
     static LastGoodFiles of(
-            String pipeline, EntryNames ownNames, Map<String, Good> versions, Map<String, Refusal> refusals) {
-        return new LastGoodFiles(FORMAT, pipeline, ownNames, new TreeMap<>(versions), new TreeMap<>(refusals));
+            String pipeline,
+            EntryNames ownNames,
+            Map<String, Good> versions,
+            Map<String, Refusal> refusals,
+            List<String> hung) {
+        return new LastGoodFiles(
+                FORMAT, pipeline, ownNames, new TreeMap<>(versions), new TreeMap<>(refusals), List.copyOf(hung));
     }
 
     /** None if the folder has no such file, or is another pipeline's. */
@@ -86,7 +97,7 @@ record LastGoodFiles(
     /** The caller holds the lock of the folder. */
     void write(Path dataDir) throws IOException {
         Path file = dataDir.resolve(FILE);
-        if (versions.isEmpty() && refusals.isEmpty()) {
+        if (versions.isEmpty() && refusals.isEmpty() && hung.isEmpty()) {
             Files.deleteIfExists(file);
             return;
         }

@@ -87,8 +87,11 @@ final class RuleFile {
 
     /** Whether reading it again would give the same. A failure may not last, but a hang is not waited for twice. */
     boolean isSettled() {
-        return entries != null
-                && (problems().isEmpty() || entries.java().instances().hangs());
+        return entries != null && (problems().isEmpty() || hangs());
+    }
+
+    boolean hangs() {
+        return entries != null && entries.java().instances().hangs();
     }
 
     /** Whether the other has its text, and the Java files are as they were. That document is told of each. */

@@ -69,7 +69,11 @@ public final class RuleFileStates {
                 new LastGoodFiles.Refusal(
                         file.version().fingerprint(),
                         problems.stream().map(Mask::message).toList())));
-        lastGood = LastGoodFiles.of(assembly.pipeline(), assembly.own().names(), versions, stored);
+        List<String> hung = assembly.folder().present().values().stream()
+                .filter(RuleFile::hangs)
+                .map(file -> file.version().fingerprint())
+                .toList();
+        lastGood = LastGoodFiles.of(assembly.pipeline(), assembly.own().names(), versions, stored, hung);
     }
 
     private static RuleFileStatus status(ConfigAssembly.Outcome outcome) {

@@ -19,6 +19,7 @@ final class RuleFolder {
     private final Path folder;
     private final Entries.Context context;
     private final JavaReader java;
+    private final LastGoodFiles last;
     private final Duration constructorLimit;
     private final List<String> pluginStamps;
     private final Map<String, RuleFile> present = new TreeMap<>();
@@ -26,11 +27,18 @@ final class RuleFolder {
     private final Map<String, List<RuleFile>> reusable = new HashMap<>();
 
     /** The Java reader is the configuration's, and has compiled nothing yet. */
-    RuleFolder(YamlDocument main, Path folder, Entries.Context context, JavaReader java, Duration constructorLimit) {
+    RuleFolder(
+            YamlDocument main,
+            Path folder,
+            Entries.Context context,
+            JavaReader java,
+            LastGoodFiles last,
+            Duration constructorLimit) {
         this.main = main;
         this.folder = folder;
         this.context = context;
         this.java = java;
+        this.last = last;
         this.constructorLimit = constructorLimit;
         pluginStamps = java.files().stream()
                 .map(jar ->
@@ -58,12 +66,24 @@ final class RuleFolder {
             present.put(file.name(), file);
         }
         // Only now, so that the constructors of all files have had their time side by side.
-        present.values().forEach(file -> file.finish(constructorLimit));
+        present.values().forEach(file -> file.finish(limitOf(file, earlier == null)));
         if (earlier != null) {
             earlier.present.values().stream()
                     .filter(file -> !file.equals(present.get(file.name())))
                     .forEach(RuleFile::abandon);
         }
+    }
+
+    /** To give up on a last good version stops what ran, and to wait again for an edit that hung delays all others. */
+    private Duration limitOf(RuleFile file, boolean isFirstLoading) {
+        RuleFileVersion version = file.version();
+        LastGoodFiles.Good good = last.versions().get(file.name());
+        if (good != null && good.version().equals(version)) {
+            return constructorLimit.multipliedBy(4);
+        }
+        return isFirstLoading && last.hung().contains(version.fingerprint())
+                ? constructorLimit.dividedBy(10)
+                : constructorLimit;
     }
 
     private RuleFile reusedOrParsed(RuleFile opened) {
@@ -103,7 +123,7 @@ final class RuleFolder {
                     .findFirst()
                     .map(this::adopt)
                     .orElseGet(() -> RuleFile.restore(main.sibling(pathOf(name)), version, context, java));
-            file.finish(constructorLimit);
+            file.finish(limitOf(file, false));
             return file;
         });
     }

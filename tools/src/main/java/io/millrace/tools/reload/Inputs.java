@@ -69,12 +69,11 @@ public final class Inputs {
                 .collect(Collectors.toSet());
     }
 
-    /** Whether a file that differs from the earlier one is missing, is empty, or stops within a line. */
-    boolean looksUnfinished(Inputs earlier) {
-        return changesSince(earlier).stream().filter(stamps::containsKey).anyMatch(Inputs::looksUnfinished);
-    }
-
-    private static boolean looksUnfinished(Path path) {
+    /** Whether it is named and missing, is empty, or stops within a line. */
+    boolean looksUnfinished(Path path) {
+        if (!has(path)) {
+            return false;
+        }
         try {
             if (!Files.isRegularFile(path)) {
                 return !Files.isDirectory(path);

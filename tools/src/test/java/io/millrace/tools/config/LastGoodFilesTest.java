@@ -259,6 +259,7 @@ class LastGoodFilesTest {
 
         assertThat(rules()).containsExactly("a", "b");
         assertThat(problems()).contains("a.yaml:1: Rule 'a', java: Its constructor did not return");
+        assertThat(LastGoodFiles.read(config.dataDir(), "orders").hung()).hasSize(1);
         write("a.yaml", rule("a", ""));
         reload();
         assertThat(refused()).isEmpty();

@@ -81,41 +81,5 @@ public record PipelineStatus(
             String bottleneck,
             @Nullable Long catchUpSeconds,
             boolean mayEvictAppends,
-            LatencyHistory latency) {
-        /** One with no rule set aside. */
-        public LaneStatus(
-                String sink,
-                String name,
-                String state,
-                long lagMs,
-                long lagChanges,
-                long changes,
-                long writes,
-                double changesPerSecond,
-                double writesPerSecond,
-                long deadLetters,
-                String problem,
-                String bottleneck,
-                @Nullable Long catchUpSeconds,
-                boolean mayEvictAppends,
-                LatencyHistory latency) {
-            this(
-                    sink,
-                    name,
-                    state,
-                    lagMs,
-                    lagChanges,
-                    changes,
-                    writes,
-                    changesPerSecond,
-                    writesPerSecond,
-                    deadLetters,
-                    List.of(),
-                    problem,
-                    bottleneck,
-                    catchUpSeconds,
-                    mayEvictAppends,
-                    latency);
-        }
-    }
+            LatencyHistory latency) {}
 }
