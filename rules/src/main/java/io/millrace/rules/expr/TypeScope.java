@@ -152,7 +152,7 @@ public final class TypeScope {
         List<Node> children = node.children();
         return children.isEmpty()
                 ? node instanceof Node.Literal || nameOf(node) != null
-                : children.stream().allMatch(this::isConstant);
+                : !(node instanceof Node.Aggregate) && children.stream().allMatch(this::isConstant);
     }
 
     private @Nullable String nameOf(Node leaf) {
