@@ -9,7 +9,9 @@ import io.millrace.engine.write.IndexedSink;
 import io.millrace.engine.write.MirrorKeeper;
 import io.millrace.engine.write.Write;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -54,6 +56,35 @@ final class SinkMirrors implements MirrorKeeper {
     @Override
     public void requireAudit(String cause) {
         change(edition -> true, (index, edition) -> index.searches.afterLoss(edition, cause));
+    }
+
+    @Override
+    public void requireAudit(String rule, String cause) {
+        changeMirrors(mirror -> mirror.name.equals(rule), (index, mirror) -> index.searches.afterLoss(mirror, cause));
+    }
+
+    @Override
+    public void repair(String rule, List<ChangeView> rows, String cause) {
+        changeMirrors(mirror -> mirror.name.equals(rule), (index, mirror) -> {
+            for (ChangeView row : rows) {
+                if (index.hasSource(row.source()) && !suspect(index, row, rule)) {
+                    index.causes.rewrite(mirror, cause);
+                    return;
+                }
+            }
+        });
+    }
+
+    /** Has the row read again for the mirror, unless its image lacks its primary key. */
+    private static boolean suspect(RowIndex index, ChangeView row, String rule) {
+        TableUse use = index.useOf(row);
+        RowCopy kept = use.copy(row.rows().layout(), row.rows().row());
+        byte[] key = use.keyOf(kept);
+        if (key != null) {
+            index.tasks.add(
+                    row.source(), TaskQueues.READY, key, new Task.Suspect(kept, new Demand(Set.of(rule), true, 0)));
+        }
+        return key != null;
     }
 
     private void changeMirrors(Predicate<Edition> which, BiConsumer<RowIndex, Edition> change) {

@@ -2,6 +2,7 @@ package io.millrace.engine.write;
 
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.position.Progress;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,11 @@ public interface MirrorKeeper {
     /** Like {@link #rewriteAll}, for one mirror. */
     default void rewrite(String rule, String cause) {}
 
+    /** Has those rows read again, and given to that mirror whether or not it holds them. The request is durable when it returns. */
+    default void repair(String rule, List<ChangeView> rows, String cause) {
+        rewrite(rule, cause);
+    }
+
     /** Notes, durably, that a lane reads on from that progress, perhaps with newer rules than it had there before. */
     default void readsFrom(Progress from) {}
 
@@ -45,6 +51,11 @@ public interface MirrorKeeper {
 
     /** Notes that the sink may have keys of rows that are gone, and that nothing can name. They are then searched for. */
     default void requireAudit(String cause) {}
+
+    /** The same for one mirror. */
+    default void requireAudit(String rule, String cause) {
+        rewrite(rule, cause);
+    }
 
     /** Has the verdict name the mirrors whose search index is gone. It never waits. */
     default void watch(IndexedSink sink) {}
