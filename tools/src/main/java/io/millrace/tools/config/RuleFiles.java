@@ -2,6 +2,8 @@ package io.millrace.tools.config;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,9 +19,15 @@ public final class RuleFiles {
 
     private RuleFiles() {}
 
-    /** Its YAML files in name order, without the hidden ones that editors leave. */
+    /** Its YAML files in any order, without the hidden ones that editors leave. It is called several times a second. */
     public static List<Path> in(Path folder) throws IOException {
-        return entries(folder).stream().filter(entry -> whyNot(entry) == null).toList();
+        List<Path> files = new ArrayList<>();
+        try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder, entry -> whyNot(entry) == null)) {
+            entries.forEach(files::add);
+        } catch (DirectoryIteratorException e) {
+            throw e.getCause();
+        }
+        return files;
     }
 
     /** Null if it holds rules. */

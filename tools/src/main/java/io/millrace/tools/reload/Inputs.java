@@ -7,39 +7,50 @@ import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The files that a configuration was read from, each as it was just before. They are compared rather than watched, since
  * no event tells of a swapped link further up, or of a change on a network disk. Any thread may call it.
  */
 public final class Inputs {
-    private static final String FOLDER = "folder";
+    private sealed interface Stamp permits Mark, FileStamp {}
+
+    private enum Mark implements Stamp {
+        FOLDER,
+        UNREADABLE,
+        CHANGING
+    }
+
+    private record FileStamp(@Nullable Object key, long sizeBytes, FileTime modified, boolean readable)
+            implements Stamp {}
 
     /** Those that were named. The others were found in a folder. */
     private final Set<Path> named = ConcurrentHashMap.newKeySet();
 
-    private final Map<Path, String> stamps = new ConcurrentHashMap<>();
+    private final Map<Path, Stamp> stamps = new ConcurrentHashMap<>();
 
     /** Notes a file, or a {@code rulesDir} with its files, that is about to be read. */
     public void add(Path path) {
-        if (named.add(path) && stamps.computeIfAbsent(path, Inputs::stamp).equals(FOLDER)) {
+        if (named.add(path) && stamps.computeIfAbsent(path, Inputs::stamp) == Mark.FOLDER) {
             try {
                 RuleFiles.in(path).forEach(file -> stamps.computeIfAbsent(file, Inputs::stamp));
             } catch (IOException e) {
-                stamps.put(path, "unlisted");
+                stamps.put(path, Mark.UNREADABLE);
             }
         }
     }
 
     /** Has those count as changed, however they are found later. */
     void distrust(Set<Path> paths) {
-        paths.forEach(path -> stamps.put(path, "changing"));
+        paths.forEach(path -> stamps.put(path, Mark.CHANGING));
     }
 
     /** The same paths, as they are now. */
@@ -87,15 +98,15 @@ public final class Inputs {
         }
     }
 
-    private static String stamp(Path path) {
+    private static Stamp stamp(Path path) {
         try {
             BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class);
             if (file.isDirectory()) {
-                return FOLDER;
+                return Mark.FOLDER;
             }
-            return file.fileKey() + " " + file.size() + " " + file.lastModifiedTime() + " " + Files.isReadable(path);
+            return new FileStamp(file.fileKey(), file.size(), file.lastModifiedTime(), Files.isReadable(path));
         } catch (IOException e) {
-            return "unreadable";
+            return Mark.UNREADABLE;
         }
     }
 }

@@ -35,8 +35,13 @@ final class PendingChanges {
     /** Looks at the files of the last attempt. If it is time for another, it gives those that this must leave out. */
     Optional<Set<Path>> look(Inputs tried) {
         Inputs now = tried.now();
+        if (now.isSameAs(tried)) {
+            seen = now;
+            restart();
+            return Optional.empty();
+        }
         Set<Path> changed = now.changesSince(tried);
-        looks = changed.isEmpty() ? 0 : looks + 1;
+        looks++;
         now.changesSince(seen).forEach(path -> movedAt.put(path, looks));
         changed.forEach(path -> movedAt.putIfAbsent(path, looks));
         movedAt.keySet().retainAll(changed);
@@ -49,8 +54,12 @@ final class PendingChanges {
         if (restless.size() == changed.size() || (!restless.isEmpty() && looks < MAX_WAITING_LOOKS)) {
             return Optional.empty();
         }
+        restart();
+        return Optional.of(restless);
+    }
+
+    private void restart() {
         looks = 0;
         movedAt.clear();
-        return Optional.of(restless);
     }
 }
