@@ -30,9 +30,7 @@ public final class Controls {
             Pipeline pipeline = runner.pipeline();
             reloader.catchUp();
             Reloader.Loaded live = reloader.loaded();
-            if (!live.refusal().isEmpty()) {
-                reply.err("The last reload was refused, so the rules before it still run: " + live.refusal());
-            }
+            live.notices().forEach(reply::err);
             return LetterJob.of(arguments).run(pipeline.deadLetterAdmin(), live.config(), live.earlier(), reply);
         });
         commands.put(ReloadCommand.NAME, (arguments, reply) -> ReloadCommand.serve(reloader, arguments, reply));

@@ -37,6 +37,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
     private static final String REMEDY = " Touch the row to have it written afresh, and --discard the letter.";
+    private static final String ALERT_REMEDY =
+            " See with millrace alerts whether it is still open, and --discard the letter.";
     private static final String ROW_WAS_SENT =
             "A later change of its row is in the topic, and this record would take a mirror of it back to the older row."
                     + REMEDY;
@@ -52,6 +54,20 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
         }
     }
 
+    /** What an alert is about. A receiver believes the last message of each. */
+    private record AlertKey(String source, String key) {
+
+        /** Null if the change is no alert. */
+        static @Nullable AlertKey of(ChangeView change) {
+            if (change.transaction().sourceKind() != SourceKind.DERIVED || !change.hasRows()) {
+                return null;
+            }
+
+            int column = change.rows().layout().indexOf("key");
+            return new AlertKey(change.source(), String.valueOf(change.rows().row().get(column)));
+        }
+    }
+
     private final List<RetryAttempt> attempts;
     private final List<? extends SourceHistory> journals;
     private final List<DeadLetterIndex> letterIndexes;
@@ -59,6 +75,7 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
     private final Map<Target, List<RetryAttempt>> byTarget = new HashMap<>();
     private final Map<ByteBuffer, List<Target>> membersOfKey = new HashMap<>();
     private final Map<RowIdentity, List<RetryAttempt>> byRow = new HashMap<>();
+    private final Map<AlertKey, List<RetryAttempt>> byAlertKey = new HashMap<>();
     private final Map<String, List<RetryAttempt>> byRule;
     private final Map<String, HistoryScan> scans = new HashMap<>();
     /** The letters of later changes, which were passed over because they had written nothing. */
@@ -85,6 +102,12 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
                 .collect(Collectors.groupingBy(
                         attempt -> attempt.letter.rule(), Collectors.toCollection(ArrayList::new)));
         for (RetryAttempt attempt : attempts) {
+            AlertKey alert = AlertKey.of(attempt.change);
+            if (alert != null && attempt.appendsAlert()) {
+                byAlertKey.computeIfAbsent(alert, unused -> new ArrayList<>()).add(attempt);
+                continue;
+            }
+
             if (attempt.relaysRow()) {
                 RowIdentity.of(attempt.change)
                         .forEach(row -> byRow.computeIfAbsent(row, unused -> new ArrayList<>())
@@ -127,14 +150,28 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
     }
 
     private static boolean isOrderedWith(RetryAttempt attempt, String source) {
-        return SourceKind.of(source).sharesVersions() || attempt.change.source().equals(source);
+        return (SourceKind.of(source).sharesVersions() && !attempt.appendsAlert())
+                || attempt.change.source().equals(source);
     }
 
     private Stream<RetryAttempt> orderedWith(SourceHistory journal) {
         return attempts.stream().filter(attempt -> isOrderedWith(attempt, journal.source()));
     }
 
+    /** Two entries of {@code alerts} that write to the same place have the same receiver. */
+    private void noteLaterAlert(Write later, ChangeView change) {
+        List<RetryAttempt> waiting = byAlertKey.isEmpty() ? null : byAlertKey.get(AlertKey.of(change));
+        if (waiting != null && !isUnwritten(change, later.rule())) {
+            waiting.stream()
+                    .filter(attempt -> attempt.precedes(change))
+                    .forEach(attempt ->
+                            attempt.leaveAlone(own -> own.rule().equals(later.rule()) || own.hasKeyOf(later)));
+            waiting.removeIf(attempt -> attempt.writes.isEmpty());
+        }
+    }
+
     private void noteWritten(Write write, ChangeView change) {
+        noteLaterAlert(write, change);
         if (write.envelope() != null) {
             noteRelayed(write, change);
             return;
@@ -273,8 +310,8 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
     }
 
     private static void doubt(Stream<RetryAttempt> doubted, String cause) {
-        String why = "Whether its key has been written since cannot be told, because " + cause + "." + REMEDY;
-        doubted.forEach(attempt -> attempt.keep(why));
+        String why = "Whether its key has been written since cannot be told, because " + cause + ".";
+        doubted.forEach(attempt -> attempt.keep(why + (AlertKey.of(attempt.change) == null ? REMEDY : ALERT_REMEDY)));
     }
 
     private void evaluate(ChangeView change) {

@@ -2,6 +2,7 @@ package io.millrace.engine.retry;
 
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.deadletter.DeadLetter;
+import io.millrace.engine.position.SourceKind;
 import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.write.Effect;
 import io.millrace.engine.write.Rules;
@@ -43,7 +44,7 @@ final class RetryAttempt {
         }
         Writes all = new Writes(change);
         all.takeOnly(letter.rule());
-        if (rules.current().watches(change.origin(), change.db(), change.table())) {
+        if (change.aim() != null || rules.current().watches(change.origin(), change.db(), change.table())) {
             evaluator.evaluate(change, all);
         }
         IntStream.range(0, all.size())
@@ -69,8 +70,14 @@ final class RetryAttempt {
                 && RowIdentity.of(change).findAny().isPresent();
     }
 
+    /** Whether it only appends an alert, which nothing but a later message of its key can overtake. */
+    boolean appendsAlert() {
+        return change.transaction().sourceKind() == SourceKind.DERIVED
+                && writes.stream().noneMatch(RetryAttempt::replaces);
+    }
+
     boolean needsHistory() {
-        return isPending() && (writes.stream().anyMatch(RetryAttempt::replaces) || relaysRow());
+        return isPending() && (writes.stream().anyMatch(RetryAttempt::replaces) || relaysRow() || appendsAlert());
     }
 
     /** Versions follow the clock, which is all that orders two sources. Within one, the position holds for any journal. Nothing orders two partitions. */
@@ -82,8 +89,10 @@ final class RetryAttempt {
 
     /** Gives up the writes that something later has overtaken. */
     void leaveAlone(Predicate<Write> overtaken) {
+        boolean alert = change.transaction().sourceKind() == SourceKind.DERIVED;
+
         // Also if it was kept for a doubt, which this settles.
-        if (writes.removeIf(write -> replaces(write) && overtaken.test(write)) && writes.isEmpty()) {
+        if (writes.removeIf(write -> (replaces(write) || alert) && overtaken.test(write)) && writes.isEmpty()) {
             result = Retried.Result.SUPERSEDED;
             reason = "";
         }

@@ -3,6 +3,7 @@ package io.millrace.tools.journal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.stream.Stream;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
@@ -122,6 +123,12 @@ class UpgradeIT {
                 .as(pipeline::log)
                 .containsOnly("bulk"));
         assertThat(admin.text(redis, "GET", "item:6")).isEqualTo("edited");
+ assertThat(openAlerts()).containsExactly("missing {\"id\":2}");
+    }
+
+    private Stream<String> openAlerts() {
+        return jar.run("alerts", recording.file("millrace.yaml")).succeeded().json().stream()
+                .map(alert -> alert.get("kind").asText() + " " + alert.get("left"));
     }
 
     private List<Integer> ids(String key) {

@@ -193,20 +193,20 @@ class ReconcileIT {
         order(7);
         payment(7, "12.50");
         pipeline = rig.otherSource("pay", pay).run().awaitLog("no longer stalled by source pay");
-        assertAlerts("alerts", "stalled pay", "missing 1", "missing 3");
+        assertAlerts("alerts", "stalled pay", "resolved pay", "missing 1", "missing 3");
 
         order(5);
         pipeline.kill();
         IoUtil.delete(rig.dataDir().resolve("reconcile/paid/alerts").toFile(), false);
         IoUtil.delete(rig.dataDir().resolve("journal").toFile(), false);
         pipeline = rig.run();
-        assertAlerts("alerts", "stalled pay", "missing 1", "missing 3", "missing 5");
+        assertAlerts("alerts", "stalled pay", "resolved pay", "missing 1", "missing 3", "missing 5");
 
         pipeline.terminate().succeeded();
         IoUtil.delete(rig.dataDir().toFile(), false);
         pipeline = rig.run();
         order(6);
-        assertAlerts("alerts", "stalled pay", "missing 1", "missing 3", "missing 5", "missing 6");
+        assertAlerts("alerts", "stalled pay", "resolved pay", "missing 1", "missing 3", "missing 5", "missing 6");
 
         pipeline.terminate().succeeded();
         rig.top("reconcile", "[" + PAID.replace("name: paid", "name: renamed") + "]");

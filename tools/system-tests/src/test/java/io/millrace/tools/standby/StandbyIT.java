@@ -112,6 +112,7 @@ class StandbyIT {
             assertThat(b.log()).containsOnlyOnce("waits as a standby");
             scene.assertEachItemOnceAndInOrder("rows");
             scene.assertAlerts("missing 1");
+            Rig.JAR.run("alerts", second, "--mute", "paid", "--for", "1h").succeeded();
 
             try (Millrace.Running stale = Rig.JAR.start("run", first).awaitLog("waits as a standby")) {
                 signal(b, "STOP");
@@ -124,12 +125,18 @@ class StandbyIT {
                 awaitLog(b, "waits as a standby", 2);
                 scene.assertEachItemOnceAndInOrder("rows");
 
+                assertThat(Rig.JAR.run("alerts", first).succeeded().json()).isEqualTo(rig.payloads("alerts"));
                 stale.terminate().succeeded();
             }
             scene.addItems(5);
             rig.sql("INSERT INTO DB.payments VALUES (1)");
             awaitLog(b, "pipeline orders ready", 2);
             scene.assertEachItemOnceAndInOrder("rows");
+            Rig.eventually(() -> assertThat(
+                            status(second).at("/reconciliations/0/resolved").asInt())
+                    .isOne());
+            scene.assertAlerts("missing 1");
+            Rig.JAR.run("alerts", second, "--unmute", "paid").succeeded();
             scene.assertAlerts("missing 1", "resolved 1");
             scene.assertEachItemPostedInOrder();
             assertThat(b.log()).doesNotContain("ERROR");
