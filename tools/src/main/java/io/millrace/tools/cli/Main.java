@@ -20,7 +20,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.TypeConversionException;
-import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The entry point of the jar. */
 @Command(
@@ -111,7 +110,7 @@ public final class Main {
     private static int wrongUsage(ParameterException e) {
         CommandLine command = e.getCommandLine();
         Failures.print(String.valueOf(e.getMessage()));
-        UnmatchedArgumentException.printSuggestions(e, command.getErr());
+        Suggestions.of(e).ifPresent(command.getErr()::println);
         command.usage(command.getErr());
         return Failures.WRONG_INPUT;
     }

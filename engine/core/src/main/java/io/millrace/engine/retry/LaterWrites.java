@@ -64,7 +64,8 @@ final class LaterWrites implements ChangeCursor.Filter, AutoCloseable {
             }
 
             int column = change.rows().layout().indexOf("key");
-            return new AlertKey(change.source(), String.valueOf(change.rows().row().get(column)));
+            return new AlertKey(
+                    change.source(), String.valueOf(change.rows().row().get(column)));
         }
     }
 

@@ -3,7 +3,6 @@ package io.millrace.tools.journal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.stream.Stream;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.millrace.tools.harness.Millrace;
 import io.millrace.tools.harness.Rig;
@@ -15,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.agrona.IoUtil;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -65,6 +65,7 @@ class UpgradeIT {
         recording.restore(redis, admin);
         Path config = recording.file("millrace.yaml");
         Path workerConfig = recording.file("worker.yaml");
+        assertThat(openAlerts()).containsExactly("missing {\"id\":1}");
         try (Millrace.Running pipeline = jar.start("run", config);
                 Millrace.Running worker = jar.start("run", workerConfig)) {
             assertGoesOn(pipeline);
@@ -123,7 +124,7 @@ class UpgradeIT {
                 .as(pipeline::log)
                 .containsOnly("bulk"));
         assertThat(admin.text(redis, "GET", "item:6")).isEqualTo("edited");
- assertThat(openAlerts()).containsExactly("missing {\"id\":2}");
+        assertThat(openAlerts()).containsExactly("missing {\"id\":2}");
     }
 
     private Stream<String> openAlerts() {

@@ -147,7 +147,22 @@ class ReconcileIT {
                 .orElseThrow();
         assertThat(mismatch.fieldNames())
                 .toIterable()
-                .containsExactly("id", "name", "kind", "key", "left", "right", "deadline");
+                .containsExactly(
+                        "id",
+                        "name",
+                        "kind",
+                        "key",
+                        "left",
+                        "right",
+                        "deadline",
+                        "leftRows",
+                        "rightRows",
+                        "leftCount",
+                        "rightCount",
+                        "owner",
+                        "severity",
+                        "resolves",
+                        "reason");
         assertThat(mismatch.get("left").toString()).isEqualTo("{\"id\":4,\"status\":\"PAID\",\"amount\":\"12.50\"}");
         assertThat(mismatch.at("/right/amount").asText()).isEqualTo("12.00");
         assertThat(rig.length("all")).isEqualTo(11);
@@ -210,9 +225,17 @@ class ReconcileIT {
 
         pipeline.terminate().succeeded();
         rig.top("reconcile", "[" + PAID.replace("name: paid", "name: renamed") + "]");
-        Millrace.Result renamed = command("run");
-        assertThat(renamed.exitCode()).isEqualTo(2);
-        assertThat(renamed.stderr()).contains("The reconciliation paid is gone and renamed is new");
+        rig.run().awaitLog("reconciliation paid is no longer configured");
+        order(8);
+        assertAlerts(
+                "alerts",
+                "stalled pay",
+                "resolved pay",
+                "missing 1",
+                "missing 3",
+                "missing 5",
+                "missing 6",
+                "missing 8");
     }
 
     @Test
