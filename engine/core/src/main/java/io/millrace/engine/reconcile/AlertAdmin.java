@@ -57,6 +57,10 @@ public final class AlertAdmin {
         members.put(name, member);
     }
 
+    int size() {
+        return members.size();
+    }
+
     void remove(String name) {
         members.remove(name);
     }

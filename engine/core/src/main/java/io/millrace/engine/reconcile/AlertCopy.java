@@ -38,15 +38,17 @@ final class AlertCopy {
     private static final String FILE = "open-alerts";
     private static final int FORMAT = 1;
 
-    /** When compressed. */
-    static final int MAX_BYTES = 1 << 20;
+    /** When compressed. Every instance holds all of a pipeline's copies on its heap. */
+    private static final int MAX_BYTES = 1 << 20;
+
+    private static final int MAX_PIPELINE_BYTES = 16 << 20;
 
     /** Writing it takes at most one part in this many of the time. */
     private static final int TIME_SHARE = 20;
 
     private final Path file;
     private final AlertLedger ledger;
-    private final int maxBytes;
+    private final IntSupplier room;
 
     /** The ledger's when the file was written. */
     private Summary copied = Summary.EMPTY;
@@ -54,10 +56,15 @@ final class AlertCopy {
     private long dueNs = System.nanoTime();
     private volatile long covered;
 
-    AlertCopy(Path folder, AlertLedger ledger, int maxBytes) {
+    AlertCopy(Path folder, AlertLedger ledger, IntSupplier room) {
         file = folder.resolve(FILE);
         this.ledger = ledger;
-        this.maxBytes = maxBytes;
+        this.room = room;
+    }
+
+    /** About how many bytes each copy may take in a pipeline with so many reconciliations. */
+    static int roomAmong(int reconciliations) {
+        return Math.min(MAX_BYTES, MAX_PIPELINE_BYTES / Math.max(1, reconciliations));
     }
 
     /** The number of the last alert that a successor need not raise again. */
@@ -98,6 +105,7 @@ final class AlertCopy {
     private record Written(Summary of, long covered) {}
 
     private long write(AlertStore tables, Summary summary, DataOutputStream out, IntSupplier size) throws IOException {
+        int maxBytes = room.getAsInt();
         writeNewest(tables, State.WITHHELD, summary.taken(), out, () -> size.getAsInt() < maxBytes / 8);
         writeNewest(tables, State.ACKNOWLEDGED, summary.taken(), out, () -> size.getAsInt() < maxBytes / 4);
 

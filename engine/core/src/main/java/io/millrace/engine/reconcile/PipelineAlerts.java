@@ -52,7 +52,7 @@ public final class PipelineAlerts {
     AlertPublisher publisher(String name, Journal alerts, ReconcileStage.Lanes lanes, Runnable pause) {
         Path folder = DataFiles.reconciliation(dataDir, name);
         AlertLedger ledger = new AlertLedger(dataDir, name, clock);
-        AlertCopy copy = shared ? new AlertCopy(folder, ledger, AlertCopy.MAX_BYTES) : null;
+        AlertCopy copy = shared ? new AlertCopy(folder, ledger, () -> AlertCopy.roomAmong(admin.size())) : null;
         return new AlertPublisher(name, this, new AlertAdmin.Member(ledger, copy), alerts, lanes, pause);
     }
 

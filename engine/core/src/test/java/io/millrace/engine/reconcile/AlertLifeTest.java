@@ -182,7 +182,7 @@ class AlertLifeTest {
             ledger.mute(Clock.systemUTC().instant().plusSeconds(3600));
             takeAll(ledger, alerts);
             ledger.acknowledge(List.of("id1", "id5000"));
-            AlertCopy copy = new AlertCopy(DataFiles.reconciliation(dir, "first"), ledger, 8192);
+            AlertCopy copy = new AlertCopy(DataFiles.reconciliation(dir, "first"), ledger, () -> 8192);
             copy.save();
             covered = copy.covered();
         }
