@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -178,6 +179,34 @@ final class AlertLedger implements AutoCloseable {
                 resolved.severity(),
                 resolved.resolves().stream().filter(id -> !ids.contains(id)).toList(),
                 resolved.reason());
+    }
+
+    /**
+     * Has one that is still empty go on from an older release, whose alerts every sink has.
+     *
+     * @param open those that nothing has resolved, each numbered no higher than it was
+     * @param lastNumber that of the last alert, if it is known
+     */
+    void inherit(List<Alert> open, long lastNumber) {
+        if (open.isEmpty() && lastNumber == 0) {
+            return;
+        }
+
+        change((tables, before) -> {
+            long number = 0;
+            long added = 0;
+            for (Alert alert : open.stream()
+                    .sorted(Comparator.comparingLong(Alert::number))
+                    .toList()) {
+                number = Math.max(number + 1, alert.number());
+                added += tables.add(new Entry(number, alert.key(), alert.id(), State.OPEN, AlertTable.body(alert)))
+                        ? 1
+                        : 0;
+            }
+
+            long last = Math.max(number, lastNumber);
+            return new Summary(last, last, last, added, before.mutedUntilMs());
+        });
     }
 
     /** The next of the messages to be sent, with numbers above the first and up to the second. */

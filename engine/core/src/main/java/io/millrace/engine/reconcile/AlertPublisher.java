@@ -137,7 +137,7 @@ final class AlertPublisher implements AutoCloseable {
             return false;
         }
 
-        begin(current);
+        begin(current, reconciler);
         if (send(current.plan)) {
             return true;
         }
@@ -146,18 +146,24 @@ final class AlertPublisher implements AutoCloseable {
     }
 
     /** Opens what an earlier run has left. That can fail, which must stop no other reconciliation. */
-    private void begin(StallWatch current) {
+    private void begin(StallWatch current, Reconciler reconciler) {
         if (begun && !removed) {
             return;
         }
 
         load();
 
-        sent = ledger.summary().delivered();
         if (!alerts.isEmpty()) {
             journal().handOverStalls(source -> stalls.adopt(current, source));
-            sent = Math.max(sent, position().number());
         }
+        if (ledger.summary().taken() == 0) {
+            // Only a notice can have moved a journal past alerts that it has never had.
+            ledger.inherit(
+                    reconciler.inheritedAlerts(),
+                    position().offset() == 1 ? position().number() : 0);
+        }
+        sent = Math.max(ledger.summary().delivered(), position().number());
+
         pipeline.handOverReportedStalls(name, source -> stalls.adopt(current, source));
         findNotices();
         begun = true;
@@ -217,7 +223,7 @@ final class AlertPublisher implements AutoCloseable {
             return;
         }
 
-        begin(current);
+        begin(current, reconciler);
         ledger.tick();
         forgetDelivered();
         AlertCopy copy = own.copy();

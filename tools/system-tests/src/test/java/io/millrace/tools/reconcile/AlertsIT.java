@@ -63,7 +63,7 @@ class AlertsIT {
                 ", ",
                 reconciliation(
                         "a",
-                        "{ sink: chat }, { sink: cache, key: faults, as: list, when: \"alert.kind == 'missing' && alert.name == 'a'\" }"),
+                        "{ sink: chat }, { sink: cache, key: faults, as: list, when: \"alert.kind == 'missing' && alert.severity == 'page'\" }"),
                 reconciliation("b", "{ sink: chat }, { sink: cache, key: all, as: list }"));
         try (Rig own = new Rig(database, redis, folder);
                 TcpProxy link = TcpProxy.start(database.port())) {
