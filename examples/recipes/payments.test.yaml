@@ -50,22 +50,30 @@ cases:
       - &charge { table: pay.charges, op: insert, after: { id: 5, amount: 50 } }
       - &refund { table: pay.refunds, op: insert, after: { id: 1, charge_id: 5, state: DONE, amount: 20 } }
       - { table: pay.refunds, op: insert, after: { id: 2, charge_id: 5, state: DONE, amount: 30 } }
-      - { advance: 25h }
+      - { advance: 6m }
     writes: []
 
   - name: a charge with no refund is fine
-    changes: [*charge, { advance: 25h }]
+    changes: [*charge, { advance: 6m }]
     writes: []
 
   - name: a cent more than the charge is a mismatch
     changes:
       - *charge
       - *refund
-      - { advance: 1h }
+      - { advance: 1m }
       - { table: pay.refunds, op: insert, after: { id: 2, charge_id: 5, state: DONE, amount: 30.01 } }
-      - { advance: 25h }
+      - { confirm: refunds-within-the-charge, args: [5], rows: [] }
+      - { advance: 6m }
     writes:
       - { rule: refunds-within-the-charge, payload: { kind: mismatch, key: 5 } }
+
+  - name: the refund of an old charge is fine if the database says so
+    changes:
+      - *refund
+      - { confirm: refunds-within-the-charge, args: [5], rows: [{ covered: 1 }] }
+      - { advance: 6m }
+    writes: []
 
   - name: an invoice that is charged once matches
     changes:

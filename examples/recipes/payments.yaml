@@ -17,8 +17,14 @@ reconcile:
   - name: refunds-within-the-charge
     left: { source: pay, table: pay.refunds, when: "row.state == 'DONE'", key: "${row.charge_id}" }
     right: { source: pay, table: pay.charges, key: "${row.id}" }
-    within: 24h
+    within: 5m
     expect: "sum(left.amount) <= right.amount"
+    confirm:
+      source: pay
+      sql: >-
+        SELECT 1 FROM pay.charges c WHERE c.id = ?
+        AND c.amount >= (SELECT SUM(amount) FROM pay.refunds WHERE charge_id = c.id AND state = 'DONE')
+      args: [left.charge_id]
     alerts: [{ sink: chat }]
   - name: charged-once
     left: { source: shop, table: shop.invoices, ops: [insert], key: "${row.id}" }
