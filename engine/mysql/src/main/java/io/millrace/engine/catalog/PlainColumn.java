@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the column definitions that nearly all tables are made of, with the result that {@link ColumnGrammar} has for them.
- * Loading that grammar would take a third of the time of {@code millrace test}.
+ * So a short command, such as {@code millrace test}, seldom waits for that grammar to load.
  */
 final class PlainColumn {
     private static final String SIZE = "(?: \\( \\d{1,9} \\))";
