@@ -18,8 +18,8 @@ enum Case {
     /** The kind and key of each alert that it must raise about its sources, in order. */
     List<String> stalls() {
         return switch (this) {
-            case FROZEN -> List.of("stalled pay", "resolved pay");
-            case DELAYED -> List.of("stalled pay");
+            // The replica catches up once the payments have ended.
+            case FROZEN, DELAYED -> List.of("stalled pay", "resolved pay");
             case LIVE, STOPPED, KILLED -> List.of();
         };
     }

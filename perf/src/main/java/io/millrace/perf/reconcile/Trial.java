@@ -101,6 +101,8 @@ final class Trial {
             payments.serve(scenarios, plan.rate());
             double seconds = (System.nanoTime() - startNs) / 1e9;
             // Alerts come in the order of their deadlines, so the one about this order shows that all are there.
+            // A window that the last payment has opened may be up to a second longer than this one.
+            Host.hold(1000);
             payments.serve(List.of(OrderScenario.NO_PAYMENT), 1);
             out.printf(
                     "%,d orders with %d faults in %.0f s, seed %d. The slowest pair took %.1f s of its %d s window.%n",

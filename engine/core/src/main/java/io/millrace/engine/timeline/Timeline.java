@@ -50,10 +50,6 @@ public final class Timeline implements TimeCoverage, AutoCloseable {
      * @param reach for how long before that start the changes are given too, as {@link CommitTime#beforeStart}
      */
     public record Source(Journal journal, RetentionHold hold, long passedSequence, Duration reach) {
-        public Source(Journal journal, RetentionHold hold, boolean unused) {
-            this(journal, hold);
-        }
-
         /** One of which the whole journal is given, and nothing before. */
         public Source(Journal journal, RetentionHold hold) {
             this(journal, hold, 0, Duration.ZERO);

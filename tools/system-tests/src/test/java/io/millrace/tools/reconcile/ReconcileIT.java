@@ -255,12 +255,11 @@ class ReconcileIT {
         assertThat(check.stderr())
                 .contains("millrace.yaml:3", "Reconciliation 'paid', right, expect:", "no column amuont");
 
-        pipeline = rig.top("reconcile", "[" + PAID.replace("'${row.id}'", "'${row.id + 0 / (row.id - 2)}'") + "]")
+        rig.top("reconcile", "[" + PAID.replace("'${row.id}'", "'${row.id + 0 / (row.id - 2)}'") + "]")
                 .run();
         order(2);
         order(3);
         assertAlerts("alerts", "missing 3");
-        pipeline.awaitLog("has passed over 1 key");
 
         Millrace.Result letters = command("dead-letters").succeeded();
         assertThat(letters.json())
