@@ -20,7 +20,9 @@ public record HeapUse(
     /** The least that a source or a lane takes. */
     private static final long STAGE_BYTES = 3 << 20;
 
+    /** The most that one takes. All together take no more than three eighths of the heap. */
     private static final long RECONCILIATION_BYTES = 48 << 20;
+
     private static final AtomicReference<HeapUse> NOTED =
             new AtomicReference<>(new HeapUse(Runtime.getRuntime().maxMemory(), 0, 0, 0, 0, 0));
 
@@ -76,7 +78,8 @@ public record HeapUse(
     }
 
     private String cause(OutOfMemoryError failure) {
-        long fixedBytes = (sources + lanes) * STAGE_BYTES + reconciliations * RECONCILIATION_BYTES;
+        long windowBytes = Math.min(reconciliations * RECONCILIATION_BYTES, heapBytes / 8 * 3);
+        long fixedBytes = (sources + lanes) * STAGE_BYTES + windowBytes;
         if (COPIES_OF_A_ROW * largestRowBytes > Math.max(heapBytes / 3, fixedBytes)) {
             return "It read a row of %d MiB, which must fit about %d times."
                     .formatted(largestRowBytes >> 20, COPIES_OF_A_ROW);
@@ -85,8 +88,8 @@ public record HeapUse(
         } else if (isIn(failure, "io.millrace.rules.code.GuardedCheck", "io.millrace.sinks.javasink.SinkThread")) {
             return "It was running a Java check or a Java sink, which may keep too much.";
         } else if (fixedBytes > heapBytes / 2) {
-            return "Its sinks' lanes (%d) and its sources (%d) take at least %d MiB each, and its reconciliations (%d) up to %d MiB."
-                    .formatted(lanes, sources, STAGE_BYTES >> 20, reconciliations, RECONCILIATION_BYTES >> 20);
+            return "Its sinks' lanes (%d) and its sources (%d) take at least %d MiB each, and its reconciliations (%d) up to %d MiB together."
+                    .formatted(lanes, sources, STAGE_BYTES >> 20, reconciliations, windowBytes >> 20);
         } else if (isIn(failure, "io.millrace.tools.config.")) {
             return "It was loading the configuration and its rules.";
         } else if (isIn(failure, "io.millrace.engine.catalog.")) {

@@ -6,12 +6,19 @@ import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.datadir.DataFiles;
 import io.millrace.engine.datadir.ReconcileFolder;
 import io.millrace.engine.error.UnavailableException;
+import io.millrace.engine.frame.Commit;
+import io.millrace.engine.frame.FrameWriter;
+import io.millrace.engine.frame.SnapshotMark;
+import io.millrace.engine.frame.TableRef;
+import io.millrace.engine.frame.TransactionBuffer;
 import io.millrace.engine.journal.Journal;
 import io.millrace.engine.journal.JournalSettings;
 import io.millrace.engine.journal.UnusableJournalException;
 import io.millrace.engine.pipeline.OfflineChanges;
+import io.millrace.engine.position.PartitionPosition;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.reconcile.ReconcileStage.State;
+import io.millrace.engine.row.RowsKind;
 import io.millrace.engine.source.NoLogFiles;
 import io.millrace.engine.source.TimeStanding;
 import io.millrace.engine.timeline.CommitTime;
@@ -78,7 +85,8 @@ class ReconcileStageTest {
     @BeforeEach
     void begin() {
         ReconcilePlan plan = plan("pay");
-        source = Journal.open("pay", folder.resolve("pay"), JournalSettings.DEFAULT, Clock.systemUTC());
+        source = Journal.open(
+                "pay", folder.resolve("pay"), new JournalSettings(Duration.ofHours(1), 1 << 20), Clock.systemUTC());
         alerts = Journal.open(
                 plan.alertSource(),
                 DataFiles.journal(folder, plan.alertSource()),
@@ -174,6 +182,44 @@ class ReconcileStageTest {
         assertThat(stage.status().state()).isEqualTo("running");
         assertThat(journalled()).containsExactly("missing");
         assertThat(failures).isEmpty();
+    }
+
+    @Test
+    void oneThatHasStoppedKeepsItsChangesOnlyUntilTheyWouldPauseTheSource() {
+        fault = new IllegalStateException();
+        runAfter(TICK_NS);
+        List<Boolean> heldWhileFull = new ArrayList<>();
+        FrameWriter writer = source.begin(0, new PartitionPosition("log", 0, 0), false, SnapshotMark.NONE, () -> {
+            runAfter(TICK_NS);
+            heldWhileFull.add(stage.reads("pay"));
+            assertThat(heldWhileFull).hasSizeLessThan(1000);
+            // Until the lanes have passed them, it is not what fills the journal.
+            delivered = List.of(heldWhileFull.size() < 30 ? Progress.NONE : Progress.NONE.with("pay", source.end()));
+        });
+        TableRef table = writer.newTable(AlertTable.LAYOUT);
+        byte[] row = AlertTable.body(new Alert(1, "", "", Alert.Kind.MISSING, "k".repeat(100_000), null, null, 1));
+        for (int i = 0; i < 20; i++) {
+            TransactionBuffer rows = writer.newBuffer(folder);
+            rows.addRows(table, RowsKind.INSERT, 1, row, 0, row.length);
+            writer.commit(new Commit(new PartitionPosition("log", 0, 0).span(i, i + 1, null), 0, 0), rows);
+            writer.flush();
+        }
+
+        assertThat(heldWhileFull.subList(0, 30)).containsOnly(true);
+        assertThat(heldWhileFull).endsWith(false);
+        assertThat(new ReconcileFolder(folder, "paid").isReleased()).isTrue();
+    }
+
+    @Test
+    void aQuietOneLetsNewEntriesWaitAsLongAsItsPoolSays() {
+        FrameWriter writer = source.begin(0, new PartitionPosition("log", 0, 0), false, SnapshotMark.NONE, () -> {});
+        runAfter(Duration.ofMinutes(1).toNanos());
+        assertThat(task.isDue(nowNs, 0)).isFalse();
+
+        writer.clock(1);
+        writer.flush();
+        assertThat(task.isDue(nowNs + TICK_NS - 1, TICK_NS)).isFalse();
+        assertThat(task.isDue(nowNs + TICK_NS, TICK_NS)).isTrue();
     }
 
     @Test

@@ -110,7 +110,7 @@ class ReloadedReconcileIT {
         assertAlerts("first missing 1", "slow missing 3", "first missing 4");
         insert("log", 2);
         rig.awaitLength("log", 2);
-        pipeline.kill();
+        assertThat(pipeline.kill().stderr()).containsOnlyOnce("is edited").doesNotContain("has lost data");
 
         Path windows = rig.dataDir().resolve("reconcile/slow/windows");
         Path intact = Files.move(windows, windows.resolveSibling("intact"));
