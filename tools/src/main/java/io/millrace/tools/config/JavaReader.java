@@ -19,13 +19,15 @@ import org.jspecify.annotations.Nullable;
 final class JavaReader {
     private final Additions given;
     private final UserCode code;
+    private final List<String> pluginStamps;
     private final Function<Path, String> texts;
     private final Map<Path, String> sources = new LinkedHashMap<>();
     private final Map<String, Supplier<Check>> makers = new HashMap<>();
     private final Map<String, Supplier<Check>> checks = new HashMap<>();
     private final CheckInstances instances = new CheckInstances();
 
-    private JavaReader(Additions given, UserCode code, Function<Path, String> texts) {
+    private JavaReader(Additions given, UserCode code, List<String> pluginStamps, Function<Path, String> texts) {
+        this.pluginStamps = pluginStamps;
         this.given = given;
         this.code = code;
         this.texts = texts;
@@ -35,12 +37,17 @@ final class JavaReader {
     static JavaReader of(Section root, Additions given) {
         List<Path> plugins = root.list("plugins", root.path(), List.of());
         UserCode opened = attempt(root, "plugins", "plugins: ", () -> new UserCode(plugins));
-        return new JavaReader(given, opened == null ? new UserCode(List.of()) : opened, UserCode::read);
+        UserCode code = opened == null ? new UserCode(List.of()) : opened;
+        List<String> stamps = code.files().stream()
+                .map(jar ->
+                        jar + " " + jar.toFile().length() + " " + jar.toFile().lastModified())
+                .toList();
+        return new JavaReader(given, code, stamps, UserCode::read);
     }
 
     /** For another file, with the same plug-ins. That function gives a source file's text. */
     JavaReader forFile(Function<Path, String> sourceTexts) {
-        return new JavaReader(given, code, sourceTexts);
+        return new JavaReader(given, code, pluginStamps, sourceTexts);
     }
 
     void readCheck(String name, Section rule) {
@@ -92,11 +99,17 @@ final class JavaReader {
                 .map(type -> attempt(sink, "class", what, () -> code.maker(type.strip(), Sink.class)));
     }
 
-    /** The text of the source file that the entry names; empty if it names none. */
+    /** A text that differs whenever the entry's check may: by its source, its class or a plug-in. Empty if it has none. */
     String sourceOf(Section entry) {
-        return entry.resolved().get("java") instanceof String file && file.endsWith(".java")
-                ? sources.getOrDefault(Path.of(file), "")
-                : "";
+        if (!(entry.resolved().get("java") instanceof String named)) {
+            return "";
+        }
+        return (named.endsWith(".java") ? sources.getOrDefault(Path.of(named), "") : named) + pluginStamps;
+    }
+
+    /** They differ once a plug-in has changed. */
+    List<String> pluginStamps() {
+        return pluginStamps;
     }
 
     /** The text of each source file that it has compiled. */

@@ -21,12 +21,11 @@ final class RuleFolder {
     private final JavaReader java;
     private final LastGoodFiles last;
     private final Duration constructorLimit;
-    private final List<String> pluginStamps;
     private final Map<String, RuleFile> present = new TreeMap<>();
     private final Map<String, RuleFile> restored = new HashMap<>();
     private final Map<String, List<RuleFile>> reusable = new HashMap<>();
 
-    /** The Java reader is the configuration's, and has compiled nothing yet. */
+    /** The Java reader is the configuration's. */
     RuleFolder(
             YamlDocument main,
             Path folder,
@@ -40,10 +39,6 @@ final class RuleFolder {
         this.java = java;
         this.last = last;
         this.constructorLimit = constructorLimit;
-        pluginStamps = java.files().stream()
-                .map(jar ->
-                        jar + " " + jar.toFile().length() + " " + jar.toFile().lastModified())
-                .toList();
     }
 
     /**
@@ -52,7 +47,9 @@ final class RuleFolder {
      * @param earlier that of the running configuration, which differs from this one in its entries alone
      */
     void read(List<Path> paths, @Nullable RuleFolder earlier) {
-        if (earlier != null && earlier.folder.equals(folder) && earlier.pluginStamps.equals(pluginStamps)) {
+        if (earlier != null
+                && earlier.folder.equals(folder)
+                && earlier.java.pluginStamps().equals(java.pluginStamps())) {
             List<RuleFile> known = new ArrayList<>(earlier.present.values());
             known.addAll(earlier.restored.values());
             known.stream()

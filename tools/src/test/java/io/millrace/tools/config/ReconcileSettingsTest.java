@@ -10,6 +10,7 @@ import io.millrace.engine.reconcile.AlertTable;
 import io.millrace.engine.write.Writes;
 import io.millrace.rules.reconcile.ReconcileSpec;
 import io.millrace.rules.ruleset.BodyWriter;
+import io.millrace.tools.wiring.Wiring;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -95,13 +96,20 @@ class ReconcileSettingsTest {
     }
 
     @Test
-    void aChangeNeedsARestart() {
+    void aChangeNeedsNoRestartAndAReloadTellsWhetherThereIsOne() {
         assertThat(Differences.needingRestart(load(TEXT), load(with("60s", "30s"))))
-                .singleElement()
-                .asString()
-                .contains("reconcile.paid.within has changed, which needs a restart");
-        assertThat(Differences.needingRestart(load(TEXT), load(with("60s", "1m"))))
                 .isEmpty();
+        Object definition = Wiring.pipeline(load(TEXT)).reconciliations().get(0).definition();
+        assertThat(Wiring.pipeline(load(with("60s", "1m")))
+                        .reconciliations()
+                        .get(0)
+                        .definition())
+                .isEqualTo(definition);
+        assertThat(Wiring.pipeline(load(with("60s", "30s")))
+                        .reconciliations()
+                        .get(0)
+                        .definition())
+                .isNotEqualTo(definition);
     }
 
     @Test
