@@ -12,14 +12,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a commit stores beside the windows and the alerts.
  *
  * @param nowMicros every window that was due before this time has ended
+ * @param keys null in format 1
  */
 record CommitSummary(
-        TimelinePosition place, long nowMicros, long lastAlert, Counts counts, Basis left, Basis right, KeyFacts keys) {
+        TimelinePosition place,
+        long nowMicros,
+        long lastAlert,
+        Counts counts,
+        Basis left,
+        Basis right,
+        @Nullable KeyFacts keys) {
 
     /** Its {@code ended} is of the alerts that a {@code resolved} has ended, of which one may end several. */
     record Counts(
@@ -120,16 +129,33 @@ record CommitSummary(
             traits.add(in.u8());
         }
         return new CommitSummary(
-                place,
-                nowMicros,
-                lastAlert,
-                all,
-                left,
-                right,
-                has ? new KeyFacts(traits, in.i64(), in.i64()) : KeyFacts.NONE);
+                place, nowMicros, lastAlert, all, left, right, has ? new KeyFacts(traits, in.i64(), in.i64()) : null);
+    }
+
+    /**
+     * The place to go on from. Format 1 took a source to be covered for the windows that opened from its start on, and
+     * those windows must still be reported. A gap now counts until a window's length after its end.
+     */
+    TimelinePosition placeFor(ReconcileSpec spec) {
+        if (keys != null) {
+            return place;
+        }
+        long withinMicros = TimeUnit.MICROSECONDS.convert(spec.within());
+        Map<String, List<Gap>> gaps = new HashMap<>(place.gaps());
+        gaps.replaceAll((source, own) -> own.stream()
+                .map(gap -> gap.fromMicros() > 0 || gap.untilMicros() == Long.MAX_VALUE
+                        ? gap
+                        : new Gap(0, Math.max(0, gap.untilMicros() - withinMicros)))
+                .toList());
+        return new TimelinePosition(place.progress(), place.clocks(), gaps);
+    }
+
+    KeyFacts keyFacts() {
+        return keys == null ? KeyFacts.NONE : keys;
     }
 
     void writeFormat2(ByteWriter out) {
+        KeyFacts keys = keyFacts();
         out.putLong(counts.duplicate()).putLong(counts.unjudged()).putLong(counts.ended());
         out.putInt(keys.traits().size());
         keys.traits().forEach(out::putByte);

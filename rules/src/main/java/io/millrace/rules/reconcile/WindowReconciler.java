@@ -77,13 +77,13 @@ final class WindowReconciler implements Reconciler {
         evaluatedMicros = note == null ? Window.NEVER : note.summary().nowMicros();
         rebuilding =
                 note == null || (stored != null && note.isReachedAt(stored.place(), stored.nowMicros())) ? null : note;
-        place = summary.place();
+        place = summary.placeFor(spec);
         schemas = new HeldSchemas(store);
         windows = new Windows(store, summary.nowMicros(), share::aheadBytes);
         outbox = new Outbox(compiled, store, schemas, summary.lastAlert());
         droppedWindows = !summary.suits(spec);
         counts = new ReconcileCounts(keepSoundWindows(spec, summary, store));
-        CommitSummary.KeyFacts facts = droppedWindows ? CommitSummary.KeyFacts.NONE : summary.keys();
+        CommitSummary.KeyFacts facts = droppedWindows ? CommitSummary.KeyFacts.NONE : summary.keyFacts();
         keys = new Keys(spec, facts.traits(), compiled.collations, this::refile);
         failures = new Failures(facts.keylessLeftMicros(), facts.keylessRightMicros());
         retention = new MatchRetention(spec.name(), store, MatchRetention.MAX_BYTES);
