@@ -19,6 +19,9 @@ final class Windows {
     /** The store is read this far past the time asked for, so that not every change needs a query. */
     private static final long LOOK_AHEAD_MICROS = 1_000_000;
 
+    /** While that finds nothing, it looks twice as far each time. */
+    private static final long MAX_LOOK_AHEAD_MICROS = 64 * LOOK_AHEAD_MICROS;
+
     private final WindowStore store;
     private final LongSupplier aheadBytes;
     /** In the order of their first changes, which leaves a flush little to sort. */
@@ -29,6 +32,7 @@ final class Windows {
     private final Deque<Window> ahead = new ArrayDeque<>();
 
     private WindowDeadline unread;
+    private long lookAheadMicros = LOOK_AHEAD_MICROS;
     private long nowMicros;
     private long sizeBytes;
 
@@ -104,7 +108,9 @@ final class Windows {
                     return null;
                 }
                 unread = store.readOpen(
-                        unread, WindowDeadline.after(micros, LOOK_AHEAD_MICROS), aheadBytes.getAsLong(), ahead);
+                        unread, WindowDeadline.after(micros, lookAheadMicros), aheadBytes.getAsLong(), ahead);
+                lookAheadMicros =
+                        ahead.isEmpty() ? Math.min(MAX_LOOK_AHEAD_MICROS, 2 * lookAheadMicros) : LOOK_AHEAD_MICROS;
             } else if (first.storedDueMicros >= micros) {
                 return null;
             } else if (changed.containsKey(first.key)) {
@@ -133,6 +139,7 @@ final class Windows {
         // A new map, since one that a burst has grown would keep its size.
         changed = new LinkedHashMap<>();
         changedOpen.clear();
+        lookAheadMicros = kept.isEmpty() ? lookAheadMicros : LOOK_AHEAD_MICROS;
         ahead.clear();
         unread = new WindowDeadline(nowMicros, JoinKey.LEAST);
         sizeBytes = 0;

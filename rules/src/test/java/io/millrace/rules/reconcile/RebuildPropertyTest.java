@@ -28,6 +28,18 @@ import org.junit.jupiter.params.provider.MethodSource;
 class RebuildPropertyTest {
     private static final long WITHIN = Books.WITHIN.toSeconds() * Books.SECOND;
 
+    /** As release 0.1.0 wrote it, with the order "Key" reported as missing. */
+    private static final String FORMAT_1 = """
+            format 1
+            GQAAAHsiZm9ybWF0IjoxLCJzb3VyY2VzIjp7fX0BAAAABAAAAG1haW6Aw8kBAAAAAAAAAACAw8kBAAAAABkAAAB7ImZvcm1hdCI6\
+            MSwic291cmNlcyI6e319AQAAAAQAAABtYWlugMPJAQAAAAAAAAAAgMPJAQAAAAAALTEBAAAAAAAAAAAAAAAAAAAAAAAAAAABAAAA\
+            AAAAAAAAAAAAAAAAAAAAAAAAAAAKAAAAJHtyb3cucmVmfQAAAAABAAAACwAAAHNob3Aub3JkZXJzCgAAACR7cm93LnJlZn0AAAAA\
+            AQAAAA0AAABzaG9wLnBheW1lbnRzAQAAAAMAAABLZXkAh5MDAAAAAAkALTEBAAAAAICWmAAAAAAAgJaYAAAAAACJ7t7VHhFqhwAA\
+            AAAcUEhpLkri4AEbAAAA/wABAAAAAAAAAAMAS2V5BABQQUlEgAAAAAUAAQAAAAAAAAABsAAAAAQAAABzaG9wBgAAAG9yZGVycwQA\
+            AAAeAAAAAgAAAGlkBQAAAAAAAAAAAAYAAABiaW5hcnkAAAAAIAAAAAMAAAByZWYTAAAAAECcAAAABwAAAHV0ZjhtYjQAAAAAIgAA\
+            AAUAAABzdGF0ZRMAAAAAQJwAAAAHAAAAdXRmOG1iNAAAAAAiAAAABgAAAGFtb3VudAYAAAAADAAAAAIGAAAAYmluYXJ5AAAAAAEA\
+            AAAAAAAA""";
+
     @TempDir
     Path folder;
 
@@ -101,6 +113,22 @@ class RebuildPropertyTest {
             assertThat(Books.alertsAt(second, 5 * WITHIN))
                     .map(alert -> alert.kind() + " " + alert.left())
                     .containsExactly("RESOLVED {\"id\":1,\"ref\":\"k\"}");
+        }
+    }
+
+    @Test
+    void aNoteOfFormat1GivesItsOpenAlertWhichALatePartnerResolves() throws IOException {
+        Files.writeString(folder.resolve(RebuildCheckpoint.FILE), FORMAT_1);
+        Reconciliation compiled = Books.compile(Books.spec(Books.PAID, Books.SETTLED, Books.SAME_AMOUNT));
+        try (Reconciler successor = compiled.openShared(folder, Books.RETAIN, rules -> rules)) {
+            assertThat(successor.inheritedAlerts())
+                    .extracting(Alert::id)
+                    .containsExactly("25d04e1f-8193-3b8f-81d1-4dd14133ce0a");
+            Books.payment("KEY", 5, 4 * WITHIN).giveTo(successor);
+            assertThat(Books.alertsAt(successor, 6 * WITHIN))
+                    .map(alert -> alert.kind() + " " + alert.key() + " " + alert.deadlineMicros())
+                    .containsExactly("RESOLVED Key " + 2 * WITHIN);
+            assertThat(successor.figures().openAlerts()).isZero();
         }
     }
 

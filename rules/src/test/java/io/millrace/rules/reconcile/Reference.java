@@ -48,6 +48,8 @@ final class Reference implements AutoCloseable {
 
         final String text;
         final String sql;
+
+        @SuppressWarnings("ImmutableEnumChecker") // Made by List.of.
         final List<String> single;
 
         Expect(String text, String sql, String... single) {
@@ -300,7 +302,7 @@ final class Reference implements AutoCloseable {
         } else if (!faulty && found.wasMatched) {
             found.open = false;
             found.end = moment.latestMicros() + RETAIN;
-        } else if (!faulty || (found.open && found.faulty ? firstLeft : touch.altered)) {
+        } else if (!faulty || ((found.open && found.faulty) ? firstLeft : touch.altered)) {
             found.open = true;
             found.faulty = faulty;
             found.deadline = moment.latestMicros() + WITHIN;
