@@ -174,14 +174,14 @@ public final class DeadLetters implements AutoCloseable {
         return gone.stream().mapToLong(SetAside::changes).sum();
     }
 
-    /** Durably notes that those rules' letters or stretches are about to be discarded, for {@link #followUp}. */
-    public void expectDiscard(Collection<String> rules) {
-        setAside.noteDiscarded(rules);
+    /** Durably notes what is about to be discarded, for {@link #followUp}. */
+    public void expectDiscard(List<Discard> discards) {
+        setAside.noteDiscarded(discards);
         save();
     }
 
-    /** Notes any loss of a stretch, and gives the consumer each rule that has had a discard. Its owner calls it now and then. */
-    public void followUp(Consumer<String> discarded) {
+    /** Notes any loss of a stretch, and gives the consumer each discard. Its owner calls it now and then. */
+    public void followUp(Consumer<Discard> discarded) {
         setAside.noteLosses();
         setAside.takeDiscarded(discarded);
         try {

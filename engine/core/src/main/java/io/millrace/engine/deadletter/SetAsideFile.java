@@ -19,9 +19,9 @@ import java.util.zip.CRC32C;
  * What lies beside a lane's dead letters while a rule is set aside: the format (4 bytes), the two lists, and a CRC-32C of all
  * that (4). It is replaced whole, so anyone may read it.
  *
- * @param discarded the rules whose letters were discarded, until the mirrors among them have been given to a resync
+ * @param discarded what was discarded, until the lane has had the mirrors among those rules repaired
  */
-public record SetAsideFile(List<SetAside> rules, List<String> discarded) {
+public record SetAsideFile(List<SetAside> rules, List<Discard> discarded) {
     private static final int FORMAT = 1;
     private static final String LETTERS = "dead-letters";
 
@@ -54,7 +54,7 @@ public record SetAsideFile(List<SetAside> rules, List<String> discarded) {
         }
         ByteReader in = new ByteReader().wrap(bytes);
         StoredFormat.refuseNewer(file, in.i32(), FORMAT);
-        return new SetAsideFile(readList(in, () -> SetAside.read(in)), readList(in, in::string));
+        return new SetAsideFile(readList(in, () -> SetAside.read(in)), readList(in, () -> Discard.read(in)));
     }
 
     static <T> List<T> readList(ByteReader in, Supplier<T> element) {
@@ -85,7 +85,7 @@ public record SetAsideFile(List<SetAside> rules, List<String> discarded) {
         ByteWriter out = new ByteWriter(1024).putInt(FORMAT).putInt(rules.size());
         rules.forEach(rule -> rule.write(out));
         out.putInt(discarded.size());
-        discarded.forEach(out::putString);
+        discarded.forEach(discard -> discard.write(out));
         SmallFiles.replaceDurably(
                 beside(letters), out.putInt(checksum(out.array(), out.size())).toArray());
     }

@@ -6,14 +6,13 @@ import io.millrace.engine.position.Progress;
 import io.millrace.engine.position.SourceProgress;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Collection;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
@@ -32,7 +31,7 @@ public final class SetAsideRules {
     private final String lane;
     private final Path letters;
     private final Map<String, SetAside> byRule = new ConcurrentSkipListMap<>();
-    private final Set<String> discarded = new TreeSet<>();
+    private final List<Discard> discarded = new ArrayList<>();
     /** Those whose last stretch the lane has made since it last went back. Before that, another may have had its place. */
     private final Set<RuleInSource> unbroken = new HashSet<>();
 
@@ -166,12 +165,12 @@ public final class SetAsideRules {
         unsaved |= byRule.remove(rule) != null;
     }
 
-    void noteDiscarded(Collection<String> rules) {
-        unsaved |= discarded.addAll(rules);
+    void noteDiscarded(List<Discard> more) {
+        unsaved |= discarded.addAll(more);
     }
 
-    /** Gives the consumer each rule whose letters were discarded, until it has once returned for that rule. */
-    void takeDiscarded(Consumer<String> consumer) {
+    /** Gives the consumer each discard, and again next time if it throws. */
+    void takeDiscarded(Consumer<Discard> consumer) {
         if (!discarded.isEmpty()) {
             discarded.forEach(consumer);
             discarded.clear();

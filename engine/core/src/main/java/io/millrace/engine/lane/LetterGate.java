@@ -1,7 +1,10 @@
 package io.millrace.engine.lane;
 
+import io.millrace.engine.api.Op;
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.deadletter.DeadLetter;
 import io.millrace.engine.deadletter.DeadLetters;
+import io.millrace.engine.deadletter.Discard;
 import io.millrace.engine.deadletter.SetAside;
 import io.millrace.engine.deadletter.SetAsideRules;
 import io.millrace.engine.deadletter.Stretch;
@@ -9,6 +12,7 @@ import io.millrace.engine.position.Progress;
 import io.millrace.engine.priority.OrderedLaneSink;
 import io.millrace.engine.route.LaneRouter;
 import io.millrace.engine.route.Route;
+import io.millrace.engine.sql.TableName;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.ShardedSink;
 import io.millrace.engine.write.TrackedRule;
@@ -126,14 +130,30 @@ final class LetterGate {
                 : List.of();
     }
 
-    /** A mirror whose letters were discarded lacks keys, so it is written again from its tables. */
+    /** Does what is due after a discard or a loss. It costs next to nothing otherwise. */
     void followUp() {
-        letters.followUp(rule -> {
-            if (lane.ruleSets().newest(lane.id()).tracked().stream()
-                    .anyMatch(each -> each.kind() == TrackedRule.Kind.MIRROR
-                            && each.name().equals(rule))) {
-                lane.mirrors().rewrite(rule, DISCARD);
-            }
-        });
+        letters.followUp(discard -> lane.ruleSets().newest(lane.id()).tracked().stream()
+                .filter(rule ->
+                        rule.kind() == TrackedRule.Kind.MIRROR && rule.name().equals(discard.rule()))
+                .forEach(mirror -> repair(mirror, discard)));
+    }
+
+    /** A mirror lacks the keys of what was discarded. They are written from its tables, or the verdict says why not. */
+    private void repair(TrackedRule mirror, Discard discard) {
+        List<ChangeView> own = discard.letters().stream()
+                .map(DeadLetter::change)
+                .filter(change ->
+                        change.hasRows() && mirror.watches(change.origin(), new TableName(change.db(), change.table())))
+                .toList();
+        if (!discard.complete() || own.size() < discard.letters().size()) {
+            lane.mirrors().rewrite(mirror.name(), DISCARD);
+        }
+        List<ChangeView> rows =
+                own.stream().filter(change -> change.op() != Op.DELETE).toList();
+        lane.mirrors().repair(mirror.name(), rows, DISCARD);
+        if (rows.size() < own.size()) {
+            // No table tells of a key that should have gone.
+            lane.mirrors().requireAudit(mirror.name(), DISCARD);
+        }
     }
 }

@@ -2,6 +2,7 @@ package io.millrace.engine.retry;
 
 import io.millrace.engine.deadletter.DeadLetterIndex;
 import io.millrace.engine.deadletter.DeadLetters;
+import io.millrace.engine.deadletter.Discard;
 import io.millrace.engine.deadletter.SinkGrant;
 import io.millrace.engine.journal.SourceHistory;
 import io.millrace.engine.lane.LaneSettings;
@@ -10,8 +11,9 @@ import io.millrace.engine.write.Rules;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -71,20 +73,26 @@ public final class Retry implements AutoCloseable {
     /** Drops them all, with the stretches, and returns how many changes that was. */
     public long discard() {
         List<Long> ids = waiting.stream().map(DeadLetterIndex.Entry::id).toList();
-        Set<String> rules =
-                waiting.stream().map(DeadLetterIndex.Entry::rule).collect(Collectors.toCollection(HashSet::new));
+        Map<String, List<DeadLetterIndex.Entry>> byRule = waiting.stream()
+                .collect(Collectors.groupingBy(DeadLetterIndex.Entry::rule, HashMap::new, Collectors.toList()));
         waiting.clear();
         setAside.clear();
         long count = target.turns().take(grant -> {
             DeadLetters letters = grant.letters();
-            letters.setAside().named(ruleNames).forEach(each -> rules.add(each.rule()));
-            letters.expectDiscard(rules);
+            letters.setAside().named(ruleNames).forEach(each -> byRule.putIfAbsent(each.rule(), List.of()));
+            letters.expectDiscard(byRule.entrySet().stream()
+                    .map(each -> Discard.of(
+                            each.getKey(),
+                            each.getValue(),
+                            letterIndex,
+                            letters.setAside().find(each.getKey()) != null))
+                    .toList());
             long dropped = letters.drop(ids) + letters.discardStretches(ruleNames);
             letters.tidy();
             return dropped;
         });
         // Before it gives the next turn, a lane asks for the mirrors' resyncs.
-        return rules.isEmpty() ? count : target.turns().take(grant -> count);
+        return byRule.isEmpty() ? count : target.turns().take(grant -> count);
     }
 
     /** Retries the next letters, in version order, or with none left the next changes of a stretch. */

@@ -92,15 +92,17 @@ class SetAsideTest {
     @Test
     void aDiscardIsFollowedUpOnceAlsoAfterARestart() {
         try (DeadLetters letters = new DeadLetters("sink cache", file, 2048)) {
-            letters.expectDiscard(Set.of("mirror"));
+            letters.expectDiscard(
+                    List.of(new Discard("mirror", List.of(DeadLetter.of(change(7), "mirror", "reason")), true)));
         }
         List<String> resynced = new ArrayList<>();
         for (int run = 0; run < 2; run++) {
             try (DeadLetters letters = new DeadLetters("sink cache", file, 2048)) {
-                letters.followUp(resynced::add);
+                letters.followUp(discard -> resynced.add(
+                        discard.rule() + discard.letters().get(0).change().version()));
             }
         }
-        assertThat(resynced).containsExactly("mirror");
+        assertThat(resynced).containsExactly("mirror7");
     }
 
     @Test

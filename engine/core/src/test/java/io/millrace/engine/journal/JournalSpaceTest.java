@@ -85,6 +85,21 @@ class JournalSpaceTest {
     }
 
     @Test
+    void aSoftHoldOutlastsRetainButGivesWayAtMaxSize() {
+        bench.open().journal().newSoftHold().moveTo(after(1));
+        for (int id = 1; id <= 3; id++) {
+            bench.writeUpTo(id, 10);
+            bench.roll();
+        }
+        bench.now = Bench.START.plus(Duration.ofDays(100));
+        bench.journal().tidy();
+        assertThat(bench.readAll()).containsExactly(2, 3);
+
+        bench.writeUpTo(200, ROW_BYTES);
+        assertThat(bench.journal().reaches(after(1))).isFalse();
+    }
+
+    @Test
     void pausesAtMaxSizeRatherThanDeleteWhatIsUnread() {
         bench.open().journal().newHold();
         assertThatThrownBy(() -> bench.writeUpTo(200, ROW_BYTES)).isInstanceOf(AgentTerminationException.class);
