@@ -1,5 +1,6 @@
 package io.millrace.perf.simulation;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.engine.journal.JournalSettings;
@@ -7,6 +8,7 @@ import io.millrace.engine.lane.LaneGauge;
 import io.millrace.engine.lane.LaneMeters;
 import io.millrace.engine.lane.LaneSettings;
 import io.millrace.engine.lane.LaneSettings.OnReset;
+import io.millrace.engine.latency.Stage;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.WriteKind;
 import java.io.IOException;
@@ -260,6 +262,22 @@ class SteppedLaneTest {
 
             assertThat(listed()).containsExactly(1);
             assertThat(state()).isEqualTo(LaneGauge.State.RUNNING);
+        }
+
+        @Test
+        void countsAnOutageAsTheSinksTimeAlsoForTheChangesBehindTheFailedBatch() {
+            start(OnReset.STOP);
+            sink.setDown(true);
+            commit(1);
+            commit(2);
+            sink.setDown(false);
+            pass(FIRST_BACK_OFF);
+
+            var stages = meters.latency().takeInterval();
+            assertThat(listed()).containsExactly(1, 2);
+            assertThat(requireNonNull(stages.get(Stage.BATCH)).getMaxValue()).isZero();
+            assertThat(requireNonNull(stages.get(Stage.SINK)).getTotalCount()).isEqualTo(2);
+            assertThat(requireNonNull(stages.get(Stage.SINK)).getMinValue()).isPositive();
         }
     }
 

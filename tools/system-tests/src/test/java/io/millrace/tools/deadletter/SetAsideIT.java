@@ -55,7 +55,8 @@ class SetAsideIT {
         insert(501, 600, 1);
         rig.awaitLength("all", 600);
 
-        assertThat(status().at("/lanes/0/setAside").toString()).contains("log", "597", "WRONGTYPE");
+        assertThat(status().at("/verdict/reasons").toString())
+                .contains("Rule log", "billing", "597 changes", "WRONGTYPE");
         List<JsonNode> listed = letters().succeeded().json();
         assertThat(listed)
                 .hasSize(4)

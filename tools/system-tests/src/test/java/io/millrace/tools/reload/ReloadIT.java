@@ -151,7 +151,7 @@ class ReloadIT {
                 .containsExactly(5L, 1L, 5L);
         assertThat(status().at("/lanes/0/deadLetters").asInt()).isEqualTo(3);
         assertThat(status().at("/rules/0/name").asText()).isEqualTo("slow");
-        assertThat(rule("slow").get("suspended").asBoolean()).isTrue();
+        assertThat(rule("slow").get("suspensions").asInt()).isOne();
         assertThat(rule("all").get("matches").asInt()).isEqualTo(5);
         Millrace.Result replay = command("replay", "--rule", "slow");
         assertThat(replay.exitCode()).isEqualTo(1);
@@ -161,10 +161,32 @@ class ReloadIT {
 
         writeCheck("");
         pipeline.awaitLog("rules reloaded");
-        assertThat(rule("slow").get("suspended").asBoolean()).isFalse();
+        assertThat(rule("slow").get("suspensions").asInt()).isZero();
         command("dead-letters", "--retry").succeeded();
         assertThat(rig.length("slow")).isEqualTo(4);
         assertThat(pipeline.terminate().exitCode()).isZero();
+    }
+
+    @Test
+    void eachRuleHasItsOwnTimeoutAndASuspensionEndsByItself() throws IOException {
+        writeCheck("try { Thread.sleep(n); } catch (InterruptedException e) { return false; }");
+        Millrace.Running pipeline = rig.top("ruleTimeout", "300ms")
+                .rules(
+                        "name: hasty, table: DB.t, key: hasty, as: list, java: Slow.java, timeout: 20ms, when: row.id != 2",
+                        "name: patient, table: DB.t, key: patient, as: list, java: Slow.java, timeout: 30s")
+                .run()
+                .expectError("rule hasty: The rule is suspended");
+        rig.sql("INSERT INTO DB.t VALUES (1, 250), (2, 600), (3, 0)");
+        rig.awaitLength("patient", 3);
+        assertThat(pipeline.log()).contains("longer than its timeout (20 ms)");
+
+        rig.awaitThat("the pause's end", () -> !rule("hasty").get("suspended").asBoolean());
+        rig.sql("INSERT INTO DB.t VALUES (4, 0)");
+        rig.awaitLength("patient", 4);
+        assertThat(rig.ids("hasty")).containsExactly(4);
+        assertThat(command("dead-letters").json())
+                .extracting(letter -> letter.at("/change/after/id").asInt())
+                .containsExactly(1, 3);
     }
 
     @Test

@@ -14,6 +14,7 @@ import io.millrace.tools.harness.SharedKafka;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -197,6 +198,41 @@ class WorkerIT {
                 assertThat(Rig.JAR.run("dead-letters", worker).succeeded().json())
                         .extracting(letter -> letter.get("rule").asText())
                         .containsExactly("events");
+            }
+        }
+    }
+
+    @Test
+    void aWorkerSetsARuleAsideAndItsRetryReadsTheTopic() throws IOException {
+        try (Rig rig = SERVERS.rig(folder)) {
+            rig.sql(
+                    "CREATE TABLE DB.orders (id INT PRIMARY KEY, customer INT, total DECIMAL(10,2), at DATETIME(3), raw VARBINARY(4))");
+            rig.top("tables", "{ DB.orders: { orderingKey: [customer] } }")
+                    .otherSink(
+                            "relay",
+                            "{ type: kafka, servers: '%s', topic: %s }".formatted(SharedKafka.servers(), topic))
+                    .rules(Stream.concat(rules("direct"), Stream.of("name: all, table: DB.orders, sink: relay"))
+                            .toArray(String[]::new))
+                    .redis("SET", "relayed:log:0", "text");
+            Path worker =
+                    Files.writeString(worker("aside"), "deadLetters: { maxSize: 1KiB }\n", StandardOpenOption.APPEND);
+            rig.launch(Rig.JAR);
+            try (Millrace.Running running = Rig.JAR.start("run", worker).expectError("rule log is set aside")) {
+                running.awaitReady(name);
+                for (int round = 0; round < 2; round++) {
+                    change(rig);
+                    awaitBoth(rig, worker);
+                }
+                assertThat(verdict(worker).get("reasons").toString()).contains("Rule log is set aside");
+
+                rig.redis("DEL", "relayed:log:0");
+                Rig.JAR.run("dead-letters", worker, "--retry").succeeded();
+                change(rig);
+                awaitBoth(rig, worker);
+                for (int customer = 0; customer < CUSTOMERS; customer++) {
+                    assertThat(rig.payloads("relayed:log:" + customer))
+                            .isEqualTo(rig.payloads("direct:log:" + customer));
+                }
             }
         }
     }
