@@ -1,5 +1,8 @@
 package io.millrace.engine.lane;
 
+import org.slf4j.Logger;
+import io.millrace.engine.error.UnavailableException;
+import org.slf4j.LoggerFactory;
 import io.millrace.engine.api.Op;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.deadletter.DeadLetter;
@@ -29,7 +32,8 @@ import org.jspecify.annotations.Nullable;
  * batch. The sink stage's thread owns it.
  */
 final class LetterGate {
-    private static final String DISCARD = "a discard of its dead letters";
+    private static final Logger LOG = LoggerFactory.getLogger(LetterGate.class);
+private static final String DISCARD = "a discard of its dead letters";
 
     private final LaneContext lane;
     private final LaneSink sink;
@@ -132,11 +136,15 @@ final class LetterGate {
 
     /** Does what is due after a discard or a loss. It costs next to nothing otherwise. */
     void followUp() {
-        letters.followUp(discard -> lane.ruleSets().newest(lane.id()).tracked().stream()
-                .filter(rule ->
-                        rule.kind() == TrackedRule.Kind.MIRROR && rule.name().equals(discard.rule()))
-                .forEach(mirror -> repair(mirror, discard)));
-    }
+try {
+letters.followUp(discard -> lane.ruleSets().newest(lane.id()).tracked().stream()
+.filter(rule -> rule.kind() == TrackedRule.Kind.MIRROR && rule.name().equals(discard.rule()))
+.forEach(mirror -> repair(mirror, discard)));
+} catch (UnavailableException e) {
+// On a full disk the lane must go on, since that is what frees the journal.
+LOG.debug("the row index hears of a discard later", e);
+}
+}
 
     /** A mirror lacks the keys of what was discarded. They are written from its tables, or the verdict says why not. */
     private void repair(TrackedRule mirror, Discard discard) {
