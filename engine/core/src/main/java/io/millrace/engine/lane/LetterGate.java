@@ -1,8 +1,5 @@
 package io.millrace.engine.lane;
 
-import org.slf4j.Logger;
-import io.millrace.engine.error.UnavailableException;
-import org.slf4j.LoggerFactory;
 import io.millrace.engine.api.Op;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.deadletter.DeadLetter;
@@ -11,6 +8,7 @@ import io.millrace.engine.deadletter.Discard;
 import io.millrace.engine.deadletter.SetAside;
 import io.millrace.engine.deadletter.SetAsideRules;
 import io.millrace.engine.deadletter.Stretch;
+import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.priority.OrderedLaneSink;
 import io.millrace.engine.route.LaneRouter;
@@ -26,6 +24,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Does for the dead letters what must be durable before a batch is sent, and takes the rules that are set aside out of the
@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LetterGate {
     private static final Logger LOG = LoggerFactory.getLogger(LetterGate.class);
-private static final String DISCARD = "a discard of its dead letters";
+    private static final String DISCARD = "a discard of its dead letters";
 
     private final LaneContext lane;
     private final LaneSink sink;
@@ -136,15 +136,16 @@ private static final String DISCARD = "a discard of its dead letters";
 
     /** Does what is due after a discard or a loss. It costs next to nothing otherwise. */
     void followUp() {
-try {
-letters.followUp(discard -> lane.ruleSets().newest(lane.id()).tracked().stream()
-.filter(rule -> rule.kind() == TrackedRule.Kind.MIRROR && rule.name().equals(discard.rule()))
-.forEach(mirror -> repair(mirror, discard)));
-} catch (UnavailableException e) {
-// On a full disk the lane must go on, since that is what frees the journal.
-LOG.debug("the row index hears of a discard later", e);
-}
-}
+        try {
+            letters.followUp(discard -> lane.ruleSets().newest(lane.id()).tracked().stream()
+                    .filter(rule -> rule.kind() == TrackedRule.Kind.MIRROR
+                            && rule.name().equals(discard.rule()))
+                    .forEach(mirror -> repair(mirror, discard)));
+        } catch (UnavailableException e) {
+            // On a full disk the lane must go on, since that is what frees the journal.
+            LOG.debug("the row index hears of a discard later", e);
+        }
+    }
 
     /** A mirror lacks the keys of what was discarded. They are written from its tables, or the verdict says why not. */
     private void repair(TrackedRule mirror, Discard discard) {
