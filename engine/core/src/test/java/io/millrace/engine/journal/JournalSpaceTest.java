@@ -93,7 +93,8 @@ class JournalSpaceTest {
         }
         bench.now = Bench.START.plus(Duration.ofDays(100));
         bench.journal().tidy();
-        assertThat(bench.readAll()).containsExactly(2, 3);
+        assertThat(bench.journal().reaches(after(0))).isFalse();
+assertThat(bench.journal().reaches(after(1))).isTrue();
 
         bench.writeUpTo(200, ROW_BYTES);
         assertThat(bench.journal().reaches(after(1))).isFalse();
