@@ -110,7 +110,7 @@ final class OtherKeys implements ChangeCursor.Filter, AutoCloseable {
     /** A message is overtaken by one about the same thing, whatever its key. */
     private boolean mayConcern(RetryAttempt attempt) {
         return attempt.writes.stream()
-                .anyMatch(write -> RetryAttempt.replaces(write) && write.envelope() == null
+                .anyMatch(write -> (RetryAttempt.replaces(write) && write.envelope() == null)
                         ? byRule.values().stream().anyMatch(range -> range.mayHave(keyOf(write)))
                         : !byRule.isEmpty());
     }

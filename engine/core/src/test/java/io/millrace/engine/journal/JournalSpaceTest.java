@@ -94,7 +94,7 @@ class JournalSpaceTest {
         bench.now = Bench.START.plus(Duration.ofDays(100));
         bench.journal().tidy();
         assertThat(bench.journal().reaches(after(0))).isFalse();
-assertThat(bench.journal().reaches(after(1))).isTrue();
+        assertThat(bench.journal().reaches(after(1))).isTrue();
 
         bench.writeUpTo(200, ROW_BYTES);
         assertThat(bench.journal().reaches(after(1))).isFalse();
