@@ -261,10 +261,10 @@ class SetsTest {
     /** A change of a table with no primary key, whose columns are a, b and so on, of those types. */
     private void keyless(String table, String types, RowsKind kind, String... values) {
         List<Column> columns = new ArrayList<>();
-        for (char type : types.toCharArray()) {
-            String name = Character.toString('a' + columns.size());
+        for (int i = 0; i < types.length(); i++) {
+            String name = Character.toString('a' + i);
             columns.add(
-                    switch (type) {
+                    switch (types.charAt(i)) {
                         case 'i' -> Column.of(name, ColumnType.INT);
                         case 'd' -> Column.of(name, ColumnType.DECIMAL, 9, 2);
                         default -> Column.of(name, ColumnType.VARCHAR, 80, 0).withCharset(CharacterSet.UTF8MB4);

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param id the same whenever these changes make this alert, whichever journal they came from
  * @param owner empty if nobody is named
  * @param severity empty if none is given
- * @param resolves the ids of the alerts that a {@code resolved} ends, oldest first; none if an older release made it
+ * @param resolves the ids of the alerts that a {@link Kind#RESOLVED} ends, oldest first; none if an older release made it
  * @param reason why a key is unjudged, with no row value; otherwise empty
  */
 public record Alert(
