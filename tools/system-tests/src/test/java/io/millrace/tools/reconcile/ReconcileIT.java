@@ -259,7 +259,7 @@ class ReconcileIT {
                 .run();
         order(2);
         order(3);
-        assertAlerts("alerts", "missing 3");
+        assertAlerts("alerts", "unjudged null", "missing 3");
 
         Millrace.Result letters = command("dead-letters").succeeded();
         assertThat(letters.json())
