@@ -72,8 +72,8 @@ final class DeliveryState {
             case "told" -> backlog.tell(words.get(2), number == 1);
             case "waiting" ->
                 backlog.put(new Backlog.Waiting(
-                        Backlog.Queue.values()[(int) number],
-                        new Subject(words.get(2), words.get(3), words.get(4), Boolean.parseBoolean(words.get(5))),
+                        Backlog.Queue.valueOf(words.get(5)),
+                        new Subject(words.get(2), words.get(3), words.get(4), number == 1),
                         WebhookMessage.of(
                                 words.get(6),
                                 words.get(7),
@@ -108,11 +108,11 @@ final class DeliveryState {
         WebhookMessage message = waiting.message();
         return String.join(
                 " ",
-                Integer.toString(waiting.queue().ordinal()),
+                subject.resolved() ? "1" : "0",
                 word(subject.sender()),
                 word(subject.kind()),
                 subject.key(),
-                Boolean.toString(subject.resolved()),
+                waiting.queue().name(),
                 word(message.id()),
                 message.version(),
                 Base64.getUrlEncoder().encodeToString(message.body()));

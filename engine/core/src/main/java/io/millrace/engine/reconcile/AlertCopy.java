@@ -141,7 +141,7 @@ final class AlertCopy {
         for (Entry entry : entries) {
             out.writeBoolean(true);
             out.writeLong(entry.number());
-            out.writeByte(entry.state().ordinal());
+            out.writeByte(entry.state().code);
             for (byte[] part : List.of(entry.key().getBytes(UTF_8), entry.id().getBytes(UTF_8), entry.body())) {
                 out.writeInt(part.length);
                 out.write(part);
@@ -167,7 +167,7 @@ final class AlertCopy {
             long open = 0;
             while (in.readBoolean()) {
                 long number = in.readLong();
-                State state = State.values()[in.readByte()];
+                State state = State.of(in.readByte());
                 Entry entry =
                         new Entry(number, new String(part(in), UTF_8), new String(part(in), UTF_8), state, part(in));
                 open += tables.add(entry) && state == State.OPEN ? 1 : 0;

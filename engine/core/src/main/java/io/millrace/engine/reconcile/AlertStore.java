@@ -38,18 +38,34 @@ final class AlertStore implements AutoCloseable {
     private static final String WHOLE = "SELECT number, key, id, state, body FROM alerts ";
     private static final String BARE = "SELECT number, key, id, state, NULL FROM alerts ";
 
-    /** Each is stored as its ordinal. */
+    /** What has become of a message. */
     enum State {
-        OPEN,
+        OPEN(0),
 
         /** A {@code resolved}, or an alert that one has ended. It goes once every sink has it. */
-        ENDED,
+        ENDED(1),
 
         /** It goes once every sink has it. */
-        ACKNOWLEDGED,
+        ACKNOWLEDGED(2),
 
         /** Acknowledged before any sink was sent it. It stays, without its body, to keep its {@code resolved} back too. */
-        WITHHELD
+        WITHHELD(3);
+
+        /** As it is stored, and as the queries name it. */
+        final int code;
+
+        State(int code) {
+            this.code = code;
+        }
+
+        static State of(int code) {
+            for (State state : values()) {
+                if (state.code == code) {
+                    return state;
+                }
+            }
+            throw new IllegalArgumentException("no state has the code " + code);
+        }
     }
 
     /** One message. Its body is a row of {@link AlertTable}, or empty where that is not needed. */
@@ -116,7 +132,7 @@ final class AlertStore implements AutoCloseable {
                         entry.number(),
                         entry.key(),
                         entry.id(),
-                        entry.state().ordinal(),
+                        entry.state().code,
                         entry.body())
                 > 0;
     }
@@ -124,7 +140,7 @@ final class AlertStore implements AutoCloseable {
     void mark(long number, State state) {
         update(
                 "UPDATE alerts SET state = ?" + (state == State.WITHHELD ? ", body = NULL" : "") + " WHERE number = ?",
-                state.ordinal(),
+                state.code,
                 number);
     }
 
@@ -175,7 +191,7 @@ final class AlertStore implements AutoCloseable {
         return page(
                 WHOLE + "WHERE " + (state == State.OPEN ? "" : "state > 0 AND ")
                         + "state = ? AND number <= ? ORDER BY number DESC",
-                state.ordinal(),
+                state.code,
                 upTo);
     }
 
@@ -201,7 +217,7 @@ final class AlertStore implements AutoCloseable {
             for (long bytes = 0; bytes < PAGE_BYTES && found.size() < PAGE_ROWS && rows.next(); ) {
                 byte[] body = requireNonNullElse(rows.getBytes(5), new byte[0]);
                 found.add(new Entry(
-                        rows.getLong(1), rows.getString(2), rows.getString(3), State.values()[rows.getInt(4)], body));
+                        rows.getLong(1), rows.getString(2), rows.getString(3), State.of(rows.getInt(4)), body));
                 bytes += body.length;
             }
             return found;
