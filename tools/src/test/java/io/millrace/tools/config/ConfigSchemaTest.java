@@ -56,7 +56,8 @@ class ConfigSchemaTest {
                     assertThat(faults(text)).as("%s: %s", page, text).isEmpty();
                     checked++;
                 } else if (text.matches("(?s) *- (\\{ )?name:.*table:.*")) {
-                    assertThat(faults("rules:\n" + text))
+                    String list = text.contains(" within:") ? "reconcile" : "rules";
+                    assertThat(faults(list + ":\n" + text))
                             .as("%s: %s", page, text)
                             .isEmpty();
                 }
