@@ -265,7 +265,7 @@ final class Reconciliations {
     /** Lets go of the rules of removed ones whose alerts every sink has. */
     void tidy() {
         synchronized (leaving) {
-            for (String name : leaving) {
+            for (String name : List.copyOf(leaving)) {
                 Entry entry = entry(name);
                 if (entry.stage().isRemoved() && !plans.containsKey(name) && isDelivered(entry.alerts())) {
                     leaving.remove(name);
