@@ -2,6 +2,7 @@ package io.millrace.sinks.destination;
 
 import io.millrace.engine.output.Shape;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -72,6 +73,11 @@ public interface MirrorReader extends AutoCloseable {
     /** False only if no pipeline but that one has written to the sink's server. */
     default boolean mayHaveOtherPipelines(String pipeline) {
         return true;
+    }
+
+    /** That pipeline's sinks that have ever written to the sink's server, as far as it shows. */
+    default Set<String> sinksOf(String pipeline) {
+        return Set.of();
     }
 
     /** Whether the sink may have dropped keys to make room. */

@@ -19,8 +19,10 @@ import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +53,7 @@ final class RedisMirrorReader implements MirrorReader {
         PTTL,
         SCAN,
         SISMEMBER,
+        SMEMBERS,
         SSCAN,
         ZSCAN,
         ZSCORE;
@@ -205,6 +208,18 @@ final class RedisMirrorReader implements MirrorReader {
                         .filter(key -> OwnKeys.isOfAnother(new String(key, UTF_8), pipeline))
                         .forEach(key -> found.set(true)));
         return found.get();
+    }
+
+    @Override
+    public Set<String> sinksOf(String pipeline) {
+        return run(Stream.of(OwnKeys.lanes(pipeline), OwnKeys.workerLanes(pipeline))
+                        .map(key -> request(Verb.SMEMBERS, ascii(key)))
+                        .toList())
+                .stream()
+                .flatMap(reply -> reply instanceof List<?> lanes ? lanes.stream() : Stream.empty())
+                .flatMap(lane -> OwnKeys.ofMember(pipeline, Replies.text(lane)).stream())
+                .map(OwnKeys::sink)
+                .collect(Collectors.toSet());
     }
 
     private void scan(byte[] glob, Consumer<List<byte[]>> pages) {

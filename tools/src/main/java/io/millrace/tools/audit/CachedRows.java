@@ -23,8 +23,10 @@ final class CachedRows {
         keys = mirrors.typed(rule);
         written = mirrors.subject.config.writers().stream()
                 .filter(other -> other.output().as() != Shape.INVALIDATE)
-                .map(SinkMirrors::untyped)
-                .filter(keys::mayOverlap)
+                .filter(other -> keys.mayOverlap(SinkMirrors.untyped(other)) && mirrors.sharesServerWith(other.sink()))
+                .map(mirrors::typedIfReadable)
+                // Any text may fit a part of a shorter template, but a key that fits both is likelier this rule's.
+                .filter(other -> other.isExact() || other.literalLength() >= keys.literalLength())
                 .toList();
     }
 
@@ -37,13 +39,20 @@ final class CachedRows {
         return scan(page -> {});
     }
 
-    /** Returns how many there were. */
+    /** Returns how many there were. Readers fill them again from the tables, so it keeps to {@code snapshotRate}. */
     long delete() {
+        long rate = mirrors.subject.tables.snapshotRate(rule);
         return scan(page -> {
-            List<Write> removals = page.stream()
-                    .map(key -> Repair.removal(rule.name(), new Place(Shape.INVALIDATE, key, null), 0))
-                    .toList();
-            mirrors.subject.inspection.inTurn(mirrors.name(), sink -> sink.apply(removals));
+            int most = (int) (rate == 0 ? page.size() : Math.min(page.size(), rate));
+            for (int from = 0; from < page.size(); from += most) {
+                long startNs = System.nanoTime();
+                List<Write> removals = page.subList(from, Math.min(page.size(), from + most)).stream()
+                        .map(key -> Repair.removal(rule.name(), new Place(Shape.INVALIDATE, key, null), 0))
+                        .toList();
+                mirrors.subject.inspection.inTurn(mirrors.name(), sink -> sink.apply(removals));
+                mirrors.subject.watcher.busyWith(() -> "Sink %s: deleting cached rows.".formatted(mirrors.name()));
+                mirrors.subject.keepRate(rate, removals.size(), startNs);
+            }
         });
     }
 

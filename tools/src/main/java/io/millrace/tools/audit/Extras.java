@@ -2,16 +2,13 @@ package io.millrace.tools.audit;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.output.Shape;
 import io.millrace.engine.write.Effect;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.sinks.destination.MirrorReader.Place;
-import io.millrace.tools.config.SinkConfig;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -48,26 +45,11 @@ final class Extras {
                 .forEach(ranges -> ranges.sort(
                         Comparator.comparingInt((Range range) -> -range.keys().literalLength())
                                 .thenComparing(range -> !isCompared(range))));
-        Set<String> sinks = sinksWithSameKeys();
         for (RuleSpec rule : mirrors.subject.config.writers()) {
-            if (sinks.contains(rule.sink()) && mirrors.named(rule.name()) == null && mayShareKeys(rule)) {
-                foreign.add(new Range(rule, typedIfReadable(rule), KeyPattern.ofMember(rule)));
+            if (mirrors.named(rule.name()) == null && mayShareKeys(rule) && mirrors.sharesServerWith(rule.sink())) {
+                foreign.add(new Range(rule, mirrors.typedIfReadable(rule), KeyPattern.ofMember(rule)));
             }
         }
-    }
-
-    private Set<String> sinksWithSameKeys() {
-        Set<String> sinks = new HashSet<>();
-        for (SinkConfig sink : mirrors.subject.config.sinks()) {
-            sink.destination().newMirrorReader().ifPresent(reader -> {
-                try (reader) {
-                    if (reader.address().equals(mirrors.reader.address())) {
-                        sinks.add(sink.name());
-                    }
-                }
-            });
-        }
-        return sinks;
     }
 
     /** An invalidation names an application's keys, unless they are a mirror's own. */
@@ -78,15 +60,6 @@ final class Extras {
         return ofMirrors.stream().anyMatch(keys::mayOverlap)
                 && !(rule.output().as() == Shape.INVALIDATE
                         && ofMirrors.stream().anyMatch(other -> other.literals().equals(keys.literals())));
-    }
-
-    private KeyPattern typedIfReadable(RuleSpec rule) {
-        try {
-            boolean readsTables = mirrors.subject.config.rules().contains(rule);
-            return readsTables ? mirrors.typed(rule) : SinkMirrors.untyped(rule);
-        } catch (MillraceException unreadable) {
-            return SinkMirrors.untyped(rule);
-        }
     }
 
     private Mirror mirrorOf(Range range) {

@@ -20,6 +20,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The keys that a template could have made. It knows that an integer column gives an integer, and that {@code db} and
@@ -27,6 +28,7 @@ import java.util.stream.Stream;
  */
 final class KeyPattern {
     private static final String ANY = ".*";
+    private static final String NAME = "[\\w$\\x80-\\xff-]*";
     private static final String INTEGER = "0|-?[1-9]\\d*";
 
     private final List<String> literals = new ArrayList<>();
@@ -158,6 +160,26 @@ final class KeyPattern {
             }
         }
         return columns;
+    }
+
+    /**
+     * Whether a row with those texts in its columns gives the key. A part that they do not decide must be an integer or a
+     * name, so that a key with further text does not pass.
+     *
+     * @param row gives null for a column that is not known
+     */
+    boolean isGivenBy(byte[] key, Function<String, @Nullable String> row) {
+        StringBuilder regex = new StringBuilder(quote(literals.get(0)));
+        for (int i = 0; i < parts.size(); i++) {
+            String text = expressions.get(i) instanceof Node.ColumnValue value ? row.apply(value.column()) : null;
+            String unknown =
+                    expressions.get(i) instanceof Node.FactValue ? parts.get(i).replace(ANY, NAME) : INTEGER;
+            regex.append('(')
+                    .append(text == null ? unknown : quote(text))
+                    .append(')')
+                    .append(quote(literals.get(i + 1)));
+        }
+        return new String(key, ISO_8859_1).matches(regex.toString());
     }
 
     /** Where the longest and the shortest reading of a key agree, there is no other. */

@@ -2,6 +2,7 @@ package io.millrace.tools.audit;
 
 import io.millrace.engine.error.Uris;
 import io.millrace.engine.resync.KeySearch;
+import io.millrace.rules.ruleset.StoredDefinition;
 import io.millrace.sinks.destination.MirrorReader;
 import io.millrace.tools.config.SinkConfig;
 import java.util.HashMap;
@@ -37,7 +38,7 @@ final class KeySearcher {
         try {
             subject.settle(sink.name());
             due = subject.dueSearches(sink.name());
-            search(sink, due);
+            searchBesideReloads(sink, due);
             failures.remove(sink.name());
         } catch (RuntimeException e) {
             // No fault of a search may stop the pipeline, or hold up a wait for ever.
@@ -57,6 +58,18 @@ final class KeySearcher {
 
     private void giveUp(KeySearch search) {
         subject.resyncs.searched(search, search.suspected() ? KeySearch.NOT_SEARCHED : 0);
+    }
+
+    /** A search may take hours, in which other rules are reloaded many times. */
+    private void searchBesideReloads(SinkConfig sink, List<KeySearch> due) {
+        List<KeyPattern> keys = due.stream()
+                .map(search -> search.target() == KeySearch.Target.FORMER_MIRROR
+                        ? StoredDefinition.read(sink.name(), search.rule(), search.definition())
+                        : subject.ruleOf(search))
+                .map(SinkMirrors::untyped)
+                .toList();
+        subject.withOnly(
+                rule -> keys.stream().anyMatch(SinkMirrors.untyped(rule)::mayOverlap), () -> search(sink, due));
     }
 
     private void search(SinkConfig sink, List<KeySearch> due) {

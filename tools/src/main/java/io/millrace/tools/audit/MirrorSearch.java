@@ -17,11 +17,8 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,7 +37,7 @@ final class MirrorSearch {
     private final Map<String, Origins> origins = new HashMap<>();
     private final Map<String, KeyPattern> members = new HashMap<>();
     private final Map<KeySearch, Long> doubtful = new HashMap<>();
-    private @Nullable Boolean hasOtherPipelines;
+    private final UnseenRows unseen;
     private boolean anyCandidate;
     private long removed;
 
@@ -49,11 +46,12 @@ final class MirrorSearch {
         this.mirrors = mirrors;
         this.searches = searches;
         subject = mirrors.subject;
+        subject.tables.forget();
+        unseen = new UnseenRows(mirrors);
     }
 
     /** Returns, for each search that has any, how many keys and members are left in doubt. */
     Map<KeySearch, Long> run() {
-        subject.tables.forget();
         try (Comparison comparison = new Comparison(mirrors, (mirror, place, row) -> true)) {
             // The row index rules out most keys, and so the tables are usually not read again.
             mirrors.tables().forEach(comparison::takeIndexed);
@@ -78,12 +76,10 @@ final class MirrorSearch {
         int rows = (int) (rate == 0 ? PAGE_ROWS : Math.min(PAGE_ROWS, rate));
         for (byte[] from = new byte[0]; from != null; ) {
             long startNs = System.nanoTime();
+            long before = comparison.counts.rows;
             from = comparison.compareSome(table, from, rows);
             comparison.catchUp();
-            subject.requireCurrent();
-            if (rate > 0 && from != null) {
-                LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(rows) / rate - (System.nanoTime() - startNs));
-            }
+            subject.keepRate(rate, comparison.counts.rows - before, startNs);
         }
     }
 
@@ -138,7 +134,7 @@ final class MirrorSearch {
         }
         KeyPattern typed = members.computeIfAbsent(mirror.name(), name -> mirrors.typedMembers(mirror.spec()));
         return typed.matches(member) && searchFor(extra).suspected()
-                ? known.ofMember(comparison.isHeld(new Place(place.shape(), place.key(), null)))
+                ? known.ofMember(place.key(), comparison.isHeld(new Place(place.shape(), place.key(), null)))
                 : Origin.OTHER;
     }
 
@@ -152,13 +148,6 @@ final class MirrorSearch {
                 .flatMap(table ->
                         Stream.ofNullable(subject.tables.access(table.source()).layout(table.name())))
                 .toList();
-        return new Origins(mirror.spec(), writer, layouts, mirrors.reader, this::hasOtherPipelines);
-    }
-
-    private boolean hasOtherPipelines() {
-        if (hasOtherPipelines == null) {
-            hasOtherPipelines = mirrors.reader.mayHaveOtherPipelines(subject.config.name());
-        }
-        return hasOtherPipelines;
+        return new Origins(mirror.spec(), writer, layouts, mirrors.reader, unseen);
     }
 }

@@ -11,6 +11,7 @@ import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.output.Shape;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.schema.Column;
+import io.millrace.engine.sql.TableName;
 import io.millrace.rules.lookup.LookupSpec;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.sinks.destination.MirrorReader;
@@ -22,7 +23,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -46,49 +47,53 @@ final class Origins {
     private final KeyPattern keys;
     private final List<RowLayout> layouts;
     private final MirrorReader reader;
-    private final BooleanSupplier hasOtherPipelines;
+    private final UnseenRows unseen;
 
     /**
      * For that rule's keys, on tables with those layouts.
      *
      * @param writer the rule as it makes values; null if it has left the configuration
      */
-    Origins(
-            RuleSpec rule,
-            @Nullable RuleSpec writer,
-            List<RowLayout> layouts,
-            MirrorReader reader,
-            BooleanSupplier hasOtherPipelines) {
+    Origins(RuleSpec rule, @Nullable RuleSpec writer, List<RowLayout> layouts, MirrorReader reader, UnseenRows unseen) {
         this.rule = rule;
         this.writer = writer;
         this.layouts = layouts;
         this.reader = reader;
-        this.hasOtherPipelines = hasOtherPipelines;
+        this.unseen = unseen;
         keys = SinkMirrors.untyped(rule);
     }
 
-    /** Another pipeline may have the same rule for other shards. */
     Origin ofKey(byte[] key, Stored stored) {
-        Origin origin = byValue(key, stored);
-        return origin == Origin.MIRROR && hasOtherPipelines.getAsBoolean() ? Origin.UNKNOWN : origin;
-    }
-
-    /** A member is no more than its text, so it is the mirror's only if the whole set is. */
-    Origin ofMember(boolean isOfOwnSet) {
-        return (isOfOwnSet || keys.literals().size() == 1) && !hasOtherPipelines.getAsBoolean()
-                ? Origin.MIRROR
-                : Origin.UNKNOWN;
-    }
-
-    private Origin byValue(byte[] key, Stored stored) {
         if (stored.version() > 0 && stored.version() < LEAST_VERSION) {
             return Origin.OTHER;
         }
         JsonNode value = rule.output().as() == Shape.HASH ? fields(stored.value()) : json(stored.value());
         if (value.path("after").isObject() && value.path("version").isIntegralNumber() && value.has("primaryKey")) {
-            String table = value.path("db").asText() + "." + value.path("table").asText();
-            return rule.watches(value.path("source").asText(), table) ? byKey(key, value.get("after")) : Origin.OTHER;
+            return ofChange(key, value);
         }
+        Origin origin = ofRow(key, value);
+        return origin == Origin.MIRROR && unseen.mayGive(rule, key) ? Origin.UNKNOWN : origin;
+    }
+
+    /** A member is no more than its text, so it is the mirror's only if the whole set is. */
+    Origin ofMember(byte[] key, boolean isOfOwnSet) {
+        return (isOfOwnSet || keys.literals().size() == 1) && !unseen.mayGive(rule, key)
+                ? Origin.MIRROR
+                : Origin.UNKNOWN;
+    }
+
+    private Origin ofChange(byte[] key, JsonNode change) {
+        Tables.Table table = new Tables.Table(
+                change.path("source").asText(),
+                new TableName(change.path("db").asText(), change.path("table").asText()));
+        if (!rule.watches(table.source(), table.name().toString()) || unseen.hasAllOf(table)) {
+            return Origin.OTHER;
+        }
+        Origin origin = byKey(key, change.get("after"));
+        return origin == Origin.MIRROR && unseen.mayGiveByAnotherRule(key) ? Origin.UNKNOWN : origin;
+    }
+
+    private Origin ofRow(byte[] key, JsonNode value) {
         Form form = writer == null ? null : Form.of(writer.output());
         if (form == Form.TEXT || form == Form.PRESENCE) {
             return Origin.UNKNOWN;
@@ -111,17 +116,18 @@ final class Origins {
 
     /** A copy of another row's value is not the mirror's. Only an integer is surely spelled alike in both. */
     private Origin byKey(byte[] key, JsonNode row) {
-        Origin origin = Origin.MIRROR;
+        Map<String, String> texts = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        row.fieldNames().forEachRemaining(name -> texts.put(name, row.path(name).asText(null)));
         for (Map.Entry<String, String> column : keys.columnsOf(key).entrySet()) {
-            String text = row.path(column.getKey()).asText(column.getValue());
-            if (!text.equals(column.getValue())) {
-                if (text.matches(INTEGER) && column.getValue().matches(INTEGER)) {
-                    return Origin.OTHER;
-                }
-                origin = Origin.UNKNOWN;
+            String text = texts.get(column.getKey());
+            if (text != null
+                    && !text.equals(column.getValue())
+                    && text.matches(INTEGER)
+                    && column.getValue().matches(INTEGER)) {
+                return Origin.OTHER;
             }
         }
-        return origin;
+        return keys.isGivenBy(key, texts::get) ? Origin.MIRROR : Origin.UNKNOWN;
     }
 
     /** A hash leaves out the columns that are NULL. */

@@ -14,6 +14,7 @@ import io.millrace.tools.config.SinkConfig;
 import io.millrace.tools.wiring.Wiring;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -52,6 +53,9 @@ final class SinkMirrors implements AutoCloseable {
 
     /** The mirrors that are no longer in force, which no row gives a key. */
     private final Map<String, Mirror> former = new LinkedHashMap<>();
+
+    /** By the other sink's name. */
+    private final Map<String, Boolean> sharing = new HashMap<>();
 
     /** It takes over the reader. */
     SinkMirrors(Subject subject, SinkConfig sink, MirrorReader reader, List<RuleSpec> wanted) {
@@ -111,7 +115,38 @@ final class SinkMirrors implements AutoCloseable {
                 column -> subject.tables.isInteger(tables, column));
     }
 
-    /** The same for its members. */
+    /** The same for any rule that writes, also one that takes alerts or whose tables cannot be read. */
+    KeyPattern typedIfReadable(RuleSpec rule) {
+        try {
+            boolean readsTables =
+                    rule.output().mirror() || subject.config.rules().contains(rule);
+            return readsTables ? typed(rule) : untyped(rule);
+        } catch (MillraceException unreadable) {
+            return untyped(rule);
+        }
+    }
+
+    /** Whether the sink with that name has the same keys as this one. */
+    boolean sharesServerWith(String other) {
+        return sharing.computeIfAbsent(
+                other,
+                name -> subject.config.sinks().stream()
+                        .filter(each -> each.name().equals(name))
+                        .anyMatch(this::sharesServerWith));
+    }
+
+    /** A server can have several addresses. Then each sink finds the other's lanes listed beside its own. */
+    private boolean sharesServerWith(SinkConfig other) {
+        try (MirrorReader theirs = other.destination().newMirrorReader().orElse(null)) {
+            String pipeline = subject.config.name();
+            return theirs != null
+                    && (theirs.address().equals(reader.address())
+                            || (reader.sinksOf(pipeline).contains(other.name())
+                                    && theirs.sinksOf(pipeline).contains(name())));
+        }
+    }
+
+    /** With what the rule's tables say of its members' columns. */
     KeyPattern typedMembers(RuleSpec rule) {
         List<Tables.Table> tables = subject.tables.of(rule);
         return KeyPattern.ofMember(rule, column -> subject.tables.isInteger(tables, column));

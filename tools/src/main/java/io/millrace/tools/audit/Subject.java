@@ -13,6 +13,7 @@ import io.millrace.engine.resync.KeySearch;
 import io.millrace.engine.resync.ResyncStatus;
 import io.millrace.engine.resync.Resyncs;
 import io.millrace.engine.status.PipelineHealth;
+import io.millrace.rules.ruleset.RuleSet;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.rules.ruleset.StoredDefinition;
 import io.millrace.tools.config.Config;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** One run of a pipeline under one set of rules, for as long as both last. One thread owns it. */
@@ -40,12 +42,17 @@ public final class Subject implements AutoCloseable {
 
     private final Pipeline pipeline;
     private final Reloader reloader;
+    private Predicate<RuleSpec> concerning = rule -> true;
+
+    /** The last that was found to have the same of those rules. */
+    private RuleSet sameRules;
 
     public Subject(Pipeline pipeline, Reloader reloader, Watcher watcher) {
         this.pipeline = pipeline;
         this.reloader = reloader;
         this.watcher = watcher;
         config = reloader.loaded().config();
+        sameRules = config.ruleSet();
         resyncs = pipeline.resyncs();
         inspection = pipeline.inspection();
         tables = new Tables(config, inspection);
@@ -61,8 +68,37 @@ public final class Subject implements AutoCloseable {
 
     private boolean hasSameRules() {
         Config now = reloader.loaded().config();
-        return now.ruleSet().equals(config.ruleSet())
-                || (now.rules().equals(config.rules()) && now.java().checks().isEmpty());
+        if (now.ruleSet().equals(sameRules) || now.ruleSet().equals(config.ruleSet())) {
+            return true;
+        }
+        List<RuleSpec> rules = now.rules().stream().filter(concerning).toList();
+        boolean same = rules.equals(config.rules().stream().filter(concerning).toList())
+                && Stream.of(config, now)
+                        .noneMatch(each -> rules.stream()
+                                .map(RuleSpec::name)
+                                .anyMatch(each.java().checks()::containsKey));
+        sameRules = same ? now.ruleSet() : sameRules;
+        return same;
+    }
+
+    /** Runs an action that depends on those rules alone, so that a reload of the others does not end it. */
+    void withOnly(Predicate<RuleSpec> rules, Runnable action) {
+        requireCurrent();
+        concerning = rules;
+        try {
+            action.run();
+        } finally {
+            concerning = rule -> true;
+            sameRules = config.ruleSet();
+        }
+    }
+
+    /** Waits until that many rows since then keep to the rate, which is 0 for no limit. */
+    void keepRate(long rate, long rows, long startNs) {
+        long dueNs = startNs + (rate == 0 ? 0 : TimeUnit.SECONDS.toNanos(rows) / rate);
+        for (requireCurrent(); dueNs - System.nanoTime() > 0; requireCurrent()) {
+            LockSupport.parkNanos(Math.min(MAX_POLL_NS, dueNs - System.nanoTime()));
+        }
     }
 
     private boolean isRunning() {

@@ -3,6 +3,7 @@ package io.millrace.tools.audit;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.engine.error.MillraceException;
+import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.inspect.Inspection;
 import io.millrace.engine.inspect.JournalInspection;
 import io.millrace.engine.inspect.PartitionInspection;
@@ -48,6 +49,7 @@ final class Tables implements AutoCloseable {
     private final Map<String, TableAccess> accesses = new ConcurrentHashMap<>();
     private final Map<String, List<TableName>> listed = new HashMap<>();
     private final Map<Table, Set<String>> integers = new HashMap<>();
+    private final Map<Table, Boolean> hidden = new HashMap<>();
 
     Tables(Config config, Inspection inspection) {
         this.config = config;
@@ -80,6 +82,30 @@ final class Tables implements AutoCloseable {
         return tables;
     }
 
+    /** Whether the rule's patterns may match tables that the account cannot see. The binlog has their rows all the same. */
+    boolean mayHaveHidden(RuleSpec rule) {
+        // Taken as a name, a pattern is denied unless a grant covers all that it matches.
+        return rule.tables().stream()
+                .filter(pattern -> pattern.contains("*"))
+                .map(pattern -> (pattern.contains(".") ? pattern : "*.*").split("\\.", 2))
+                .anyMatch(name -> sourcesOf(rule).stream()
+                        .anyMatch(source -> isHidden(new Table(source, new TableName(name[0], name[1])))));
+    }
+
+    /** Whether the server refuses the account that table, or will not say that there is none. */
+    boolean isHidden(Table table) {
+        return hidden.computeIfAbsent(table, unknown -> {
+            try {
+                access(table.source()).layout(table.name());
+                return false;
+            } catch (UnavailableException e) {
+                throw e;
+            } catch (MillraceException denied) {
+                return true;
+            }
+        });
+    }
+
     /** On a worker, a rule may name a relay's source, which any topic may bring. */
     private List<String> sourcesOf(RuleSpec rule) {
         String named = rule.source();
@@ -104,6 +130,15 @@ final class Tables implements AutoCloseable {
                 .sum();
     }
 
+    /** The lowest of the rule's sources'. */
+    long snapshotRate(RuleSpec rule) {
+        return sourcesOf(rule).stream()
+                .mapToLong(this::snapshotRate)
+                .filter(rate -> rate > 0)
+                .min()
+                .orElse(0);
+    }
+
     /** The name that rules see as {@code source}. */
     String shownName(String source) {
         Set<String> relayed = relayed(source);
@@ -114,6 +149,7 @@ final class Tables implements AutoCloseable {
     void forget() {
         listed.clear();
         integers.clear();
+        hidden.clear();
     }
 
     /** Whether the rule has tables, and that column is an integer in each. */

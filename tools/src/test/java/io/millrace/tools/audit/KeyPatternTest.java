@@ -56,6 +56,22 @@ class KeyPatternTest {
         assertThat(pattern.columnsOf("12/x:y:z".getBytes(UTF_8))).isEqualTo(Map.of("id", "12"));
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            k:${row.a}:${row.a}      | k:é:x:é:x      | true
+            k:${row.a}:${row.a}      | k:é:x:é:x:copy | false
+            k:${row.n % 8}:${row.a}  | k:3:é:x        | true
+            k:${row.n % 8}:${row.a}  | k:copy:é:x     | false
+            k:${upper(row.a)}        | k:É:X:copy     | false
+            k:${row.omitted}         | k:settings     | false
+            k:${row.a}:${db}         | k:é:x:shop_1   | true
+            k:${row.a}:${db}         | k:é:x:shop_1:b | false
+            """)
+    void aRowGivesAKeyOnlyIfItAccountsForAllOfItsText(String template, String key, boolean gives) {
+        assertThat(of(template).isGivenBy(key.getBytes(UTF_8), Map.of("a", "é:x")::get))
+                .isEqualTo(gives);
+    }
+
     @Test
     void tellsTemplatesApartByTheirEnds() {
         assertThat(of("a:${row.x}").mayOverlap(of("a:b:${row.x}:c"))).isTrue();

@@ -10,8 +10,10 @@ import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.write.LaneSink;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
@@ -63,6 +65,13 @@ public abstract sealed class Inspection permits JournalInspection, PartitionInsp
             slowest = slowest == null || slowest.includes(progress) ? progress : slowest;
         }
         return slowest;
+    }
+
+    /** The sources that the sink had progress in when its lanes began, also those that have left the configuration. */
+    public Set<String> sourcesFound(String sink) {
+        return lanesOf(sink).stream()
+                .flatMap(each -> each.lane().firstFound().getNow(Progress.NONE).sources().keySet().stream())
+                .collect(Collectors.toSet());
     }
 
     List<@Nullable SourceProgress> delivered(String sink, String source) {

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps each {@link KeySearch} until it has found nothing more. Whoever holds the index's lock owns it. */
 final class KeySearches {
@@ -106,6 +107,13 @@ final class KeySearches {
                     known.ticket(),
                     doubtfulKeys));
         }
+    }
+
+    /** The cause of the search that the rule is owed; null if there is none. */
+    @Nullable
+    String causeOf(Edition edition) {
+        KeySearch known = byId.get(idOf(edition.sink, edition.definition));
+        return known == null ? null : known.cause();
     }
 
     /** For a rule whose keys no longer concern the pipeline. */

@@ -373,6 +373,16 @@ public final class PipelineResyncs implements Resyncs, AutoCloseable {
     }
 
     @Override
+    public List<String> removedMirrors(String sink) {
+        return requireNonNull(started())
+                .get(index -> index.editions
+                        .all()
+                        .filter(edition -> edition.state == Edition.State.REMOVED && edition.sink.equals(sink))
+                        .map(edition -> edition.definition)
+                        .toList());
+    }
+
+    @Override
     public void searched(KeySearch search, long doubtfulKeys) {
         requireNonNull(started()).run(index -> {
             index.searches.end(search, doubtfulKeys);

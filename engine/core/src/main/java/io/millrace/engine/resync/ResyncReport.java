@@ -86,7 +86,7 @@ final class ResyncReport {
         return search.target() == KeySearch.Target.INVALIDATION
                 ? "Its template could also fit keys that are no cached rows. To delete all that fit it, run " + command
                         + "."
-                : "Nothing shows who wrote %d of the keys that fit its template and that no row gives. If they are its own, run %s."
+                : "Nothing shows who wrote %d of the keys that fit its template and that no row gives. If they are its own and their rows are gone, run %s."
                         .formatted(search.doubtfulKeys(), command);
     }
 

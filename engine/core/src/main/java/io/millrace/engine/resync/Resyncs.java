@@ -79,6 +79,11 @@ public interface Resyncs {
         return List.of();
     }
 
+    /** The definitions of the sink's mirrors that have left the configuration, and whose keys are to stay. */
+    default List<String> removedMirrors(String sink) {
+        return List.of();
+    }
+
     /** Notes, durably, how many keys the search has left in doubt. It says nothing of a cause that has come since. */
     default void searched(KeySearch search, long doubtfulKeys) {}
 

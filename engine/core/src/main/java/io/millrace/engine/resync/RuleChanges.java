@@ -11,6 +11,7 @@ import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.TrackedRule;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -90,7 +91,9 @@ final class RuleChanges {
                 added.add(edition);
             }
         });
+        Map<Edition, String> owed = searchesOwed(unmatched.values(), added);
         unmatched.values().forEach(this::takeOutOfForce);
+        owed.forEach(index.searches::afterLoss);
         editions.nameMirrors();
         editions.all()
                 .filter(edition -> !edition.isInForce())
@@ -111,6 +114,21 @@ final class RuleChanges {
             reviseTables(added);
         }
         return !added.isEmpty() || !unmatched.isEmpty();
+    }
+
+    /** An invalidation that is edited or renamed takes over the search for its stale keys. Gives each one's cause. */
+    private Map<Edition, String> searchesOwed(Collection<Edition> leaving, List<Edition> added) {
+        Map<Edition, String> owed = new HashMap<>();
+        for (Edition former : leaving) {
+            String cause = index.searches.causeOf(former);
+            if (cause != null && !former.isMirror()) {
+                added.stream()
+                        .filter(next -> next.kind == former.kind && next.sink.equals(former.sink))
+                        .filter(next -> next.name.equals(former.name) || next.definition.equals(former.definition))
+                        .forEach(next -> owed.put(next, cause));
+            }
+        }
+        return owed;
     }
 
     private void followSinksAndSources() {
