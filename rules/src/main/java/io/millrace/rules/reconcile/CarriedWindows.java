@@ -9,7 +9,7 @@ import java.util.function.LongSupplier;
 final class CarriedWindows {
     private final LongSupplier maxBytes;
     /** The one that has changed last is at the end. */
-    private final Map<JoinKey, Window> copies = new LinkedHashMap<>();
+    private final Map<JoinKey, CarriedWindow> copies = new LinkedHashMap<>();
 
     private long sizeBytes;
 
@@ -22,10 +22,10 @@ final class CarriedWindows {
     }
 
     /** It must not have the key. One that would take all the room is left out. */
-    void add(Window copy) {
+    void add(CarriedWindow copy) {
         long room = maxBytes.getAsLong();
         if (copy.sizeBytes() <= room) {
-            copies.put(copy.key, copy);
+            copies.put(copy.key(), copy);
             sizeBytes += copy.sizeBytes();
         }
         while (sizeBytes > room) {
@@ -35,7 +35,7 @@ final class CarriedWindows {
 
     /** Tells whether it had the key. */
     boolean drop(JoinKey key) {
-        Window dropped = copies.remove(key);
+        CarriedWindow dropped = copies.remove(key);
         sizeBytes -= dropped == null ? 0 : dropped.sizeBytes();
         return dropped != null;
     }
@@ -45,11 +45,11 @@ final class CarriedWindows {
     }
 
     /** Those that still exist at that time. */
-    List<Window> aliveAt(long micros) {
+    List<CarriedWindow> aliveAt(long micros) {
         copies.values().stream()
-                .filter(window -> window.dueMicros < micros)
+                .filter(window -> window.dueMicros() < micros)
                 .toList()
-                .forEach(window -> drop(window.key));
+                .forEach(window -> drop(window.key()));
         return List.copyOf(copies.values());
     }
 }

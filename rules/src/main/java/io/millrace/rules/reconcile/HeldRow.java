@@ -9,7 +9,6 @@ import io.millrace.engine.row.RowEncoder;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.row.RowsKind;
 import io.millrace.engine.timeline.CommitTime;
-import java.util.BitSet;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -89,11 +88,10 @@ final class HeldRow {
         return new HeldRow(numbers.applyAsInt(schema), identity, arrival, copies, failure, kind, body);
     }
 
-    /** The same row with no byte of the other columns, which count as not logged. */
-    HeldRow only(BitSet columns, RowLayout layout) {
+    /** The same row with no byte of the columns that are narrowed away, which count as not logged. */
+    HeldRow only(Narrowing inPlace, RowLayout layout) {
         ByteWriter narrowed = new ByteWriter(body.length);
-        Narrowing.inPlace(layout, columns)
-                .copyBody(showIn(new ChangeView(), layout).rows(), narrowed);
+        inPlace.copyBody(showIn(new ChangeView(), layout).rows(), narrowed);
         return new HeldRow(schema, identity, arrival, copies, failure, kind, narrowed.toArray());
     }
 

@@ -1,6 +1,7 @@
 package io.millrace.rules.reconcile;
 
 import io.millrace.engine.position.Progress;
+import io.millrace.engine.row.Narrowing;
 import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.rules.expr.Side;
@@ -8,13 +9,13 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,6 +52,8 @@ final class RebuildCheckpoint {
     /** The windows that have changed since the last flush, and where each is to be carried. */
     private final Map<Window, CarriedWindows> changed = new LinkedHashMap<>();
 
+    private final Map<Form, Narrowing> narrowings = new HashMap<>();
+
     private boolean carriesOthers;
     /** No window that reading again must give is changed or judged later. */
     private long aliveUntilMicros = Window.NEVER;
@@ -59,6 +62,9 @@ final class RebuildCheckpoint {
 
     private long savedAlert;
     private Progress savedPlace = Progress.NONE;
+
+    /** Rows of that schema on that side, and whether their key has a fault for which an alert shows them. */
+    private record Form(int schema, Side side, boolean shown) {}
 
     /** Goes on from what the file held, for windows that begin with that summary. */
     RebuildCheckpoint(
@@ -94,7 +100,7 @@ final class RebuildCheckpoint {
         aliveUntilMicros = WindowDeadline.after(stored.nowMicros(), spanMicros);
         List<List<JoinKey>> keys = store.carriedKeys();
         if (keys.isEmpty() && saved != null) {
-            keys = List.of(saved.reported().stream().map(window -> window.key).toList());
+            keys = List.of(saved.reported().stream().map(CarriedWindow::key).toList());
         }
         for (int tier = 0; tier < keys.size(); tier++) {
             for (JoinKey key : keys.get(tier)) {
@@ -148,27 +154,43 @@ final class RebuildCheckpoint {
             carriesOthers |= each.drop(window.key);
         }
         if (tier != null && !window.isEmpty()) {
+            boolean shown = window.faulty || window.report != null;
             Window copy = new Window(window.key);
-            copy.become(window, needed(Side.LEFT), needed(Side.RIGHT));
-            tier.add(copy);
+            copy.become(window, needed(Side.LEFT, shown), needed(Side.RIGHT, shown));
+            tier.add(CarriedWindow.of(copy));
             carriesOthers = true;
         }
     }
 
-    /** The file is copied to Redis, so it holds only what an alert shows and what is compared. */
-    private UnaryOperator<HeldRow> needed(Side side) {
+    /**
+     * The file is copied to Redis, so it holds only what is compared and what an alert shows. Of a key with no fault, that
+     * is no more than the primary key and the columns that the entry reads.
+     */
+    private UnaryOperator<HeldRow> needed(Side side, boolean shown) {
         return row -> {
-            RowLayout layout = schemas.layout(row.schema);
-            BitSet columns = compiled.side(side).spec.selection().in(layout);
-            if (columns == null) {
-                return row;
-            }
-            compiled.columnsCompared(side).stream()
-                    .mapToInt(layout::indexOf)
-                    .filter(column -> column >= 0)
-                    .forEach(columns::set);
-            return row.only(columns, layout);
+            Narrowing narrowing = narrowings.computeIfAbsent(new Form(row.schema, side, shown), this::narrowing);
+            return row.only(narrowing, schemas.layout(row.schema));
         };
+    }
+
+    private Narrowing narrowing(Form form) {
+        RowLayout layout = schemas.layout(form.schema());
+        ReconcileSpec.Side side = compiled.side(form.side()).spec;
+        List<String> compared = compiled.columnsCompared(form.side());
+        BitSet columns = new BitSet();
+        columns.set(0, layout.columnCount());
+        BitSet selected = side.selection().in(layout);
+        if (selected != null) {
+            columns.and(selected);
+        }
+        if (!form.shown()) {
+            columns.and(ShownRows.briefColumns(side, compared, layout));
+        }
+        compared.stream()
+                .mapToInt(layout::indexOf)
+                .filter(column -> column >= 0)
+                .forEach(columns::set);
+        return Narrowing.inPlace(layout, columns);
     }
 
     /** Writes which windows it carries into the store's transaction, for a restart. */
@@ -203,13 +225,19 @@ final class RebuildCheckpoint {
     }
 
     private RebuildPoint note(RebuildPoint.Mark from, CommitSummary summary) {
-        List<List<Window>> carried =
+        List<List<CarriedWindow>> carried =
                 tiers().stream().map(tier -> tier.aliveAt(summary.nowMicros())).toList();
+        BitSet numbers = new BitSet();
+        for (List<CarriedWindow> tier : carried) {
+            for (CarriedWindow window : tier) {
+                for (int number : window.schemas()) {
+                    numbers.set(number);
+                }
+            }
+        }
         Map<Integer, TableSchema> used = new TreeMap<>();
-        carried.stream()
-                .flatMap(List::stream)
-                .flatMap(window -> Stream.concat(window.left.rows().stream(), window.right.rows().stream()))
-                .forEach(row -> used.put(row.schema, schemas.layout(row.schema).schema()));
+        numbers.stream()
+                .forEach(number -> used.put(number, schemas.layout(number).schema()));
         return new RebuildPoint(from, summary, carried, used);
     }
 

@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * @param carried lists of those windows, of which the first has the reported ones, resolved or not
  * @param schemas those of their rows, by number
  */
-record RebuildPoint(Mark from, CommitSummary summary, List<List<Window>> carried, Map<Integer, TableSchema> schemas) {
+record RebuildPoint(
+        Mark from, CommitSummary summary, List<List<CarriedWindow>> carried, Map<Integer, TableSchema> schemas) {
     private static final int FORMAT = 2;
 
     /** A place, and the windows' time there. */
@@ -55,7 +56,7 @@ record RebuildPoint(Mark from, CommitSummary summary, List<List<Window>> carried
     private static RebuildPoint read(ByteReader in, String where) {
         Mark from = new Mark(CommitSummary.readPlace(in, where), in.i64());
         CommitSummary summary = CommitSummary.read(in, where);
-        List<List<Window>> carried = new ArrayList<>(List.of(readWindows(in)));
+        List<List<CarriedWindow>> carried = new ArrayList<>(List.of(readWindows(in)));
         Map<Integer, TableSchema> schemas = new HashMap<>();
         for (int left = in.i32(); left > 0; left--) {
             schemas.put(in.i32(), SchemaCodec.read(in));
@@ -67,23 +68,20 @@ record RebuildPoint(Mark from, CommitSummary summary, List<List<Window>> carried
         return new RebuildPoint(from, summary, carried, schemas);
     }
 
-    private static List<Window> readWindows(ByteReader in) {
-        List<Window> windows = new ArrayList<>();
+    private static List<CarriedWindow> readWindows(ByteReader in) {
+        List<CarriedWindow> windows = new ArrayList<>();
         for (int left = in.i32(); left > 0; left--) {
-            windows.add(Window.read(new JoinKey(in.bytes(in.i32())), in.i64(), in));
+            windows.add(CarriedWindow.read(in));
         }
         return windows;
     }
 
-    private static void write(List<Window> windows, ByteWriter out) {
+    private static void write(List<CarriedWindow> windows, ByteWriter out) {
         out.putInt(windows.size());
-        for (Window window : windows) {
-            window.write(
-                    out.putInt(window.key.bytes.length).put(window.key.bytes).putLong(window.dueMicros));
-        }
+        windows.forEach(window -> window.write(out));
     }
 
-    List<Window> reported() {
+    List<CarriedWindow> reported() {
         return carried.get(0);
     }
 

@@ -13,7 +13,9 @@ import io.millrace.rules.ruleset.Reads;
 import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -26,22 +28,35 @@ final class ShownRows {
     private static final int KEEP_BYTES = 4 << 10;
 
     private final Selection selection;
-    private final List<String> read;
+    private final ReconcileSpec.Side side;
+    private final List<String> compared;
+    private final Map<Integer, BitSet> brief = new HashMap<>();
     private final HeldSchemas schemas;
     private final ChangeView view = new ChangeView();
     private final ByteWriter text = new ByteWriter(256);
 
     /** With the columns that are compared on that side. */
     ShownRows(ReconcileSpec.Side side, List<String> compared, HeldSchemas schemas) {
+        this.side = side;
         selection = side.selection();
-        read = Stream.of(
+        this.compared = compared;
+        this.schemas = schemas;
+    }
+
+    /** The primary key, and the columns that the entry reads on that side. */
+    static BitSet briefColumns(ReconcileSpec.Side side, List<String> compared, RowLayout layout) {
+        BitSet columns = new BitSet();
+        IntStream.of(layout.primaryKey()).forEach(columns::set);
+        Stream.of(
                         Reads.columnsOfCondition(side.when()),
                         Reads.columnsOfCondition(side.cancelWhen()),
                         Reads.columnsOfTemplate(side.key()),
                         compared.stream())
                 .flatMap(Function.identity())
-                .toList();
-        this.schemas = schemas;
+                .mapToInt(layout::indexOf)
+                .filter(column -> column >= 0)
+                .forEach(columns::set);
+        return columns;
     }
 
     Alert.Rows of(RowSet side) {
@@ -86,11 +101,8 @@ final class ShownRows {
         if (!selection.equals(Selection.ALL)) {
             return whole;
         }
-        RowLayout layout = schemas.layout(row.schema);
-        BitSet columns = new BitSet();
-        IntStream.of(layout.primaryKey()).forEach(columns::set);
-        read.stream().mapToInt(layout::indexOf).filter(column -> column >= 0).forEach(columns::set);
-        return json(row, columns);
+        return json(
+                row, brief.computeIfAbsent(row.schema, number -> briefColumns(side, compared, schemas.layout(number))));
     }
 
     private String json(HeldRow row, @Nullable BitSet chosen) {

@@ -204,9 +204,9 @@ final class WindowReconciler implements Reconciler {
         if (note.summary().suits(spec)) {
             UnaryOperator<HeldRow> renumbered = note.renumbering(schemas);
             for (int tier = 0; tier < note.carried().size(); tier++) {
-                for (Window carried : note.carried().get(tier)) {
-                    Window window = windows.find(keys.fold(carried.key));
-                    window.become(carried, renumbered, renumbered);
+                for (CarriedWindow carried : note.carried().get(tier)) {
+                    Window window = windows.find(keys.fold(carried.key()));
+                    window.become(carried.window(), renumbered, renumbered);
                     save(window);
                     requireNonNull(rebuildCheckpoint).inherit(window, tier);
                 }
@@ -221,7 +221,8 @@ final class WindowReconciler implements Reconciler {
             RebuildPoint note = rebuilding;
             if (note != null) {
                 UnaryOperator<HeldRow> renumbered = note.renumbering(schemas);
-                for (Window carried : note.reported()) {
+                for (CarriedWindow copy : note.reported()) {
+                    Window carried = copy.window();
                     Window.Report report = carried.report;
                     if (report != null && report.ids().equals(List.of(Window.Report.UNKNOWN_ID))) {
                         Window window = new Window(carried.key);

@@ -13,6 +13,7 @@ import io.millrace.rules.reconcile.Books.Event;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -113,6 +114,42 @@ class RebuildPropertyTest {
             assertThat(Books.alertsAt(second, 5 * WITHIN))
                     .map(alert -> alert.kind() + " " + alert.left())
                     .containsExactly("RESOLVED {\"id\":1,\"ref\":\"k\"}");
+        }
+    }
+
+    @Test
+    void theNoteHasThousandsOfMatchesAndOfThoseOnlyWhatTheEntryReads() throws IOException {
+        Reconciliation compiled = Books.compile(Books.spec(
+                Books.side("shop.orders", null, "${row.id}", Selection.ALL),
+                Books.side("shop.payments", null, "${row.id}", Selection.ALL),
+                Books.SAME_AMOUNT));
+        List<Event> history = new ArrayList<>();
+        for (int id = 0; id < 3_000; id++) {
+            Books.Row row = new Books.Row(id, "4111-1111", "NEW", 5);
+            history.add(Books.event("orders", null, row, WITHIN + history.size()));
+            history.add(Books.event("payments", null, row, WITHIN + history.size()));
+        }
+        Books.Row late = new Books.Row(1, "4111-1111", "NEW", 5);
+        history.add(Books.event("payments", late, late, 4 * WITHIN));
+        try (Reconciler first = compiled.openShared(folder.resolve("a"), Duration.ofDays(1), rules -> rules)) {
+            history.forEach(event -> event.giveTo(first));
+            first.advance(9 * WITHIN);
+            first.commit(placeAfter(history, history.size()));
+            first.forgetAlerts(Long.MAX_VALUE);
+        }
+        Path note = Files.copy(
+                folder.resolve("a").resolve(RebuildCheckpoint.FILE),
+                Files.createDirectory(folder.resolve("b")).resolve(RebuildCheckpoint.FILE));
+        byte[] bytes =
+                Base64.getDecoder().decode(Files.readAllLines(note).get(1).strip());
+        assertThat(new String(bytes, UTF_8).indexOf("4111-1111")).isNegative();
+
+        try (Reconciler second = compiled.openShared(folder.resolve("b"), Duration.ofDays(1), rules -> rules)) {
+            Books.event("payments", new Books.Row(0, "x", "NEW", 5), new Books.Row(0, "x", "NEW", 4), 10 * WITHIN)
+                    .giveTo(second);
+            assertThat(Books.alertsAt(second, 12 * WITHIN))
+                    .map(alert -> alert.kind() + " " + alert.left())
+                    .containsExactly("MISMATCH {\"id\":0,\"state\":\"NEW\",\"amount\":\"5.00\"}");
         }
     }
 
