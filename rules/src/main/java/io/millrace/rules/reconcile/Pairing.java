@@ -104,6 +104,11 @@ final class Pairing {
         Sighting onLeft = sight(left, change, moment);
         Sighting onRight = sight(right, change, moment);
         edits.clear();
+        if (onLeft != null && passesOn(left, onLeft, right, onRight, change)) {
+            onLeft = onLeft.kept();
+        } else if (onRight != null && passesOn(right, onRight, left, onLeft, change)) {
+            onRight = onRight.kept();
+        }
         if (onLeft != null) {
             apply(left, onLeft, change, moment);
         }
@@ -115,10 +120,34 @@ final class Pairing {
                 Verdict verdict = transitions.settle(edit, change, moment);
                 noteExpect(edit.window, verdict, moment);
             }
-            if (edit.changed || edit.window.sizeBytes() > SMALL_WINDOW_BYTES) {
+            if (edit.changed || edit.noted || edit.window.sizeBytes() > SMALL_WINDOW_BYTES) {
                 onChanged.accept(edit.window);
             }
         }
+    }
+
+    /**
+     * Whether a key's only row leaves one side's state for the other side, or has done so and is still there. It has then
+     * met its partner, so it stays on both.
+     */
+    private boolean passesOn(
+            SideEvaluator side, Sighting sighting, SideEvaluator other, @Nullable Sighting there, ChangeView change) {
+        if (sighting.act() != Act.LAPSE || !other.watches(change) || (there != null && there.withdraws())) {
+            return false;
+        }
+        Window window = editOf(sighting.keyBefore()).window;
+        RowSet own = window.rows(side.rules.side);
+        RowSet others = window.rows(other.rules.side);
+        if (own.count() != 1 || own.get(sighting.identityBefore()) == null) {
+            return false;
+        } else if (others.isEmpty()) {
+            return there != null
+                    && there.act() == Act.TAKE
+                    && keys.fold(there.key()).equals(keys.fold(sighting.key()));
+        }
+        return others.count() == 1
+                && others.get(sighting.identityBefore()) != null
+                && Boolean.FALSE.equals(side.passedBefore(change));
     }
 
     private @Nullable Sighting sight(SideEvaluator side, ChangeView change, CommitTime moment) {
@@ -161,7 +190,9 @@ final class Pairing {
             held = held(from.window.rows(side), sighting, change);
         }
         boolean joins = joins(evaluator, sighting, held != null, to.window, change);
-        if (held != null) {
+        if (held == null) {
+            noteForgotten(evaluator, sighting, joins, to, change, moment);
+        } else {
             from.window.rows(side).remove(held);
             from.changed = true;
             from.altered |= !joins || !to.equals(from);
@@ -204,26 +235,48 @@ final class Pairing {
 
     /** Whether the row is in the window after the change. */
     private boolean joins(SideEvaluator side, Sighting sighting, boolean held, Window window, ChangeView change) {
-        if (sighting.act() == Act.WITHDRAW || held) {
-            return sighting.act() != Act.WITHDRAW;
+        if (sighting.withdraws() || held) {
+            return !sighting.withdraws();
         }
         if (sighting.act() == Act.REFRESH || sighting.act() == Act.DOUBT_IF_HELD || (outdated && window.isEmpty())) {
             return false;
         }
-        boolean needsPartner = side.rules.side == Side.LEFT || spec.requireBoth();
-        if (!needsPartner) {
-            return !sighting.key().standsForNull();
+        boolean needsPartner = needsPartner(side);
+        if (!needsPartner && sighting.key().standsForNull()) {
+            return false;
         }
-        // A row that was on its side all along had its turn before the windows remember. Its partner will not come
-        // again.
-        boolean untouched = !sighting.edited()
-                && sighting.key().equals(sighting.keyBefore())
-                && !side.rules.takesAnew
-                && !side.rules.hasCheck;
-        return !(untouched
-                && window.isEmpty()
-                && sighting.act() == Act.TAKE
-                && Boolean.TRUE.equals(side.passedBefore(change)));
+        // A row that was on its side all along had its turn before the windows remember, and its partner will not come
+        // again. It may still be the partner that another row waits for.
+        boolean welcome = window.faulty || window.report != null
+                ? !needsPartner
+                        || !window.rows(side == left ? Side.RIGHT : Side.LEFT).isEmpty()
+                : !needsPartner && !window.isPaired();
+        return welcome || sighting.edited() || !side.wasOnSide(change, sighting);
+    }
+
+    private boolean needsPartner(SideEvaluator side) {
+        return side == left || spec.requireBoth();
+    }
+
+    /** Tells the window if a row that it did not hold shows that the key has had rows, which {@code expect} would need. */
+    private void noteForgotten(
+            SideEvaluator side, Sighting sighting, boolean joins, Edit edit, ChangeView change, CommitTime moment) {
+        Window window = edit.window;
+        if (spec.expect() == null || outdated || window.key.standsForNull()) {
+            return;
+        }
+        boolean known = window.counted || window.report != null;
+        if (sighting.withdraws()) {
+            if (!known && side.wasOnSide(change, sighting)) {
+                transitions.noteWithdrawn(window, side.rules.side, moment);
+                edit.noted = true;
+            }
+        } else if (joins
+                && sighting.edited()
+                && (needsPartner(side) || window.counted)
+                && side.wasOnSide(change, sighting)) {
+            window.forgotten = window.forgotten.withEdited();
+        }
     }
 
     private Edit editOf(JoinKey spelled) {

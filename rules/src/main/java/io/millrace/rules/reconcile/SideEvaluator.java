@@ -5,8 +5,10 @@ import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.error.MillraceException;
 import io.millrace.engine.row.RowChange;
+import io.millrace.engine.row.RowEncoder;
 import io.millrace.engine.row.RowImage;
 import io.millrace.engine.row.RowLayout;
+import io.millrace.engine.row.RowsKind;
 import io.millrace.engine.write.Rules;
 import io.millrace.engine.write.Write;
 import io.millrace.engine.write.Writes;
@@ -37,6 +39,8 @@ final class SideEvaluator {
     enum Act {
         TAKE,
         WITHDRAW,
+        /** The row fails a {@code when} that describes a state, which withdraws it unless it passes to the other side. */
+        LAPSE,
         /** The row stays on the side if it is there, and stays off if not. */
         REFRESH,
         /** It is not known whether the row belongs to the side now. */
@@ -63,11 +67,20 @@ final class SideEvaluator {
             long identityBefore,
             boolean edited,
             @Nullable String failure,
-            boolean keyKnown) {}
+            boolean keyKnown) {
+        boolean withdraws() {
+            return act == Act.WITHDRAW || act == Act.LAPSE;
+        }
+
+        /** The same, but the row stays where it is. */
+        Sighting kept() {
+            return new Sighting(Act.REFRESH, key, keyBefore, identity, identityBefore, edited, failure, keyKnown);
+        }
+    }
 
     /** Whether a source's table is the side's, and where its columns are. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    private record Table(String source, boolean watched, int[] key, int[] expected) {}
+    private record Table(String source, boolean watched, int[] key, int[] expected, int[] when, int[] cancelWhen) {}
 
     /** With the columns that {@code expect} and {@code confirm} read from this side. */
     SideEvaluator(SideRules rules, List<String> expected, UnaryOperator<Rules> timed) {
@@ -92,7 +105,8 @@ final class SideEvaluator {
         }
         boolean selected = rules.spec.ops().contains(change.op());
         boolean insert = change.op() == Op.INSERT;
-        if (insert && !selected) {
+        boolean ignoredDelete = change.op() == Op.DELETE && rules.keepsRows && !rules.takesDeletes;
+        if ((insert && !selected) || ignoredDelete) {
             return null;
         }
         // Until the conditions that could withdraw it have answered, a failure puts even a held row in doubt.
@@ -101,8 +115,9 @@ final class SideEvaluator {
         Act act = Act.WITHDRAW;
         try {
             if (!isWithdrawn(change)) {
-                ifFailing = rules.describesState ? ifFailing : ifStaying;
-                boolean passes = (selected || rules.describesState) && ask(when, change) != null;
+                boolean lapses = rules.describesState && !rules.keepsRows;
+                ifFailing = lapses ? ifFailing : ifStaying;
+                boolean passes = (selected || lapses) && ask(when, change) != null;
                 ifFailing = ifStaying;
                 act = actOn(change, passes);
             }
@@ -110,6 +125,11 @@ final class SideEvaluator {
             return sighting(change, table, ifFailing, e.getMessage());
         }
         return insert && act != Act.TAKE ? null : sighting(change, table, act, null);
+    }
+
+    /** Whether the change, which must have rows, is of one of the side's tables. */
+    boolean watches(ChangeView change) {
+        return tableOf(change).watched();
     }
 
     private boolean isWithdrawn(ChangeView change) {
@@ -121,7 +141,12 @@ final class SideEvaluator {
         if (passes && rules.spec.ops().contains(change.op()) && (java == null || ask(java, change) != null)) {
             return Act.TAKE;
         }
-        return change.op() == Op.DELETE || (!passes && rules.describesState) ? Act.WITHDRAW : Act.REFRESH;
+        if (rules.keepsRows) {
+            return Act.REFRESH;
+        } else if (change.op() == Op.DELETE) {
+            return Act.WITHDRAW;
+        }
+        return !passes && rules.describesState ? Act.LAPSE : Act.REFRESH;
     }
 
     private @Nullable Sighting sighting(ChangeView change, Table table, Act act, @Nullable String failure) {
@@ -139,7 +164,7 @@ final class SideEvaluator {
         try {
             found = keyOf(change, identity);
         } catch (RuleException e) {
-            if (act == Act.WITHDRAW && Boolean.FALSE.equals(passedBefore(change))) {
+            if ((act == Act.WITHDRAW || act == Act.LAPSE) && Boolean.FALSE.equals(passedBefore(change))) {
                 return null;
             }
             return new Sighting(
@@ -190,6 +215,45 @@ final class SideEvaluator {
         }
     }
 
+    /** Whether the row is known to have been on the side, under the same key, before the change. */
+    boolean wasOnSide(ChangeView change, Sighting sighting) {
+        boolean taken = sighting.act() == Act.TAKE;
+        if (change.op() == Op.INSERT
+                || rules.takesAnew
+                || rules.hasCheck
+                || !(taken || sighting.withdraws())
+                || !sighting.keyKnown()
+                || !sighting.key().equals(sighting.keyBefore())) {
+            return false;
+        }
+        Table table = tableOf(change);
+        boolean update = change.op() == Op.UPDATE;
+        boolean sameCancel = update && !mayChange(change.rows(), table.cancelWhen());
+        if (sameCancel && !mayChange(change.rows(), table.when())) {
+            return taken;
+        }
+        return (rules.spec.when() == null || Boolean.TRUE.equals(passedBefore(change)))
+                && ((taken && sameCancel) || !wasCancelled(change));
+    }
+
+    /** Asks as if the row before had been inserted, since the condition may hold for any delete. */
+    private boolean wasCancelled(ChangeView change) {
+        RowImage before = change.rows().before();
+        if (cancelWhen == null || before == null) {
+            return false;
+        }
+        RowLayout layout = change.rows().layout();
+        byte[] body = RowEncoder.bodyOf(null, before);
+        ChangeView insert = new ChangeView();
+        insert.wrapRow(layout, RowsKind.INSERT, body, 0, layout.bitmapsLength(RowsKind.INSERT), body.length);
+        insert.place(change.transaction(), change.version(), null);
+        try {
+            return ask(cancelWhen, insert) != null;
+        } catch (RuleException e) {
+            return true;
+        }
+    }
+
     private Table tableOf(ChangeView change) {
         RowLayout layout = change.rows().layout();
         Table table = tables.get(layout);
@@ -198,7 +262,9 @@ final class SideEvaluator {
                     change.source(),
                     rules.spec.watches(change.source(), layout.schema().qualifiedName()),
                     indexes(keyColumns, layout),
-                    indexes(expected, layout));
+                    indexes(expected, layout),
+                    indexes(Reads.columnsOfCondition(rules.spec.when()).toList(), layout),
+                    indexes(Reads.columnsOfCondition(rules.spec.cancelWhen()).toList(), layout));
             tables.put(layout, table);
         }
         return table;

@@ -66,6 +66,9 @@ final class SideRules {
     final boolean hasCheck;
     /** Whether its {@code when} reads only the row, so that a row is on the side for as long as it passes. */
     final boolean describesState;
+    /** Whether {@code cancelWhen} is the constant {@code false}, which says that nothing withdraws a row. */
+    final boolean keepsRows;
+
     /** Whether it looks for deletes as events. On any other side a delete withdraws its row. */
     final boolean takesDeletes;
     /** Whether each change that it selects needs a partner of its own, even if its row is held. */
@@ -85,6 +88,7 @@ final class SideRules {
         spec = side == Side.LEFT ? whole.left() : whole.right();
         hasCheck = java != null;
         describesState = describesState(spec.when());
+        keepsRows = spec.cancelWhen() != null && spec.cancelWhen().strip().equals("false");
         boolean selectsEvents = !describesState || !spec.ops().contains(Op.INSERT);
         takesDeletes = selectsEvents && spec.ops().contains(Op.DELETE);
         takesAnew = selectsEvents || (spec.when() == null && whole.expect() == null);

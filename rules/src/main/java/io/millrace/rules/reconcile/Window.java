@@ -24,6 +24,8 @@ final class Window {
     // The first two are only in format 1.
     private static final int HAS_LEFT = 1;
     private static final int HAS_RIGHT = 2;
+    // In format 2, the first means this.
+    private static final int HAS_FORGOTTEN = 1;
     private static final int OPEN = 4;
     private static final int REPORTED = 8;
     private static final int COUNTED = 16;
@@ -80,6 +82,9 @@ final class Window {
     @Nullable
     Report report;
 
+    /** Since it was last sound. With any, even a window that has no row exists until it is due. */
+    ForgottenRows forgotten = ForgottenRows.NONE;
+
     long deadlineMicros;
     /** The last moment at which it exists: its deadline if it is open, and else the end of the retention. */
     long dueMicros = NEVER;
@@ -119,6 +124,7 @@ final class Window {
         } else {
             window.spelling = (flags & HAS_TEXT) == 0 ? key : new JoinKey(in.bytes(in.i32()));
             window.report = (flags & REPORTED) == 0 ? null : Report.read(in);
+            window.forgotten = (flags & HAS_FORGOTTEN) == 0 ? ForgottenRows.NONE : new ForgottenRows(in.u8());
             window.left.read(in);
             window.right.read(in);
         }
@@ -151,6 +157,7 @@ final class Window {
                 | (faulty ? FAULTY : 0)
                 | (counted ? COUNTED : 0)
                 | (report == null ? 0 : REPORTED)
+                | (forgotten.any() ? HAS_FORGOTTEN : 0)
                 | (respelled ? HAS_TEXT : 0));
         out.putLong(deadlineMicros).putLong(sinceMicros).putLong(openedMicros).putLong(origin);
         if (respelled) {
@@ -158,6 +165,9 @@ final class Window {
         }
         if (report != null) {
             report.write(out);
+        }
+        if (forgotten.any()) {
+            out.putByte(forgotten.bits());
         }
         left.write(out);
         right.write(out);
@@ -190,6 +200,7 @@ final class Window {
         faulty = other.faulty;
         counted = other.counted;
         report = other.report;
+        forgotten = other.forgotten;
         deadlineMicros = other.deadlineMicros;
         dueMicros = other.dueMicros;
         sinceMicros = other.sinceMicros;
@@ -208,6 +219,7 @@ final class Window {
         spelling = report == null && other.report != null ? other.spelling : spelling;
         report = report == null ? other.report : report.after(other.report);
         counted |= other.counted;
+        forgotten = new ForgottenRows(forgotten.bits() | other.forgotten.bits());
         sinceMicros = Math.min(sinceMicros, other.sinceMicros);
         openedMicros = Math.max(openedMicros, other.openedMicros);
         origin += other.origin;
@@ -225,6 +237,7 @@ final class Window {
         faulty = false;
         counted = false;
         report = null;
+        forgotten = ForgottenRows.NONE;
         dueMicros = NEVER;
     }
 

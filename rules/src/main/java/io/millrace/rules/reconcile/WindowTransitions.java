@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * What changes and deadlines do to a window, and what is reported of it. A fault is reported once it has lasted a
@@ -23,6 +25,13 @@ final class WindowTransitions {
     /** Without {@code expect}, a side that passes this many rows lets go of the older half. */
     static final int MAX_UNCOMPARED_ROWS = 1000;
 
+    private static final Logger LOG = LoggerFactory.getLogger(WindowTransitions.class);
+
+    private static final Verdict FORGOTTEN = Verdict.unjudged(
+            "expect: A column that it reads was edited in a row from before what is remembered of the key, so the key's"
+                    + " other rows are not known. Compare them in the database.");
+
+    private final String name;
     private final boolean requireBoth;
     private final long withinMicros;
     private final long retainMicros;
@@ -31,10 +40,16 @@ final class WindowTransitions {
     private final Outbox outbox;
     private final ReconcileCounts counts;
 
+    private long passedOver;
+    private long nextWarning = 1;
+
     /** What one change does to one window. */
     static final class Edit {
         final Window window;
         boolean changed;
+
+        /** Whether the window must be saved although its rows are the same. */
+        boolean noted;
         /** Whether the verdict may be another. */
         boolean altered;
 
@@ -69,6 +84,7 @@ final class WindowTransitions {
             Failures failures,
             Outbox outbox,
             ReconcileCounts counts) {
+        name = spec.name();
         requireBoth = spec.requireBoth();
         withinMicros = TimeUnit.MICROSECONDS.convert(spec.within());
         retainMicros = Math.max(withinMicros, TimeUnit.MICROSECONDS.convert(retain));
@@ -115,6 +131,9 @@ final class WindowTransitions {
             counts.resolved(report.ids().size());
             window.report = null;
             window.counted |= window.isPaired();
+        }
+        if (window.isPaired()) {
+            window.forgotten = ForgottenRows.NONE;
         }
         if (window.isEmpty()) {
             window.end();
@@ -175,10 +194,51 @@ final class WindowTransitions {
             return null;
         }
         remember(window, window.deadlineMicros);
+        if (restsOnForgotten(window, verdict)) {
+            if (window.report == null && !window.counted && (window.isPaired() || window.forgotten.anyWithdrawn())) {
+                passOver(window);
+                return null;
+            }
+            verdict = FORGOTTEN;
+        }
         verdict = inDoubt(window, verdict);
         Window.Report report = window.report;
         boolean silenced = report != null && report.ids().size() >= MAX_OPEN_ALERTS;
         return !silenced && judge.isNews(verdict, window.left, window.right, report) ? verdict : null;
+    }
+
+    /** Notes that a row which the key's window does not hold has been withdrawn, since another may take its place. */
+    void noteWithdrawn(Window window, Side side, CommitTime moment) {
+        window.forgotten = window.forgotten.withWithdrawn(side);
+        if (window.isEmpty()) {
+            window.sinceMicros = moment.earliestMicros();
+            window.dueMicros = WindowDeadline.after(moment.latestMicros(), withinMicros);
+        }
+    }
+
+    /** Whether the key is known to have had rows that are forgotten, and those could put the fault right. */
+    private boolean restsOnForgotten(Window window, Verdict verdict) {
+        ForgottenRows forgotten = window.forgotten;
+        boolean hadRows = forgotten.anyEdited()
+                || forgotten.areReplacedBy(window.left)
+                || (requireBoth && forgotten.areReplacedBy(window.right));
+        return hadRows
+                && verdict.kind() != Alert.Kind.UNJUDGED
+                && (judge.mayLack(window.left, verdict) || judge.mayLack(window.right, verdict));
+    }
+
+    /** Several changes of a forgotten key are what an orderly correction looks like, so they raise no alert. */
+    private void passOver(Window window) {
+        window.end();
+        if (++passedOver == nextWarning) {
+            nextWarning *= 10;
+            LOG.warn(
+                    "reconciliation {} has passed over {} {} whose rows were corrected when the earlier ones were no"
+                            + " longer remembered. Compare the tables, or raise journal.retain.",
+                    name,
+                    passedOver,
+                    passedOver == 1 ? "key" : "keys");
+        }
     }
 
     /** The verdict, unless a change whose key is not known could have put the fault right. */

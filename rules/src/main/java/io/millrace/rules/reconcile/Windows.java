@@ -126,7 +126,7 @@ final class Windows {
         List<Window> kept = new ArrayList<>();
         List<JoinKey> gone = new ArrayList<>();
         for (Window window : changed.values()) {
-            if (window.dueMicros >= nowMicros && !window.isEmpty()) {
+            if (window.dueMicros >= nowMicros && (!window.isEmpty() || window.forgotten.any())) {
                 kept.add(window);
             } else if (window.storedDueMicros >= nowMicros) {
                 gone.add(window.key);

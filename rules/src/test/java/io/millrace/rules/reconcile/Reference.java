@@ -71,6 +71,8 @@ final class Reference implements AutoCloseable {
         boolean open;
         boolean faulty;
         boolean wasMatched;
+        boolean forgottenEdited;
+        boolean forgottenWithdrawn;
         long deadline;
         long end;
         int alerts;
@@ -210,20 +212,36 @@ final class Reference implements AutoCloseable {
     void accept(Event event) {
         advance(event.moment().earliestMicros());
         Map<String, Touch> touched = new LinkedHashMap<>();
+        boolean passesOn = oneTable && event.table().equals("orders") && passesToTheLeft(event);
         if (event.table().equals("orders")) {
-            apply("l", event, touched);
+            apply("l", event, false, touched);
         }
         if (event.table().equals(oneTable ? "orders" : "payments")) {
-            apply("r", event, touched);
+            apply("r", event, passesOn, touched);
         }
         touched.forEach((key, touch) -> settle(key, touch, event.moment()));
+    }
+
+    /** Whether the only row of a key leaves the right's state as it becomes a left, or has done so before. */
+    private boolean passesToTheLeft(Event event) {
+        Row before = event.before();
+        Row after = event.after();
+        if (before == null || after == null || isRight(after) || after.state().equals("VOID")) {
+            return false;
+        }
+        String id = event.source() + after.id();
+        String query = "SELECT id FROM held WHERE ref = ? AND side = ?";
+        List<String> lefts = sql(query, keyOf(before, "r", id), "l");
+        boolean paid = after.state().equals("PAID") && !before.state().equals("PAID");
+        return sql(query, keyOf(before, "r", id), "r").equals(List.of(id))
+                && (lefts.isEmpty() ? paid && after.ref() != null : lefts.equals(List.of(id)) && !isRight(before));
     }
 
     private boolean isRight(Row row) {
         return row != null && (row.state().equals("SETTLED") || (oneTable && Objects.equals(row.amount(), 2)));
     }
 
-    private void apply(String side, Event event, Map<String, Touch> touched) {
+    private void apply(String side, Event event, boolean passesOn, Map<String, Touch> touched) {
         Row before = event.before();
         Row after = event.after();
         boolean left = side.equals("l");
@@ -243,9 +261,12 @@ final class Reference implements AutoCloseable {
             return;
         }
         if (!left && held.isEmpty()) {
-            boolean hadItsTurn = sameRef && !edited && isRight(before) && isEmpty(key);
-            stays &= requireBoth ? !hadItsTurn : event.row().ref() != null;
+            stays &= requireBoth || event.row().ref() != null;
+            if (sameRef && isRight(before) && !before.state().equals("VOID")) {
+                stays = joinsThoughForgotten(key, stays, edited, event.moment());
+            }
         }
+        stays |= passesOn;
         if (!held.isEmpty()) {
             touch(old, touched).altered |= !stays || !old.equals(key);
             sql("DELETE FROM held WHERE side = ? AND id = ?", side, id);
@@ -269,6 +290,26 @@ final class Reference implements AutoCloseable {
                             : Long.parseLong(held.get(0).split(" ", -1)[1]),
                     after.json(event.altered()));
         }
+    }
+
+    /** Of a right that was on its side before the change, and is not held. */
+    private boolean joinsThoughForgotten(String key, boolean selected, boolean edited, CommitTime moment) {
+        if (key.startsWith("null ")) {
+            return selected && edited;
+        }
+        Case found = cases.getOrDefault(key, new Case());
+        if (!selected && !found.wasMatched && found.alerts == 0) {
+            found.forgottenWithdrawn = true;
+            found.end = isEmpty(key) ? moment.latestMicros() + WITHIN : found.end;
+            cases.put(key, found);
+        } else if (selected && edited && (requireBoth || found.wasMatched)) {
+            found.forgottenEdited = true;
+            cases.put(key, found);
+        }
+        boolean welcome = (found.open && found.faulty) || found.alerts > 0
+                ? !requireBoth || !rows(key, "l").isEmpty()
+                : !requireBoth && !isPaired(key);
+        return selected && (edited || welcome);
     }
 
     /** No other row meets a NULL. */
@@ -295,6 +336,8 @@ final class Reference implements AutoCloseable {
             }
             matched += isPaired(key) && !found.wasMatched ? 1 : 0;
             found.wasMatched |= isPaired(key);
+            found.forgottenEdited &= !isPaired(key);
+            found.forgottenWithdrawn &= !isPaired(key);
         }
         boolean firstLeft = touch.gainedLeft && !touch.hadLeft && found.alerts == 0;
         if (isEmpty(key)) {
@@ -329,7 +372,9 @@ final class Reference implements AutoCloseable {
         for (int lefts = 0; lefts < times.size(); lefts++) {
             long own = Long.parseLong(times.get(lefts)) + WITHIN;
             if (own > found.deadline) {
-                later = verdict(key, lefts).equals("ok") || (first && !isNews(key, lefts, found)) ? own : later;
+                later = verdict(key, lefts).equals("ok") || (first && !isNews(key, lefts, verdict(key, lefts), found))
+                        ? own
+                        : later;
                 first = false;
             }
         }
@@ -340,7 +385,14 @@ final class Reference implements AutoCloseable {
         String kind = verdict(key, -1);
         found.open = false;
         found.end = kind.equals("ok") ? 0 : found.deadline + RETAIN;
-        if (!kind.equals("ok") && isNews(key, -1, found)) {
+        if (restsOnForgotten(key, kind, found)) {
+            if (found.alerts == 0 && !found.wasMatched && (isPaired(key) || found.forgottenWithdrawn)) {
+                found.end = 0;
+                return;
+            }
+            kind = "unjudged";
+        }
+        if (!kind.equals("ok") && isNews(key, -1, kind, found)) {
             tell(key, kind, found.deadline, 0);
             found.alerts++;
             found.reportedKind = kind;
@@ -357,8 +409,14 @@ final class Reference implements AutoCloseable {
                         + " (SELECT * FROM (SELECT * FROM l UNION ALL SELECT * FROM r) ORDER BY side, id)");
     }
 
-    private boolean isNews(String key, int lefts, Case found) {
-        String kind = verdict(key, lefts);
+    private boolean restsOnForgotten(String key, String kind, Case found) {
+        boolean replaced =
+                requireBoth && found.forgottenWithdrawn && !rows(key, "r").isEmpty();
+        return (found.forgottenEdited || replaced)
+                && (kind.equals("missing") || (kind.equals("mismatch") && expect != Expect.ONE_TO_ONE));
+    }
+
+    private boolean isNews(String key, int lefts, String kind, Case found) {
         if (found.alerts == 0 || !kind.equals(found.reportedKind)) {
             return true;
         } else if (kind.equals("mismatch")) {

@@ -183,6 +183,128 @@ class SetsTest {
         assertThat(story()).isEmpty();
     }
 
+    /** The key had an order of 100 and payments of 60 and 40 before the windows began. */
+    @ParameterizedTest
+    @CsvSource({
+        "touch order; touch 60, ''",
+        "touch 60; touch order, ''",
+        "new pair; touch order; touch 60, ''",
+        "raise order; pay 20, ''",
+        "pay 20; raise order, ''",
+        "reverse 40; lower order, ''",
+        "lower order; reverse 40, ''",
+        "delete order; insert order, ''",
+        "delete order; reverse 40, ''",
+        "raise order, unjudged 1:0",
+        "new pair; raise order, unjudged 2:1",
+        "reverse 40; insert order, missing 1:0",
+        "delete order; wait; insert order, missing 1:0",
+        "delete order; new pair; insert order, mismatch 2:1"
+    })
+    void changesOfAForgottenKeyRaiseNoFalseAlarm(String steps, String story) {
+        Row order = new Row(1, "k", "PAID", 100);
+        Row deposit = new Row(1, "k", "SETTLED", 60);
+        for (String when : new String[] {"row.state == 'PAID'", null}) {
+            for (boolean requireBoth : new boolean[] {false, true}) {
+                Reconciliation compiled = Books.compile(new ReconcileSpec(
+                        "paid",
+                        Books.side("shop.orders", when),
+                        SETTLED,
+                        Books.WITHIN,
+                        "sum(left.amount) == sum(right.amount)",
+                        requireBoth));
+                micros = 0;
+                for (String step : (steps + "; end").split("; ", -1)) {
+                    CloseHelper.close(reconciler);
+                    reconciler = compiled.open(folder.resolve((when == null) + "" + requireBoth), Books.RETAIN, r -> r);
+                    switch (step) {
+                        case "touch order" -> change(1, "orders", order, order);
+                        case "raise order" -> change(1, "orders", order, new Row(1, "k", "PAID", 120));
+                        case "lower order" -> change(1, "orders", order, new Row(1, "k", "PAID", 60));
+                        case "delete order" -> change(1, "orders", order, null);
+                        case "insert order" -> order(1, 1, 100);
+                        case "touch 60" -> change(1, "payments", deposit, deposit);
+                        case "pay 20" -> pay(1, 3, 20);
+                        case "reverse 40" ->
+                            change(1, "payments", new Row(2, "k", "SETTLED", 40), new Row(2, "k", "REVERSED", 40));
+                        case "new pair" -> order(1, 5, pay(1, 5, 7).amount());
+                        case "wait" -> micros += 11 * SECOND;
+                        default ->
+                            assertThat(story())
+                                    .as("%s, both: %s", when, requireBoth)
+                                    .isEqualTo(story);
+                    }
+                    reconciler.commit(Books.place(1));
+                }
+            }
+        }
+    }
+
+    @Test
+    void aRowThatIsNoLongerCancelledIsNewToItsSide() {
+        open(Books.side("shop.orders", "row.amount > 0"), SETTLED, SAME_AMOUNT);
+        change(1, "orders", new Row(1, "k", "VOID", 100), new Row(1, "k", "PAID", 100));
+        change(1, "orders", new Row(2, "old", "PAID", 100), new Row(2, "old", "SHIPPED", 100));
+
+        assertThat(story()).isEqualTo("missing 1:0");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "NEW, PAID, NEW PAID PAID DONE, '', 1",
+        "PAID, NEW, NEW PAID PAID DONE, '', 1",
+        "PAID, NEW, NEW HELD PAID, missing 1:0, 0",
+        "NEW, PAID, NEW PAID NEW, missing 1:0, 1"
+    })
+    void aRowThatPassesFromOneSidesStateToTheOthersIsItsOwnPartner(
+            String left, String right, String states, String story, long matched) {
+        reconciler = Books.open(
+                new ReconcileSpec(
+                        "paid",
+                        Books.side("shop.orders", "row.state == '" + left + "'"),
+                        Books.side("shop.orders", "row.state == '" + right + "'"),
+                        Books.WITHIN,
+                        SAME_AMOUNT,
+                        true),
+                folder);
+        Row before = null;
+        int second = 0;
+        for (String state : states.split(" ", -1)) {
+            Row after = new Row(1, "k", state, 100);
+            change(second += 6, "orders", before, after);
+            before = after;
+        }
+
+        assertThat(story()).isEqualTo(story);
+        assertThat(reconciler.figures().matched()).isEqualTo(matched);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"deleted, ''", "sent, ''", "edited, mismatch 1:1"})
+    void nothingWithdrawsARowWhereCancelWhenIsFalse(String what, String story) {
+        open(
+                PAID,
+                new ReconcileSpec.Side(
+                        null,
+                        List.of("shop.payments"),
+                        List.of(),
+                        Set.of(Op.INSERT, Op.UPDATE),
+                        "row.state == 'SETTLED'",
+                        "false",
+                        "${row.ref}",
+                        Selection.ALL),
+                SAME_AMOUNT);
+        Row paid = pay(1, 1, 100);
+        change(
+                1,
+                "payments",
+                paid,
+                what.equals("deleted") ? null : new Row(1, "k", "SENT", what.equals("sent") ? 100 : 1));
+        order(2, 1, 100);
+
+        assertThat(story()).isEqualTo(story);
+    }
+
     @Test
     void aSideThatLooksForDeletesTakesThem() {
         open(side("orders", null, "${row.ref}", Op.DELETE), SETTLED, null);
