@@ -14,9 +14,19 @@ import org.jspecify.annotations.Nullable;
 
 /** A side's row as it was logged, with the number of the schema that reads it. Immutable. */
 final class HeldRow {
+    // Stored in the byte of its kind.
+    private static final int EARLIER = 0x80;
+    private static final int TOUCHED = 0x40;
+
     final int schema;
     /** Tells it from the other rows of its side. */
     final long identity;
+    /** The identity of the row in its table. It has another itself if it {@link #isEarlier}. */
+    final long origin;
+
+    /** Whether its arrival is only an update that left it in its state, which needs no partner and is no late one. */
+    final boolean touched;
+
     /** When it came to its key. An edit does not change that. */
     final CommitTime arrival;
     /** How many equal rows it stands for, in a table with no primary key. */
@@ -30,6 +40,8 @@ final class HeldRow {
     private HeldRow(
             int schema,
             long identity,
+            long origin,
+            boolean touched,
             CommitTime arrival,
             int copies,
             @Nullable String failure,
@@ -37,6 +49,8 @@ final class HeldRow {
             byte[] body) {
         this.schema = schema;
         this.identity = identity;
+        this.origin = origin;
+        this.touched = touched;
         this.arrival = arrival;
         this.copies = copies;
         this.failure = failure;
@@ -45,14 +59,15 @@ final class HeldRow {
     }
 
     /** Of an update it keeps the image before only where the one after cannot be read without it. */
-    static HeldRow of(RowChange rows, int schema, long identity, CommitTime arrival, @Nullable String failure) {
+    static HeldRow of(
+            RowChange rows, int schema, long identity, boolean touched, CommitTime arrival, @Nullable String failure) {
         byte[] alone = rows.before() == null ? null : RowEncoder.bodyOf(rows.row());
         if (alone != null) {
-            return new HeldRow(schema, identity, arrival, 1, failure, RowsKind.INSERT, alone);
+            return new HeldRow(schema, identity, identity, touched, arrival, 1, failure, RowsKind.INSERT, alone);
         }
         ByteWriter body = new ByteWriter(rows.layout().bitmapsLength(rows.kind()) + rows.sizeBytes());
         rows.copyBodyTo(body);
-        return new HeldRow(schema, identity, arrival, 1, failure, rows.kind(), body.toArray());
+        return new HeldRow(schema, identity, identity, touched, arrival, 1, failure, rows.kind(), body.toArray());
     }
 
     static HeldRow readFormat1(ByteReader in, CommitTime arrival) {
@@ -66,7 +81,13 @@ final class HeldRow {
     }
 
     private static HeldRow read(ByteReader in, CommitTime arrival, int copies, @Nullable String failure) {
-        return new HeldRow(in.i32(), in.i64(), arrival, copies, failure, RowsKind.of(in.u8()), in.bytes(in.i32()));
+        int schema = in.i32();
+        long identity = in.i64();
+        int flags = in.u8();
+        long origin = (flags & EARLIER) == 0 ? identity : in.i64();
+        RowsKind kind = RowsKind.of(flags & ~(EARLIER | TOUCHED));
+        return new HeldRow(
+                schema, identity, origin, (flags & TOUCHED) != 0, arrival, copies, failure, kind, in.bytes(in.i32()));
     }
 
     void write(ByteWriter out) {
@@ -75,24 +96,39 @@ final class HeldRow {
         if (failure != null) {
             out.putString(failure);
         }
-        out.putInt(schema).putLong(identity).putByte(kind.code());
+        out.putInt(schema)
+                .putLong(identity)
+                .putByte(kind.code() | (isEarlier() ? EARLIER : 0) | (touched ? TOUCHED : 0));
+        if (isEarlier()) {
+            out.putLong(origin);
+        }
         out.putInt(body.length).put(body);
     }
 
+    /** Whether it stands for an earlier change of a row that has been selected again. Only its time counts. */
+    boolean isEarlier() {
+        return identity != origin;
+    }
+
+    /** The same as such a change of that row, under an identity of its own. */
+    HeldRow asEarlier(long row, long own) {
+        return new HeldRow(schema, own, row, touched, arrival, 1, failure, kind, body);
+    }
+
     HeldRow withCopies(int count) {
-        return new HeldRow(schema, identity, arrival, count, failure, kind, body);
+        return new HeldRow(schema, identity, origin, touched, arrival, count, failure, kind, body);
     }
 
     /** The same row where schemas have other numbers. */
     HeldRow renumbered(IntUnaryOperator numbers) {
-        return new HeldRow(numbers.applyAsInt(schema), identity, arrival, copies, failure, kind, body);
+        return new HeldRow(numbers.applyAsInt(schema), identity, origin, touched, arrival, copies, failure, kind, body);
     }
 
     /** The same row with no byte of the columns that are narrowed away, which count as not logged. */
     HeldRow only(Narrowing inPlace, RowLayout layout) {
         ByteWriter narrowed = new ByteWriter(body.length);
         inPlace.copyBody(showIn(new ChangeView(), layout).rows(), narrowed);
-        return new HeldRow(schema, identity, arrival, copies, failure, kind, narrowed.toArray());
+        return new HeldRow(schema, identity, origin, touched, arrival, copies, failure, kind, narrowed.toArray());
     }
 
     /** Whether it came more than that long after the other. */

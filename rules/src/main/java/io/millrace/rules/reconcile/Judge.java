@@ -64,7 +64,9 @@ final class Judge {
     private long latestUnmet(RowSet rows, RowSet partners, boolean earlyToo) {
         List<HeldRow> certain = partners.byArrival();
         certain.removeIf(row -> row.failure != null);
-        return Rounds.latestUnmet(rows.byArrival(), certain, withinMicros, earlyToo);
+        List<HeldRow> needy = rows.byArrival();
+        needy.removeIf(row -> row.touched);
+        return Rounds.latestUnmet(needy, certain, withinMicros, earlyToo);
     }
 
     /** Whether the fault is another than the one that was last reported. */

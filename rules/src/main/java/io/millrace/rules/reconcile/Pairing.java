@@ -194,6 +194,7 @@ final class Pairing {
             noteForgotten(evaluator, sighting, joins, to, change, moment);
         } else {
             from.window.rows(side).remove(held);
+            followEarlier(from.window.rows(side), held, joins && to.equals(from), sighting.identity());
             from.changed = true;
             from.altered |= !joins || !to.equals(from);
         }
@@ -201,7 +202,8 @@ final class Pairing {
             return;
         }
         Act act = sighting.act();
-        boolean stays = held != null && to.equals(from) && !(act == Act.TAKE && evaluator.rules.takesAnew);
+        boolean again = held != null && to.equals(from) && act == Act.TAKE && countsAgain(evaluator, held, to.window);
+        boolean stays = held != null && to.equals(from) && !again;
         String failure = act == Act.TAKE ? null : sighting.failure();
         if (held != null && sighting.keyKnown() && (act == Act.REFRESH || act == Act.DOUBT_IF_NEW)) {
             failure = held.failure;
@@ -211,14 +213,55 @@ final class Pairing {
         if (replaced != null) {
             rows.remove(replaced);
         }
+        if (held != null && again && isStillNeeded(held, to.window.rowsOpposite(side))) {
+            rows.addEarlier(held, sighting.identity());
+        }
+        HeldRow twin = held == null && spec.expect() == null ? rows.get(sighting.identity()) : null;
+        if (twin != null && twin.failure == null) {
+            // Equal rows of a table with no primary key are held as one, with the time of the last.
+            rows.addEarlier(twin, sighting.identity());
+        }
+        boolean touched = held != null && (stays ? held.touched : again && !evaluator.rules.takesAnew);
         CommitTime arrival = held != null && stays ? held.arrival : moment;
         to.add(
                 side,
                 HeldRow.of(
-                        change.rows(), schemas.numberOf(change.rows().layout()), sighting.identity(), arrival, failure),
+                        change.rows(),
+                        schemas.numberOf(change.rows().layout()),
+                        sighting.identity(),
+                        touched,
+                        arrival,
+                        failure),
                 sighting.key(),
                 !stays);
         to.altered |= sighting.edited() || (held != null && (held.failure == null) != (failure == null));
+    }
+
+    /** Whether a held row that is selected once more arrives anew. */
+    private boolean countsAgain(SideEvaluator side, HeldRow held, Window window) {
+        if (spec.expect() == null) {
+            return side.rules.takesAnew || (held.failure == null && (side == right || spec.requireBoth()));
+        }
+        // Or a row that is updated often would put its deadline off for ever.
+        return side.rules.takesAnew && !(window.faulty && window.openedMicros != Window.NEVER);
+    }
+
+    /** Whether the row's last change must be kept beside the next, as one that needs a partner or is one. */
+    private boolean isStillNeeded(HeldRow held, RowSet others) {
+        return spec.expect() == null
+                && held.failure == null
+                && (!held.touched || transitions.isInTimeFor(held, others));
+    }
+
+    /** Has the earlier changes of a row that was just removed go with it, or follow it to the identity that it has now. */
+    private static void followEarlier(RowSet rows, HeldRow held, boolean stays, long identity) {
+        if (rows.get(held.identity) == null && !(stays && identity == held.identity)) {
+            for (HeldRow earlier : rows.removeEarlier(origin -> origin == held.identity)) {
+                if (stays) {
+                    rows.addEarlier(earlier, identity);
+                }
+            }
+        }
     }
 
     private @Nullable HeldRow held(RowSet rows, Sighting sighting, ChangeView change) {
@@ -247,9 +290,8 @@ final class Pairing {
         }
         // A row that was on its side all along had its turn before the windows remember, and its partner will not come
         // again. It may still be the partner that another row waits for.
-        boolean welcome = window.faulty || window.report != null
-                ? !needsPartner
-                        || !window.rows(side == left ? Side.RIGHT : Side.LEFT).isEmpty()
+        boolean welcome = (window.faulty || window.report != null)
+                ? !needsPartner || !window.rowsOpposite(side.rules.side).isEmpty()
                 : !needsPartner && !window.isPaired();
         return welcome || sighting.edited() || !side.wasOnSide(change, sighting);
     }

@@ -1,13 +1,15 @@
 package io.millrace.rules.reconcile;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 
 /**
  * Tells which rows have a partner where no {@code expect} says what a partner is. The rows that come within one window's
  * length of the first are a round, and any partner in time for that first meets them all. So an old partner does not
- * cover a row that comes long after it. A partner that no row needs meets the oldest round that had none in time.
+ * cover a row that comes long after it. A partner that no row needs meets the oldest round that had none in time,
+ * unless it was only touched.
  */
 final class Rounds {
     private Rounds() {}
@@ -17,7 +19,9 @@ final class Rounds {
      *
      * @param earlyToo whether a partner that no row needs also meets a later round
      */
-    static long latestUnmet(List<HeldRow> rows, List<HeldRow> partners, long withinMicros, boolean earlyToo) {
+    static long latestUnmet(List<HeldRow> rows, List<HeldRow> all, long withinMicros, boolean earlyToo) {
+        List<HeldRow> partners = new ArrayList<>(all);
+        partners.removeIf(partner -> partner.touched);
         Deque<Long> unmet = new ArrayDeque<>();
         long spare = 0;
         int unused = 0;
@@ -31,10 +35,10 @@ final class Rounds {
             for (; unused < partners.size() && first.cameAfter(partners.get(unused), withinMicros); unused++) {
                 spare += unmet.poll() == null && earlyToo ? 1 : 0;
             }
-            while (nearest < partners.size() && first.cameAfter(partners.get(nearest), withinMicros)) {
+            while (nearest < all.size() && first.cameAfter(all.get(nearest), withinMicros)) {
                 nearest++;
             }
-            if (nearest < partners.size() && !partners.get(nearest).cameAfter(first, withinMicros)) {
+            if (nearest < all.size() && !all.get(nearest).cameAfter(first, withinMicros)) {
                 for (;
                         start < next
                                 && unused < partners.size()

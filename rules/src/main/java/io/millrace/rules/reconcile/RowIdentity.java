@@ -49,7 +49,9 @@ final class RowIdentity {
         ChangeView view = new ChangeView();
         for (HeldRow row : rows.rows()) {
             RowLayout old = schemas.layout(row.schema);
-            if (differs(old, layout) && isSame(row.showIn(view, old).rows(), change.rows())) {
+            if (!row.isEarlier()
+                    && differs(old, layout)
+                    && isSame(row.showIn(view, old).rows(), change.rows())) {
                 return row;
             }
         }

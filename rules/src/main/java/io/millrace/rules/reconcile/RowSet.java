@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.write.Hashing;
 import io.millrace.rules.expr.Side;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -11,6 +12,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongPredicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +39,7 @@ final class RowSet {
     private long count;
     private long bytes;
     private int unjudged;
+    private int earlier;
     private String latestFailure = "";
     private boolean overflowed;
 
@@ -129,12 +132,34 @@ final class RowSet {
     }
 
     private void tally(HeldRow row, int sign) {
-        count += (long) sign * row.copies;
+        count += row.isEarlier() ? 0 : (long) sign * row.copies;
+        earlier += row.isEarlier() ? sign : 0;
         bytes += (long) sign * row.sizeBytes();
         unjudged += row.failure == null ? 0 : sign;
         if (sums != null && !sums.add(row, sign)) {
             sums = null;
         }
+    }
+
+    /** Keeps a change of the row with that identity, which has been selected again, as an earlier one. */
+    void addEarlier(HeldRow change, long origin) {
+        long own = Hashing.mix(Hashing.mix(origin, change.arrival.earliestMicros()), size());
+        while (own == origin || get(own) != null) {
+            own++;
+        }
+        link(change.asEarlier(origin, own));
+    }
+
+    /** Takes out the earlier changes of the rows whose identities pass, and returns them. */
+    List<HeldRow> removeEarlier(LongPredicate origins) {
+        if (earlier == 0) {
+            return List.of();
+        }
+        List<HeldRow> found = rows().stream()
+                .filter(row -> row.isEarlier() && origins.test(row.origin))
+                .toList();
+        found.forEach(this::unlink);
+        return found;
     }
 
     boolean isPastLimit() {
@@ -159,6 +184,7 @@ final class RowSet {
         count = 0;
         bytes = 0;
         unjudged = 0;
+        earlier = 0;
         overflowed = false;
     }
 
@@ -171,10 +197,10 @@ final class RowSet {
     }
 
     boolean isEmpty() {
-        return count == 0;
+        return size() == 0;
     }
 
-    /** With each copy. */
+    /** With each copy, and without the earlier changes of a row. */
     long count() {
         return count;
     }

@@ -63,7 +63,8 @@ final class ShownRows {
         if (side.isEmpty()) {
             return Alert.Rows.NONE;
         }
-        List<HeldRow> rows = List.copyOf(side.rows());
+        List<HeldRow> rows =
+                side.rows().stream().filter(row -> !row.isEarlier()).toList();
         String latest = whole(rows.get(rows.size() - 1));
         String briefLatest = brief(rows.get(rows.size() - 1), latest);
         Deque<String> all = new ArrayDeque<>();

@@ -177,6 +177,10 @@ final class Window {
         return side == Side.LEFT ? left : right;
     }
 
+    RowSet rowsOpposite(Side side) {
+        return side == Side.LEFT ? right : left;
+    }
+
     boolean isEmpty() {
         return left.isEmpty() && right.isEmpty();
     }

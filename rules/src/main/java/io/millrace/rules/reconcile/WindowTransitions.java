@@ -101,6 +101,7 @@ final class WindowTransitions {
         if (edit.wasEmpty) {
             window.sinceMicros = moment.earliestMicros();
         }
+        dropUnneeded(window);
         if (edit.added != null) {
             limit(window, window.left, edit.added);
             limit(window, window.right, edit.added);
@@ -122,6 +123,21 @@ final class WindowTransitions {
             open(window, true, change, moment);
         }
         return verdict;
+    }
+
+    /** An {@code expect} that was added later reads each row once. */
+    private void dropUnneeded(Window window) {
+        if (judge.needsAllRows()) {
+            window.left.removeEarlier(origin -> true);
+            window.right.removeEarlier(origin -> true);
+        }
+    }
+
+    /** Whether the row came in time for any of those. */
+    boolean isInTimeFor(HeldRow row, RowSet others) {
+        return others.rows().stream()
+                .anyMatch(other ->
+                        !other.touched && !row.cameAfter(other, withinMicros) && !other.cameAfter(row, withinMicros));
     }
 
     private void settleSound(Window window, long micros, boolean inFigures) {
@@ -155,7 +171,7 @@ final class WindowTransitions {
             older.forEach(rows::unlink);
             if (rows.side == Side.RIGHT || requireBoth) {
                 // Their partners go with them, or those would seem to have had none.
-                RowSet others = window.rows(rows.side == Side.LEFT ? Side.RIGHT : Side.LEFT);
+                RowSet others = window.rowsOpposite(rows.side);
                 HeldRow last = older.get(older.size() - 1);
                 others.byArrival().stream()
                         .limit(Math.max(0, others.size() - 1))
@@ -176,6 +192,7 @@ final class WindowTransitions {
      */
     @Nullable
     Verdict close(Window window) {
+        dropUnneeded(window);
         // Evaluated again, because expect may have been edited since the rows came.
         Verdict verdict = judge.verdict(window.left, window.right);
         if (verdict == null) {

@@ -272,7 +272,8 @@ final class Reference implements AutoCloseable {
             sql("DELETE FROM held WHERE side = ? AND id = ?", side, id);
         }
         if (stays) {
-            boolean arrives = held.isEmpty() || !old.equals(key) || (left && paid);
+            Case found = cases.getOrDefault(key, new Case());
+            boolean arrives = held.isEmpty() || !old.equals(key) || (left && paid && !(found.open && found.faulty));
             Touch touch = touch(key, touched);
             touch.altered |= arrives || edited;
             touch.gainedLeft |= arrives && left;
@@ -306,7 +307,7 @@ final class Reference implements AutoCloseable {
             found.forgottenEdited = true;
             cases.put(key, found);
         }
-        boolean welcome = (found.open && found.faulty) || found.alerts > 0
+        boolean welcome = ((found.open && found.faulty) || found.alerts > 0)
                 ? !requireBoth || !rows(key, "l").isEmpty()
                 : !requireBoth && !isPaired(key);
         return selected && (edited || welcome);

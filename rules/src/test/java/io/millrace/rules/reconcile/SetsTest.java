@@ -305,6 +305,73 @@ class SetsTest {
         assertThat(story()).isEqualTo(story);
     }
 
+    /** Entries are inserted, and one balance row is updated. A step is e, b or x (its delete), and its second. */
+    @ParameterizedTest
+    @CsvSource({
+        "event, false, e1 b2 e30 b31 b60 e61, ''",
+        "event, true, e1 b2 e30 b31 b60 e61, ''",
+        "state, false, e1 b2 e30 b31 b45 b60 e61, ''",
+        "state, true, e1 b2 e30 b31 b45 b60 e61, ''",
+        "event, false, e1 b2 e30 e60 b61, missing 2:1",
+        "event, false, e1 b2 e30 b50, 'missing 2:1, resolved 2:1'",
+        "state, false, e1 b2 e30 b50, missing 2:1",
+        "event, false, e1 b2 e30 b31 x50, missing 2:0",
+        "left, true, b1 e2 b30 e31 e60 b61, ''",
+        "left, false, b1 b30 e31, missing 1:0",
+        "left, false, b1 b6 b12 b18 x25, 'missing 1:0, missing 1:0, resolved 0:0'"
+    })
+    void withoutExpectEachSelectedChangeOfOneRowCounts(String balances, boolean both, String steps, String story) {
+        ReconcileSpec.Side entries = side("orders", null, "${row.ref}", Op.INSERT);
+        ReconcileSpec.Side balance = balances.equals("state")
+                ? side("payments", "row.state == 'OPEN'", "${row.ref}", Op.INSERT, Op.UPDATE)
+                : side("payments", null, "${row.ref}", Op.UPDATE);
+        boolean left = balances.equals("left");
+        ReconcileSpec spec =
+                new ReconcileSpec("paid", left ? balance : entries, left ? entries : balance, Books.WITHIN, null, both);
+        Row before = new Row(1, "k", "OPEN", 0);
+        for (String step : steps.split(" ", -1)) {
+            CloseHelper.close(reconciler);
+            reconciler = Books.open(spec, folder);
+            int second = Integer.parseInt(step.substring(1));
+            if (step.startsWith("e")) {
+                order(second, second, 1);
+            } else {
+                Row after = step.startsWith("x") ? null : new Row(1, "k", "OPEN", second);
+                change(second, "payments", before, after);
+                before = after;
+            }
+            reconciler.commit(Books.place(1));
+        }
+
+        assertThat(story()).isEqualTo(story);
+    }
+
+    @Test
+    void aRowThatWasSelectedTwiceIsOneRowToAnExpectThatIsAddedLater() {
+        ReconcileSpec.Side balance = side("payments", null, "${row.ref}", Op.UPDATE);
+        Row row = new Row(1, "k", "OPEN", 5);
+        open(PAID, balance, null);
+        change(1, "payments", row, row);
+        change(2, "payments", row, row);
+        reconciler.commit(Books.place(1));
+        reconciler.close();
+        open(PAID, balance, SAME_AMOUNT);
+        order(3, 1, 5);
+
+        assertThat(story()).isEmpty();
+    }
+
+    @Test
+    void aLeftThatIsSelectedAgainAndAgainDoesNotPutItsDeadlineOff() {
+        open(side("orders", null, "${row.ref}", Op.UPDATE), SETTLED, SAME_AMOUNT);
+        Row row = new Row(1, "k", "OPEN", 5);
+        for (int second = 1; second < 20; second += 3) {
+            change(second, "orders", row, row);
+        }
+
+        assertThat(alerts().get(0).deadlineMicros()).isEqualTo(11 * SECOND);
+    }
+
     @Test
     void aSideThatLooksForDeletesTakesThem() {
         open(side("orders", null, "${row.ref}", Op.DELETE), SETTLED, null);
@@ -419,6 +486,18 @@ class SetsTest {
         micros = 15 * SECOND;
         keyless("payments", "iit", RowsKind.DELETE, "7", "50", "added");
         assertThat(story()).isEqualTo("mismatch 1:3, resolved 1:2");
+    }
+
+    @Test
+    void withoutExpectEqualRowsWithNoPrimaryKeyEachKeepTheirTime() {
+        open(side("orders", null, "${row.a}", Op.INSERT), side("payments", null, "${row.a}", Op.INSERT), null);
+        for (int round = 0; round < 3; round++) {
+            micros += 15 * SECOND;
+            keyless("orders", "ii", RowsKind.INSERT, "7", "" + round);
+            keyless("payments", "ii", RowsKind.INSERT, "7", "50");
+        }
+
+        assertThat(story()).isEmpty();
     }
 
     /** Each side's key is its two columns. Text is in that collation on the left, if in a, and else binary. */
