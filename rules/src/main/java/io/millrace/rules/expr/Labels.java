@@ -76,6 +76,15 @@ record Labels(Object subject, List<String> names, Form form) {
                                 names.stream().filter(parts::contains).collect(Collectors.joining(",")));
     }
 
+    /** Why no value matches that pattern; null if one may. */
+    @Nullable
+    String whyNeverMatches(Regex pattern) {
+        return form == Form.JOINED || pattern.matches("") || names.stream().anyMatch(pattern::matches)
+                ? null
+                : "No label of %s matches the pattern, which must match the whole of one. %s"
+                        .formatted(subject, Spelling.remedy("", names));
+    }
+
     /** Why no value passes a test for a part of its text; null if one may. */
     @Nullable
     String whyNeverHolds(String part, Predicate<String> test) {

@@ -44,6 +44,11 @@ public final class TypeCheck {
     /** Reports what fails on those tables, and notes the names that they lack. Each message has the cause and the remedy. */
     public static void run(Node tree, Use use, TypeScope scope, Consumer<String> failures, MissingNames missing) {
         ValueType type = new TypeCheck(scope, failures, missing).typeOf(tree);
+        Labels labels = type.labels();
+        if (use == Use.SCORE && labels != null && labels.names().stream().noneMatch(TypeCheck::hasDigit)) {
+            failures.accept("A score needs a number, but no label of %s is one. Choose a number for each with ?:."
+                    .formatted(labels.subject()));
+        }
         Optional<String> failure = switch (use) {
             case CONDITION -> Parameter.CONDITION.failure("A condition", type);
             case SCORE -> Parameter.SCORE.failure("A score", type);
@@ -51,6 +56,10 @@ public final class TypeCheck {
             case TEMPLATE -> Optional.empty();
         };
         failure.ifPresent(failures);
+    }
+
+    private static boolean hasDigit(String label) {
+        return label.chars().anyMatch(Character::isDigit);
     }
 
     private ValueType typeOf(Node node) {
@@ -118,6 +127,9 @@ public final class TypeCheck {
         } else if (operator.compares()) {
             compare(node, left, List.of(right), operator == Operator.EQ || operator == Operator.NE);
             return ValueType.BOOLEAN;
+        }
+        if (operator == Operator.MATCH) {
+            findMatch(node, left.labels(), right.constant());
         }
         Signature signature = Signature.of(operator, left, right);
         Optional<String> failure = signature.failure(operator.symbol(), List.of(left, right));
@@ -220,6 +232,14 @@ public final class TypeCheck {
                     text,
                     unused -> labels.whyNeverHolds(
                             text, label -> Boolean.TRUE.equals(Functions.call(test.function(), List.of(label, text)))));
+        }
+        missing.note(test, absent);
+    }
+
+    private void findMatch(Node test, @Nullable Labels labels, @Nullable Object pattern) {
+        Map<String, String> absent = new LinkedHashMap<>();
+        if (labels != null && pattern instanceof Regex regex) {
+            absent.computeIfAbsent("=~", unused -> labels.whyNeverMatches(regex));
         }
         missing.note(test, absent);
     }

@@ -113,6 +113,7 @@ class TypeCheckTest {
             row.st == 'REFUNDED' -> Use one of: NEW, PAID, 7.
             lower(row.st) == 'PAID' -> Did you mean 'paid'?
             include(seq.list('NEW', 'PAYED', nil), row.st) -> is never 'PAYED'
+            row.st =~ /PAY.*/ -> No label of row.st (ENUM in shop.orders) matches the pattern
             row.tags == 'blue,red' -> Write 'red,blue'.
             include(string.split(row.tags, ','), 'bleu') -> Did you mean 'blue'?
             string.contains(row.tags, 'green') -> No label of row.tags
@@ -131,6 +132,7 @@ class TypeCheckTest {
                 "row.bin == 'x' && row.day == row.s && row.id + 'x' == '7x' && row.day + row.t != ''",
                 "(table == 'tags' && row.id == 'x') || (table == 'orders' && row.id == 7)",
                 "db != 'shop' ? row.id == 'x' : true",
+                "row.st =~ /PA.*/ && row.tags =~ /red,.*/",
                 "source == 'db' || row.st == 'PAYED'",
                 "(row.at == nil ? '2026-01-01' : row.at) > row.day && (row.id > 1 ? 1 : 'a') == 1",
             })
@@ -144,6 +146,11 @@ class TypeCheckTest {
                 .singleElement()
                 .asString()
                 .contains("millis()");
+        assertThat(check("row.tags", TypeCheck.Use.SCORE).failures())
+                .singleElement()
+                .asString()
+                .contains("no label of row.tags");
+        assertThat(check("row.st", TypeCheck.Use.SCORE).failures()).isEmpty();
         assertThat(check("row.s", TypeCheck.Use.SCORE).failures()).isEmpty();
         assertThat(check("seq.list(row.id)", TypeCheck.Use.ARGUMENT).failures()).hasSize(1);
     }
