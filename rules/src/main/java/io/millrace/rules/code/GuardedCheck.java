@@ -23,6 +23,9 @@ public final class GuardedCheck {
      * @param mayReportEvents whether a check that asks a snapshot's row what changed is taken to say no
      */
     public boolean matches(ChangeView change, boolean mayReportEvents) {
+        if (check instanceof FailingCheck failing) {
+            throw new RuleException(failing.reason());
+        }
         BorrowedChange lent = new BorrowedChange(change);
         Thread thread = Thread.currentThread();
         ClassLoader own = thread.getContextClassLoader();

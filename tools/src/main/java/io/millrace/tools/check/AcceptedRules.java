@@ -13,6 +13,7 @@ import io.millrace.rules.reconcile.ReconcileSpec;
 import io.millrace.rules.ruleset.RuleSpec;
 import io.millrace.tools.config.Config;
 import io.millrace.tools.config.ReconcileConfig;
+import io.millrace.tools.config.RuleFileStates;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +22,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The rules that a pipeline last started with, each as a hash of what it reads. A pipeline that restarts behind an ALTER
@@ -72,14 +75,32 @@ final class AcceptedRules {
 
     /** Notes all that the configuration evaluates. The caller holds the lock of its {@code dataDir}. */
     static void write(Config config) throws IOException {
+        RuleFileStates files = config.ruleFiles();
+        Predicate<RuleSpec> isUnchecked = rule -> {
+            String file = files.fileAt(config.places().ofRule(rule.name(), "table"));
+            return file != null && files.unchecked().contains(file);
+        };
         List<RuleSpec> rules = new ArrayList<>(config.readers());
+        rules.removeIf(isUnchecked);
         for (ReconcileConfig entry : config.reconciliations()) {
+            if (isUnchecked.test(entry.sidesAsRules().get(0))) {
+                continue;
+            }
             rules.addAll(entry.alerts());
             if (entry.compiled().spec().confirm() != null) {
                 rules.add(confirmAsRule(entry));
             }
         }
         String hashes = rules.stream().map(rule -> hash(rule) + "\n").collect(Collectors.joining());
+        if (!files.unchecked().isEmpty()) {
+            // The rules that such a file had before its edit have still run.
+            hashes = Stream.concat(
+                            hashes.lines(),
+                            read(config.dataDir()).hashes.stream().filter(line -> !line.startsWith(HEADER)))
+                    .distinct()
+                    .map(line -> line + "\n")
+                    .collect(Collectors.joining());
+        }
         SmallFiles.replace(config.dataDir().resolve(FILE), (HEADER + FORMAT + "\n" + hashes).getBytes(UTF_8));
     }
 

@@ -47,9 +47,14 @@ final class Admission {
         Set<String> sinks = sinksOfEdits(loaded);
         wanted = sink -> asksAll || sinks.contains(sink);
         round = ask(loaded);
+        // Asked first, so that an answer which comes in between is not taken for one that was judged.
+        Set<String> unchecked = round.rules().uncheckedFiles();
         for (Map<String, List<String>> refusals = refusals(); !refusals.isEmpty(); refusals = refusals()) {
             round = ask(round.config().ruleFiles().refusingForServers(refusals));
+            unchecked = round.rules().uncheckedFiles();
         }
+        RuleFileStates files = round.config().ruleFiles();
+        files.leaveUnchecked(unchecked.stream().filter(files.edited()::contains).collect(Collectors.toSet()));
     }
 
     /** No other sink can object to an edit, so none that is down holds a reload up. */

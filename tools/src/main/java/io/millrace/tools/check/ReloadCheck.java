@@ -5,6 +5,7 @@ import io.millrace.tools.config.ConfigException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,6 +33,14 @@ public record ReloadCheck(Config config, List<String> warnings) {
             throw new ConfigException(errors);
         }
         return new ReloadCheck(admission.config(), warnings);
+    }
+
+    /** Asks the sources, and tells whether they now answer about a file that runs unchecked. */
+    public static CompletableFuture<Boolean> canCheckMore(Config running) {
+        RuleCheck check = RuleCheck.start(running);
+        return check.finished()
+                .thenApply(done ->
+                        !check.uncheckedFiles().containsAll(running.ruleFiles().unchecked()));
     }
 
     /** Notes for the next start that these rules have run. */

@@ -16,10 +16,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -97,6 +99,26 @@ final class RuleCheck {
     /** Whether each MySQL source has told of its tables. */
     boolean answeredAll() {
         return answered().size() == answers.size();
+    }
+
+    /** The files of {@code rulesDir} with an entry whose tables may lie on a source that has not answered, and on no other. */
+    Set<String> uncheckedFiles() {
+        List<WatchedTables> answered = answered();
+        List<String> silent = config.sources().stream()
+                .map(SourceSettings::name)
+                .filter(name ->
+                        answered.stream().noneMatch(each -> each.source().equals(name)))
+                .toList();
+        if (silent.isEmpty()) {
+            return Set.of();
+        }
+        RuleTables tables = new RuleTables(config, answered);
+        return config.readers().stream()
+                .filter(rule -> (rule.source() == null || silent.contains(rule.source()))
+                        && tables.of(rule).isEmpty())
+                .flatMap(rule -> Stream.ofNullable(
+                        config.ruleFiles().fileAt(config.places().ofRule(rule.name(), "table"))))
+                .collect(Collectors.toSet());
     }
 
     /**

@@ -14,6 +14,7 @@ import io.millrace.tools.console.Mask;
 import io.millrace.tools.wiring.Wiring;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -74,6 +75,7 @@ final class DeadLettersCommand implements Callable<Integer> {
         Map<String, ReconcileConfig> reconciliations =
                 config.reconciliations().stream().collect(Collectors.toMap(ReconcileConfig::name, each -> each));
         Map<String, String> owners = new HashMap<>();
+        config.ruleSet().status().forEach(rule -> owners.put(rule.name(), rule.owner()));
         config.writers().forEach(rule -> owners.put(rule.name(), rule.owner()));
         BiFunction<String, String, String> ownerOf = (sink, rule) -> {
             ReconcileConfig reconciliation = sink.isEmpty() ? reconciliations.get(rule) : null;
@@ -89,10 +91,13 @@ final class DeadLettersCommand implements Callable<Integer> {
                         letter.withReason(Mask.message(letter.reason())),
                         sink,
                         ownerOf.apply(sink, letter.rule()),
-                        reconciliation == null
-                                ? selections.getOrDefault(letter.rule(), Selection.ALL)::in
-                                : layout -> reconciliation.shownColumns(
-                                        letter.change().source(), layout),
+                        // What an entry hides is not known while its file cannot be loaded.
+                        config.ruleFiles().awaits(letter.rule())
+                                ? layout -> new BitSet()
+                                : reconciliation == null
+                                        ? selections.getOrDefault(letter.rule(), Selection.ALL)::in
+                                        : layout -> reconciliation.shownColumns(
+                                                letter.change().source(), layout),
                         out.line());
                 out.endLine();
             });

@@ -157,10 +157,12 @@ final class ReplayCommand implements Callable<Integer> {
     private RuleSet rules(Config config, List<ReconcileConfig> reconciliations) {
         Stream<String> alerts =
                 reconciliations.stream().flatMap(each -> each.alerts().stream()).map(RuleSpec::name);
-        return ruleNames.isEmpty()
-                ? config.ruleSet()
-                : config.ruleSet()
-                        .only(Stream.concat(ruleNames.stream(), alerts).toList());
+        // By name also for all, which leaves out the rules of a file that cannot be loaded.
+        return config.ruleSet()
+                .only(
+                        ruleNames.isEmpty()
+                                ? config.writers().stream().map(RuleSpec::name).toList()
+                                : Stream.concat(ruleNames.stream(), alerts).toList());
     }
 
     private static Map<String, List<Path>> journals(Config config) {

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,17 +51,21 @@ record ConfigAssembly(
                     .toList();
             List<Entries> files = new ArrayList<>(List.of(own));
             Map<String, RuleFile> fileOfRule = new HashMap<>();
+            List<AwaitedRule> awaited = new ArrayList<>();
             for (Outcome outcome : outcomes) {
                 RuleFile running = outcome.running();
                 if (running != null) {
                     files.add(requireNonNull(running.entries()));
                     running.names().rules().forEach(name -> fileOfRule.put(name, running));
+                } else if (!outcome.slot().isTaken()) {
+                    Stream.ofNullable(last.versions().get(outcome.slot().name()))
+                            .forEach(good -> awaited.addAll(good.rules()));
                 }
             }
             List<String> ofOwn = new ArrayList<>();
             Map<RuleFile, List<String>> found = new HashMap<>();
             // The problems of alerts were reported with their reconciliations.
-            RuleSet ruleSet = Entries.compile(files, zones, problem -> {
+            RuleSet ruleSet = Entries.compile(files, awaited, zones, problem -> {
                 RuleFile at = fileOfRule.get(problem.rule());
                 if (at != null) {
                     found.computeIfAbsent(at, any -> new ArrayList<>())

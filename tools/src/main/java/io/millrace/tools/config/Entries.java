@@ -3,11 +3,13 @@ package io.millrace.tools.config;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.rules.api.Check;
+import io.millrace.rules.code.FailingCheck;
 import io.millrace.rules.expr.SourceZones;
 import io.millrace.rules.ruleset.RuleProblem;
 import io.millrace.rules.ruleset.RuleSet;
 import io.millrace.rules.ruleset.RuleSpec;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -20,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The rules and reconciliations of one file. The loading thread owns it until it is finished; then it does not change. */
 final class Entries {
+    private static final Check NOT_LOADED =
+            new FailingCheck("The rule's file could not be loaded. Mend that file, and retry.");
+
     /** What entries may name, and what they take from the configuration. */
     record Context(
             Set<String> sourceNames,
@@ -72,7 +77,7 @@ final class Entries {
 
     /** For a file that will not run, so that all its problems show at once. */
     void reportExpressions() {
-        compile(List.of(this), context.zones(), problem -> {
+        compile(List.of(this), List.of(), context.zones(), problem -> {
             Section rule = rules.sections().get(problem.rule());
             if (rule != null) {
                 rule.problem(problem.setting(), sentence(problem));
@@ -80,19 +85,19 @@ final class Entries {
         });
     }
 
-    /** The files' rules, and then those that write their alerts. */
-    static RuleSet compile(List<Entries> files, SourceZones zones, Consumer<RuleProblem> problems) {
+    /** The files' rules, then those that write their alerts, and then one that fails for each that is awaited. */
+    static RuleSet compile(
+            List<Entries> files, List<AwaitedRule> awaited, SourceZones zones, Consumer<RuleProblem> problems) {
         Map<String, Supplier<Check>> checks = new HashMap<>();
         files.forEach(file -> checks.putAll(file.java.checks()));
-        return RuleSet.compile(
-                Config.withAlerts(
-                        files.stream().flatMap(file -> file.rules().stream()).toList(),
-                        files.stream()
-                                .flatMap(file -> file.reconciliations().stream())
-                                .toList()),
-                checks,
-                zones,
-                problems);
+        List<RuleSpec> specs = new ArrayList<>(Config.withAlerts(
+                files.stream().flatMap(file -> file.rules().stream()).toList(),
+                files.stream().flatMap(file -> file.reconciliations().stream()).toList()));
+        for (AwaitedRule rule : awaited) {
+            specs.add(rule.asRule());
+            checks.put(rule.name(), () -> NOT_LOADED);
+        }
+        return RuleSet.compile(specs, checks, zones, problems);
     }
 
     /** A problem of one of its rules, with its place. */

@@ -39,7 +39,7 @@ record LastGoodFiles(
 
     static final LastGoodFiles NONE = of("", EntryNames.NONE, Map.of(), Map.of(), List.of());
 
-    record Good(RuleFileVersion version, EntryNames names) {}
+    record Good(RuleFileVersion version, EntryNames names, List<AwaitedRule> rules) {}
 
     /** Why the version with that {@link RuleFileVersion#fingerprint} was refused. */
     record Refusal(String fingerprint, List<String> problems) {}

@@ -2,6 +2,7 @@ package io.millrace.tools.config;
 
 import io.millrace.rules.code.CodeException;
 import io.millrace.rules.code.UserCode;
+import io.millrace.rules.ruleset.RuleSpec;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -168,6 +169,13 @@ final class RuleFile {
                     .forEach((file, source) -> sources.put(RuleFileVersion.keyOf(path(), file), source));
         }
         return new RuleFileVersion(text, sources);
+    }
+
+    /** What is remembered of it once it has been taken. */
+    LastGoodFiles.Good asGood() {
+        List<RuleSpec> rules = entries == null ? List.of() : entries.rules();
+        return new LastGoodFiles.Good(
+                version(), names(), rules.stream().map(AwaitedRule::of).toList());
     }
 
     /** Why this sound text looks like what is left of that one when a save stops early; null if it does not. */

@@ -1,5 +1,7 @@
 package io.millrace.tools.config;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.tools.console.Mask;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -30,7 +32,8 @@ public final class RuleFileStates {
     private final Map<String, String> namesByPath = new HashMap<>();
     private final Set<String> edited = new TreeSet<>();
     private final Set<String> awaited = new HashSet<>();
-    private final LastGoodFiles lastGood;
+    private volatile LastGoodFiles lastGood;
+    private volatile Set<String> unchecked = Set.of();
 
     RuleFileStates(
             ConfigAssembly assembly,
@@ -51,7 +54,7 @@ public final class RuleFileStates {
                 versions.remove(slot.name());
                 continue;
             } else {
-                LastGoodFiles.Good now = new LastGoodFiles.Good(present.version(), present.names());
+                LastGoodFiles.Good now = present.asGood();
                 if (!now.equals(versions.put(slot.name(), now))) {
                     edited.add(slot.name());
                 }
@@ -177,6 +180,39 @@ public final class RuleFileStates {
             }
         });
         return problems;
+    }
+
+    /**
+     * Has those edited files run without becoming last good versions, since a source has yet to say what it thinks of them.
+     * They stay {@link #edited} in the next loading. One that gives up or takes over an entry cannot be undone alone, and is left as it is.
+     */
+    public void leaveUnchecked(Set<String> files) {
+        LastGoodFiles before = assembly.last();
+        Set<String> earlierNames = new HashSet<>(before.ownNames().all());
+        before.versions()
+                .values()
+                .forEach(good -> earlierNames.addAll(good.names().all()));
+        Map<String, LastGoodFiles.Good> versions = new HashMap<>(lastGood.versions());
+        Set<String> left = new TreeSet<>();
+        for (String file : files) {
+            LastGoodFiles.Good earlier = before.versions().get(file);
+            Set<String> kept =
+                    new HashSet<>(requireNonNull(versions.get(file)).names().all());
+            kept.retainAll(earlierNames);
+            if (kept.equals(
+                    earlier == null ? Set.of() : Set.copyOf(earlier.names().all()))) {
+                versions.compute(file, (name, now) -> earlier);
+                left.add(file);
+            }
+        }
+        lastGood = LastGoodFiles.of(
+                lastGood.pipeline(), lastGood.ownNames(), versions, lastGood.refusals(), lastGood.hung());
+        unchecked = Set.copyOf(left);
+    }
+
+    /** The files that run as they are, although a source has yet to answer about them. */
+    public Set<String> unchecked() {
+        return unchecked;
     }
 
     /** Keeps what runs as the last good versions. The caller holds the lock of the folder. */

@@ -111,6 +111,13 @@ public final class Reloader {
         }
     }
 
+    /** Reloads although no file has changed. */
+    synchronized void checkAgain() {
+        if (inputs.now().isSameAs(inputs)) {
+            attemptUnasked(Set.of());
+        }
+    }
+
     /** Has a standby go by the active instance's last good versions, given as {@link RuleFileStates#storedText}. */
     public synchronized void inherit(String stored) {
         if (!stored.equals(lastOffered)) {
@@ -208,12 +215,13 @@ public final class Reloader {
 
     /** Each once, however often other files are reloaded. */
     private static void logRefusals(List<RuleFileStatus> logged, Config config) {
-        config.ruleFiles().refused().stream()
+        List<RuleFileStatus> fresh = config.ruleFiles().refused().stream()
                 .filter(refused -> !logged.contains(refused))
-                .limit(MAX_LOGGED_PROBLEMS)
-                .forEach(refused -> {
-                    LOG.error("{}", refused.outcome());
-                    refused.problems().stream().limit(MAX_LOGGED_PROBLEMS).forEach(problem -> LOG.error("{}", problem));
-                });
+                .toList();
+        fresh.stream().limit(MAX_LOGGED_PROBLEMS).forEach(refused -> {
+            LOG.error("{}", refused.outcome());
+            refused.problems().stream().limit(MAX_LOGGED_PROBLEMS).forEach(problem -> LOG.error("{}", problem));
+        });
+        fresh.stream().skip(MAX_LOGGED_PROBLEMS).forEach(refused -> LOG.error("{}", refused.summary()));
     }
 }

@@ -85,6 +85,51 @@ class RuleFilesIT {
     }
 
     @Test
+    void aFileThatCouldNotRunLosesNoChangeAndNoKey() throws IOException {
+        write("pay.yaml", PAY.replace("key: pay", "key: '${env:PAY_KEY}', omit: [n]"));
+        Millrace jar = Rig.JAR.withEnv("PAY_KEY", "pay-list");
+        Path config = rig.config();
+        Millrace.Running first = rig.launch(jar).awaitReady(Rig.NAME);
+        rig.sql("INSERT INTO DB.t VALUES (1, 1), (2, 1), (3, 1)");
+        rig.awaitKey("row:3");
+        first.terminate();
+
+        Millrace.Running without = rig.run();
+        rig.sql("DELETE FROM DB.t WHERE id = 2; UPDATE DB.t SET n = 2 WHERE id = 3; INSERT INTO DB.t VALUES (4, 0)"
+                .split(";"));
+        Rig.JAR.run("wait", config).succeeded();
+        assertThat(Rig.JAR.run("dead-letters", config, "--rule", "pay").stdout())
+                .contains("file could not be loaded", "payments")
+                .doesNotContain("\"n\":");
+        without.terminate();
+
+        rig.launch(jar).awaitReady(Rig.NAME);
+        jar.run("wait", config).succeeded();
+        jar.run("dead-letters", config, "--retry").succeeded();
+
+        assertThat(rig.length("pay-list")).isEqualTo(5);
+        rig.awaitKey("row:4");
+    }
+
+    @Test
+    void anEditThatItsSourceCouldNotJudgeIsRefusedOnceThatAnswers() throws IOException {
+        rig.sql(
+                "CREATE USER locked IDENTIFIED BY 'locked-password'",
+                "GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO locked");
+        rig.source("user", "locked").source("password", "locked-password");
+        Millrace.Running running = rig.run();
+        rig.sql("ALTER USER locked ACCOUNT LOCK");
+        write("pay.yaml", PAY.replace("row.n >", "row.nots >"));
+        running.awaitLog("rules reloaded");
+
+        rig.sql("ALTER USER locked ACCOUNT UNLOCK");
+
+        running.awaitLog("its last good version runs");
+        rig.sql("INSERT INTO DB.t VALUES (1, 1)");
+        rig.awaitLength("pay", 1);
+    }
+
+    @Test
     void aStandbyThatNeverSawTheGoodVersionTakesOverWithIt() throws IOException {
         rig.top("standby", true).top("dataDir", "one");
         Path one = Files.move(rig.config(), folder.resolve("one.yaml"), StandardCopyOption.REPLACE_EXISTING);
