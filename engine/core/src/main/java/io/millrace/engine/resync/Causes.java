@@ -67,6 +67,11 @@ final class Causes {
                 table.changed = true;
                 if (!cause.equals(TableEvent.CREATION)) {
                     rowsMayBeGone(table);
+                } else if (table.pass == null
+                        && use.inForce().noneMatch(each -> each.needs.containsKey(table.source))) {
+                    // No earlier table of that name is owed a reading, and the journal has every row of this one.
+                    table.missedRows = false;
+                    table.complete = use.needsEveryRow;
                 }
                 if (table.rows() > 0) {
                     sweep(table, cause);

@@ -134,6 +134,25 @@ class KeySearchIT {
     }
 
     @Test
+    void aNewTableIsNoReasonToDeleteOtherTablesCachedRows() {
+        rig.rules("name: page, table: 'DB.t*', key: 'page:${row.id}', as: invalidate");
+        rig.run();
+        rig.sql("INSERT INTO DB.gone VALUES (1, 'a')");
+        settle();
+        rig.redis("SET", "page:7", "cached");
+
+        rig.sql(
+                "DROP TABLE IF EXISTS DB.t4",
+                "CREATE TABLE DB.t4 (id INT PRIMARY KEY, up INT, FOREIGN KEY (up) REFERENCES DB.gone (id) ON DELETE CASCADE)",
+                "INSERT INTO DB.t4 VALUES (8, 1)");
+        settle();
+        rig.redis("SET", "page:8", "cached");
+        rig.sql("DELETE FROM DB.gone");
+        settle();
+        assertThat(keys()).containsExactly("page:7");
+    }
+
+    @Test
     void itKeepsToTheRateOverSmallTablesWhileOtherRulesAreReloaded() {
         String all = mirror("all", "t*", "k:${row.id}");
         rig.rules(all);
