@@ -20,6 +20,13 @@ public record TableFilter(@Nullable String source, List<String> tables, List<Str
                 && !anyMatches(excludeTables, qualifiedName);
     }
 
+    /** Whether it may name a table of that database. */
+    boolean reaches(String sourceName, String db) {
+        return (source == null || ChangeOrigin.isNamed(sourceName, source))
+                && tables.stream()
+                        .anyMatch(pattern -> !pattern.contains(".") || matches(pattern.split("\\.", 2)[0], db));
+    }
+
     private boolean anyNames(String name) {
         for (String db : TableName.SYSTEM_DATABASES) {
             if (name.startsWith(db) && name.startsWith(".", db.length())) {

@@ -62,6 +62,11 @@ final class Tracked implements TrackedRule {
     }
 
     @Override
+    public boolean watchesDatabase(String source, String db) {
+        return rule.tables.reaches(source, db);
+    }
+
+    @Override
     public boolean watches(String source, TableName table) {
         return rule.tables.accepts(source, table.db() + "." + table.table());
     }

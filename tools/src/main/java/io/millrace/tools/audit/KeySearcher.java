@@ -100,6 +100,9 @@ final class KeySearcher {
     }
 
     private long invalidate(SinkMirrors mirrors, KeySearch search) {
+        if (!search.suspected()) {
+            return 0;
+        }
         CachedRows cached = new CachedRows(mirrors, subject.ruleOf(search));
         if (!cached.isExact()) {
             return cached.count();

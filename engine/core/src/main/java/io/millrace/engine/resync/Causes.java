@@ -35,7 +35,12 @@ final class Causes {
             concerned = tables.of(source).stream()
                     .filter(table -> event.isAbout(table.name))
                     .toList();
-            searchForAdopting(source, index.editions.all());
+            searchForAdopting(
+                    source,
+                    index.editions
+                            .all()
+                            .filter(edition ->
+                                    event.db().isEmpty() || edition.rule().watchesDatabase(source, event.db())));
             if (event.kind() != TableEvent.Kind.EMPTIED) {
                 // Tables may have come that the index has never heard of.
                 index.editions
@@ -65,11 +70,15 @@ final class Causes {
             case EMPTIED -> {
                 table.epoch++;
                 table.changed = true;
+                // A table that is owed no reading has been read, or did not exist when the tables were listed.
+                boolean owed =
+                        table.pass != null || editionsOf(use).anyMatch(each -> each.needs.containsKey(table.source));
                 if (!cause.equals(TableEvent.CREATION)) {
-                    rowsMayBeGone(table);
-                } else if (table.pass == null
-                        && use.inForce().noneMatch(each -> each.needs.containsKey(table.source))) {
-                    // No earlier table of that name is owed a reading, and the journal has every row of this one.
+                    searchIfNeverListed(table);
+                    if (owed) {
+                        rowsMayBeGone(table);
+                    }
+                } else if (!owed) {
                     table.missedRows = false;
                     table.complete = use.needsEveryRow;
                 }
@@ -85,6 +94,7 @@ final class Causes {
                 rewrite(table, refreshes, cause);
             }
             case REPLACED -> {
+                searchIfNeverListed(table);
                 anyMayHaveChanged(table, cause);
                 if (!use.isIndexed()) {
                     missedCascades(use, cause);
@@ -324,13 +334,24 @@ final class Causes {
     void followUnreadTable(TrackedTable table) {
         table.missedRows = false;
         table.changed = true;
-        TableUse use = tables.use(table);
-        searchForAdopting(table.source, Stream.concat(use.inForce(), use.former.stream()));
+        searchForAdopting(table.source, editionsOf(tables.use(table)));
+    }
+
+    /** The tables are listed as they are now, and the log may only then show that there was another. */
+    private void searchIfNeverListed(TrackedTable table) {
+        if (!table.complete && !index.surveys.hasListed(table)) {
+            searchForAdopting(table.source, editionsOf(tables.use(table)));
+        }
     }
 
     private void searchForAdopting(String source, Stream<Edition> editions) {
-        editions.filter(edition -> edition.needs.get(source) == Edition.Need.ADOPTION)
+        editions.filter(edition ->
+                        edition.needs.get(source) == Edition.Need.ADOPTION || index.searches.isAdopting(edition))
                 .forEach(edition -> index.searches.afterLoss(edition, VANISHED));
+    }
+
+    private static Stream<Edition> editionsOf(TableUse use) {
+        return Stream.concat(use.inForce(), use.former.stream());
     }
 
     /** Follows the end of a table's fill, in which rows vanished before it came to them. */
@@ -349,7 +370,7 @@ final class Causes {
                         .filter(each -> each.kind == TrackedRule.Kind.INVALIDATION && adopted.contains(each.name))
                         .toList(),
                 Cascades.CAUSE);
-        Stream.concat(use.inForce(), use.former.stream())
+        editionsOf(use)
                 .filter(edition -> adopted.contains(edition.name) || !edition.isMirror())
                 .forEach(edition -> index.searches.afterLoss(edition, VANISHED));
     }

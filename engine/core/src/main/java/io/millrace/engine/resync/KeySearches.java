@@ -28,24 +28,32 @@ final class KeySearches {
         return sink + " " + definition;
     }
 
-    /** Follows the adoption of a mirror's keys. Rows may have gone unseen, but nothing says so. */
+    /** Follows the adoption of a rule's keys. Rows may have gone unseen, but nothing says so. */
     void afterAdoption(Edition edition, String cause) {
         KeySearch known = byId.get(idOf(edition.sink, edition.definition));
         if (known != null && known.suspected()) {
             afterLoss(edition, known.cause());
-        } else if (edition.isMirror()) {
+        } else {
             request(edition, cause, false);
         }
     }
 
-    /** Follows a loss of rows that nothing can name. Only mirrors and invalidations have keys to look for. */
-    void afterLoss(Edition edition, String cause) {
-        if (edition.isMirror() || edition.kind == TrackedRule.Kind.INVALIDATION) {
-            request(edition, cause, true);
-        }
+    /** Whether the index may have yet to read what happened before the rule's keys were adopted. */
+    boolean isAdopting(Edition edition) {
+        KeySearch known = byId.get(idOf(edition.sink, edition.definition));
+        return known != null && !known.suspected();
     }
 
+    /** Follows a loss of rows that nothing can name. */
+    void afterLoss(Edition edition, String cause) {
+        request(edition, cause, true);
+    }
+
+    /** Only mirrors and invalidations have keys to look for. */
     private void request(Edition edition, String cause, boolean suspected) {
+        if (!edition.isMirror() && edition.kind != TrackedRule.Kind.INVALIDATION) {
+            return;
+        }
         put(new KeySearch(
                 edition.sink,
                 edition.name,
@@ -109,11 +117,11 @@ final class KeySearches {
         }
     }
 
-    /** The cause of the search that the rule is owed; null if there is none. */
+    /** The cause of the loss that the rule is owed a search for; null if there is none. */
     @Nullable
     String causeOf(Edition edition) {
         KeySearch known = byId.get(idOf(edition.sink, edition.definition));
-        return known == null ? null : known.cause();
+        return known == null || !known.suspected() ? null : known.cause();
     }
 
     /** For a rule whose keys no longer concern the pipeline. */

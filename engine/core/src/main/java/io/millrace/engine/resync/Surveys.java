@@ -45,12 +45,19 @@ final class Surveys {
     /** The sinks, for each source, whose progress has been compared with the journal. */
     private final Map<String, Set<String>> compared = new HashMap<>();
 
+    /** The ids of the tables that a survey has found since the index was opened. */
+    private final Set<Integer> everListed = new HashSet<>();
+
     Surveys(RowIndex index) {
         this.index = index;
     }
 
     void ask(String source) {
         asked.merge(source, 1L, Long::sum);
+    }
+
+    boolean hasListed(TrackedTable table) {
+        return everListed.contains(table.id);
     }
 
     boolean isDue(String source) {
@@ -119,7 +126,7 @@ final class Surveys {
 
     void answer(String source, Question question, Survey survey) {
         problems.put(source, new HashMap<>(survey.problems()));
-        survey.tables().forEach(name -> index.tables.track(source, name));
+        survey.tables().forEach(name -> everListed.add(index.tables.track(source, name).id));
         takeForeignKeys(source, survey);
         if (question.number != asked.getOrDefault(source, 0L)) {
             return;
@@ -137,7 +144,9 @@ final class Surveys {
         }
         for (TrackedTable table : index.tables.of(source)) {
             if (table.missedRows && !survey.tables().contains(table.name)) {
-                index.causes.followUnreadTable(table);
+                if (index.editions.all().noneMatch(edition -> edition.needs.get(source) == Edition.Need.UNDECIDED)) {
+                    index.causes.followUnreadTable(table);
+                }
             } else if (table.rows() > 0 && hasOtherZone(table, survey)) {
                 index.causes.anyMayHaveChanged(table, "a change of the time zone");
             }

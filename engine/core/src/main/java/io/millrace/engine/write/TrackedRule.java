@@ -32,6 +32,11 @@ public interface TrackedRule {
 
     boolean watches(String source, TableName table);
 
+    /** False only if it watches no table that the database could have. */
+    default boolean watchesDatabase(String source, String db) {
+        return true;
+    }
+
     /** The columns that evaluating a row's DELETE reads, a sorted set's score, and the value of a key that rows can share. With a Java check, all. */
     BitSet columnsRead(RowLayout layout);
 

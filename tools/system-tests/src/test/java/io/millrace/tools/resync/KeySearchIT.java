@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.agrona.IoUtil;
 import org.junit.jupiter.api.AfterEach;
@@ -131,6 +132,23 @@ class KeySearchIT {
         rig.run();
         settle();
         assertThat(keys()).containsExactlyInAnyOrder("k:1", "k:9");
+    }
+
+    @Test
+    void aTableThatIsDroppedLateInTheBacklogLosesItsCachedRows() {
+        rig.sql("CREATE DATABASE unwatched");
+        rig.rules(
+                "name: page, table: 'DB.t*', key: 'page:${row.id}', as: invalidate",
+                "name: kept, table: DB.t1, key: 'kept:${row.id}', as: invalidate");
+        runAndLoseDataDir();
+        rig.redis("MSET", "page:3", "cached", "kept:1", "cached");
+        rig.sql("CREATE TABLE DB.backlog (n TEXT)", "INSERT INTO DB.backlog VALUES (REPEAT('x', 20000))");
+        IntStream.range(0, 10).forEach(i -> rig.sql("INSERT INTO DB.backlog SELECT * FROM DB.backlog"));
+        rig.sql("DROP TABLE DB.t3", "DROP DATABASE unwatched");
+
+        rig.run();
+        settle();
+        assertThat(keys()).containsExactly("kept:1");
     }
 
     @Test
