@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Compares the rules with the editions that the index knows, and starts what each difference needs. Whoever holds the index's lock owns it. */
@@ -92,6 +93,10 @@ final class RuleChanges {
             }
         });
         Map<Edition, String> owed = searchesOwed(unmatched.values(), added);
+        Set<String> absent = editions.all()
+                .filter(edition -> edition.state == Edition.State.REMOVED)
+                .map(edition -> edition.name)
+                .collect(Collectors.toSet());
         unmatched.values().forEach(this::takeOutOfForce);
         owed.forEach(index.searches::afterLoss);
         editions.nameMirrors();
@@ -100,6 +105,11 @@ final class RuleChanges {
                 .forEach(edition -> bindFormer(edition, requireNonNull(bySink.get(edition.sink))));
         index.tables.revise();
         added.forEach(edition -> begin(edition, unknownPast));
+        // The rows of a mirror that was removed wait in its queue. Unless they are found again, their keys count as
+        // stale.
+        Predicate<Edition> returned =
+                edition -> edition.isMirror() && added.contains(edition) && absent.contains(edition.name);
+        index.indexers().forEach(each -> index.causes.adopt(each.source.name(), returned, EDITED));
         followSinksAndSources();
         if (!added.isEmpty() && !unknownPast) {
             // No change that is journalled has a higher version.

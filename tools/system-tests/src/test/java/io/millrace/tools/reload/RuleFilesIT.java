@@ -105,10 +105,13 @@ class RuleFilesIT {
 
         rig.launch(jar).awaitReady(Rig.NAME);
         jar.run("wait", config).succeeded();
+        assertThat(rig.redis("KEYS", "row:*")).hasSize(2);
+        assertThat(rig.redis("EXISTS", "row:1", "row:3")).containsExactly(2L);
         jar.run("dead-letters", config, "--retry").succeeded();
 
         assertThat(rig.length("pay-list")).isEqualTo(5);
         rig.awaitKey("row:4");
+        jar.run("audit", config).succeeded();
     }
 
     @Test
