@@ -148,13 +148,11 @@ final class Backlog {
         tell(subject.key(), subject.resolved());
     }
 
-    /** Takes out one that has been posted. One that was refused is counted, since its change is no longer at hand. */
-    void posted(Waiting message, boolean delivered, long nowMs) {
+    /** Takes out one that has been posted. */
+    void posted(Waiting message, boolean delivered) {
         takeOut(message);
         if (delivered) {
             tell(message.subject().key(), message.subject().resolved());
-        } else {
-            count(message.subject(), nowMs);
         }
     }
 

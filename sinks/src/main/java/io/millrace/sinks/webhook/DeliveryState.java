@@ -36,14 +36,16 @@ final class DeliveryState {
     private final SlidingRateLimit window;
     private final @Nullable RateShares shares;
     private final Backlog backlog;
+    private final WaitingChanges changes;
     private final SuppressedMessages fold;
     private final Map<String, Mark> marks = new HashMap<>();
     private long summaryAtMs;
 
-    /** Reads the file, if there is one, and tells the window and the shares what it held. */
-    DeliveryState(Path file, SlidingRateLimit window, @Nullable RateShares shares, long nowMs) {
+    /** Reads its file beside that one, if there is one, and tells the window and the shares what it held. */
+    DeliveryState(Path progressFile, SlidingRateLimit window, @Nullable RateShares shares, long nowMs) {
         this.shares = shares;
-        this.file = file;
+        file = progressFile.resolveSibling(progressFile.getFileName() + ".webhook");
+        changes = new WaitingChanges(progressFile);
         this.window = window;
         backlog = new Backlog(window.messages());
         fold = backlog.fold();
@@ -101,6 +103,7 @@ final class DeliveryState {
                         .map(DeliveryState::word)
                         .collect(Collectors.joining(" "))));
         SmallFiles.rewrite(file, text.toString());
+        changes.retain(backlog.waiting().map(Backlog.Waiting::message));
     }
 
     private static String line(Backlog.Waiting waiting) {
@@ -162,6 +165,10 @@ final class DeliveryState {
 
     Backlog backlog() {
         return backlog;
+    }
+
+    WaitingChanges changes() {
+        return changes;
     }
 
     SuppressedMessages fold() {

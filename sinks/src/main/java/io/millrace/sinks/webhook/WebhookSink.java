@@ -3,6 +3,7 @@ package io.millrace.sinks.webhook;
 import io.millrace.engine.error.UnavailableException;
 import io.millrace.engine.position.Progress;
 import io.millrace.engine.position.ProgressFile;
+import io.millrace.engine.write.DeferringSink;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.TrackingSink;
@@ -19,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -29,14 +31,14 @@ import org.slf4j.LoggerFactory;
  * rate waits in a {@link Backlog}, or if its sender floods is counted there, and told in a summary.
  * The sink stage's thread owns it, and waits in each call.
  */
-public final class WebhookSink implements LaneSink, TrackingSink {
+public final class WebhookSink implements LaneSink, TrackingSink, DeferringSink {
     private static final Logger LOG = LoggerFactory.getLogger(WebhookSink.class);
 
     private final String pipeline;
     private final String name;
     private final WebhookSettings settings;
     private final ProgressFile stored;
-    private final Path stateFile;
+    private final Path progressFile;
     private final LongSupplier clockMs;
     private final Poster poster;
     private final SlidingRateLimit window;
@@ -68,7 +70,7 @@ public final class WebhookSink implements LaneSink, TrackingSink {
         this.settings = settings;
         this.clockMs = clockMs;
         stored = new ProgressFile(progressFile);
-        stateFile = progressFile.resolveSibling(progressFile.getFileName() + ".webhook");
+        this.progressFile = progressFile;
         poster = new Poster(settings);
         window = new SlidingRateLimit(settings.limit());
         WebhookSettings.Limit limit = settings.limit();
@@ -85,7 +87,7 @@ public final class WebhookSink implements LaneSink, TrackingSink {
 
     private DeliveryState deliveryState() {
         if (deliveryState == null) {
-            deliveryState = new DeliveryState(stateFile, window, shares, clockMs.getAsLong());
+            deliveryState = new DeliveryState(progressFile, window, shares, clockMs.getAsLong());
         }
         return deliveryState;
     }
@@ -154,17 +156,21 @@ public final class WebhookSink implements LaneSink, TrackingSink {
         }
 
         if (demand == RateShares.Demand.FLOOD) {
-            backlog.foldFlood(subject, () -> WebhookMessage.of(pipeline, write), nowMs);
+            backlog.foldFlood(subject, () -> waitingMessage(write), nowMs);
         } else {
             backlog.dropCorrection(subject.key(), nowMs);
             backlog.add(
                     new Backlog.Waiting(
-                            quiet ? Backlog.Queue.QUIET : Backlog.Queue.BUSY,
-                            subject,
-                            WebhookMessage.of(pipeline, write)),
+                            quiet ? Backlog.Queue.QUIET : Backlog.Queue.BUSY, subject, waitingMessage(write)),
                     nowMs);
         }
         return true;
+    }
+
+    private WebhookMessage waitingMessage(Write write) {
+        WebhookMessage message = WebhookMessage.of(pipeline, write);
+        deliveryState().changes().keep(message, write);
+        return message;
     }
 
     private void take(Write write, Subject subject, Map<String, Long> atHand) {
@@ -201,13 +207,9 @@ public final class WebhookSink implements LaneSink, TrackingSink {
             DeliveryOutcome outcome = sender.send(next.message());
             boolean delivered = outcome.kind() == DeliveryOutcome.Kind.DELIVERED;
             if (!delivered) {
-                LOG.warn(
-                        "sink {} could not post a message of {} that had waited for its maxRate, and counts it in its next summary. {}",
-                        name,
-                        next.subject().kind(),
-                        outcome.reason());
+                state.changes().refuse(next.message(), outcome.reason());
             }
-            state.backlog().posted(next, delivered, clockMs.getAsLong());
+            state.backlog().posted(next, delivered);
             state.save(clockMs.getAsLong());
         }
     }
@@ -309,6 +311,11 @@ public final class WebhookSink implements LaneSink, TrackingSink {
         if (outcome.kind() != DeliveryOutcome.Kind.DELIVERED) {
             rejections.add(new Outcome.Rejection(index, outcome.reason()));
         }
+    }
+
+    @Override
+    public void handOverRefusals(Predicate<List<Refusal>> keeper) {
+        deliveryState().changes().handOver(keeper);
     }
 
     @Override

@@ -10,6 +10,7 @@ import io.millrace.engine.position.Progress;
 import io.millrace.engine.reconcile.Alert;
 import io.millrace.engine.reconcile.AlertTable;
 import io.millrace.engine.tls.TlsContexts;
+import io.millrace.engine.write.DeferringSink;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.Outcome;
 import io.millrace.engine.write.TrackingSink;
@@ -26,6 +27,8 @@ import java.time.Duration;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -401,20 +404,61 @@ class WebhookSinkTest {
                         "paid resolved 5");
     }
 
-    @Test
-    void aMessageThatIsRefusedAfterWaitingIsCountedInTheSummary() {
+    private void leaveTheThirdWaiting() {
         perMinute = 2;
         senders = Set.of("a", "b", "c");
         LaneSink sink = start();
         Stream.of("a", "b", "c").forEach(name -> commit(sink, messages(name, Alert.Kind.MISSING, 1, 1)));
+        nowMs += MINUTE_MS;
+    }
 
+    /** Each as "RULE VERSION REASON". */
+    private static List<String> handOver(LaneSink sink, boolean stored) {
+        List<String> offered = new ArrayList<>();
+        DeferringSink.of(sink).handOverRefusals(refusals -> {
+            refusals.forEach(
+                    each -> offered.add(each.rule() + " " + each.change().version() + " " + each.reason()));
+            return stored;
+        });
+        return offered;
+    }
+
+    @Test
+    void aMessageThatIsRefusedAfterWaitingIsHeldUntilItIsADeadLetter() {
+        leaveTheThirdWaiting();
         receiver.then(400, "");
-        for (int i = 0; i < 2; i++) {
-            nowMs += MINUTE_MS;
-            sink.probe().join();
+        LaneSink sink = start();
+        sink.probe().join();
+
+        assertThat(handOver(sink, false)).singleElement().asString().startsWith("c 3 The webhook answered HTTP 400");
+        assertThat(handOver(start(), true)).hasSize(1);
+        assertThat(handOver(start(), true)).isEmpty();
+
+        nowMs += MINUTE_MS;
+        start().probe().join();
+        assertThat(textsFrom(2)).containsExactly("c missing 1");
+        assertThat(folder.resolve("default.progress-waiting")).isEmptyDirectory();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theBodyOfARefusedMessageIsKeptIfItsChangeIsGoneOrDamaged(boolean damaged) throws IOException {
+        leaveTheThirdWaiting();
+        Path change = folder.resolve("default.progress-waiting")
+                .toFile()
+                .listFiles()[0]
+                .toPath();
+        if (damaged) {
+            Files.write(change, Arrays.copyOf(Files.readAllBytes(change), 40));
+        } else {
+            Files.delete(change);
         }
-        assertThat(textsFrom(2))
-                .containsExactly("c missing 1", "1 more message was folded into this summary: 1 c missing.");
+        receiver.then(400, "");
+        LaneSink sink = start();
+        sink.probe().join();
+
+        assertThat(handOver(sink, true)).isEmpty();
+        assertThat(folder.resolve("default.progress-refused.jsonl")).hasContent("{\"text\":\"c missing 1\"}");
     }
 
     @Test

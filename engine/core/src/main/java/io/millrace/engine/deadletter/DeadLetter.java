@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
 import io.millrace.engine.change.ChangeView;
+import io.millrace.engine.change.StoredChange;
 import io.millrace.engine.position.Transaction;
 import java.time.Instant;
 import java.util.Objects;

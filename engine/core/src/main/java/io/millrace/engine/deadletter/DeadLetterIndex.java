@@ -2,6 +2,7 @@ package io.millrace.engine.deadletter;
 
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
+import io.millrace.engine.change.StoredChange;
 import io.millrace.engine.error.MillraceException;
 import java.io.IOException;
 import java.nio.file.Files;

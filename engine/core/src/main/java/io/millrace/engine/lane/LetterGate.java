@@ -14,6 +14,7 @@ import io.millrace.engine.priority.OrderedLaneSink;
 import io.millrace.engine.route.LaneRouter;
 import io.millrace.engine.route.Route;
 import io.millrace.engine.sql.TableName;
+import io.millrace.engine.write.DeferringSink;
 import io.millrace.engine.write.LaneSink;
 import io.millrace.engine.write.ShardedSink;
 import io.millrace.engine.write.TrackedRule;
@@ -37,6 +38,7 @@ final class LetterGate {
 
     private final LaneContext lane;
     private final LaneSink sink;
+    private final DeferringSink deferring;
     private final DeadLetters letters;
     private final SetAsideRules setAside;
     private final LaneCounters counters;
@@ -46,6 +48,7 @@ final class LetterGate {
     LetterGate(LaneContext lane, Lane.Parts parts) {
         this.lane = lane;
         sink = parts.sink();
+        deferring = DeferringSink.of(sink);
         letters = parts.deadLetters();
         setAside = letters.setAside();
         counters = parts.meters().counters();
@@ -70,16 +73,30 @@ final class LetterGate {
     }
 
     private boolean store(BatchWindow window) {
-        OrderedLaneSink ordered = lane.orderedSink();
-        // A part of a cluster may have taken later writes, which a retry must not make again.
-        Progress taken = ordered == null ? ShardedSink.of(sink).frontier() : ordered.ownFrontier();
-        long before = letters.added();
-        boolean stored = letters.store(window.batch().letters(), window.filled().union(taken));
-        counters.addDeadLetters(letters.added() - before);
+        boolean stored = store(window.batch().letters(), window);
         if (stored) {
             window.batch().lettersAreStored();
         }
         return stored;
+    }
+
+    private boolean store(List<DeadLetter> fresh, BatchWindow window) {
+        OrderedLaneSink ordered = lane.orderedSink();
+        // A part of a cluster may have taken later writes, which a retry must not make again.
+        Progress taken = ordered == null ? ShardedSink.of(sink).frontier() : ordered.ownFrontier();
+        long before = letters.added();
+        boolean stored = letters.store(fresh, window.filled().union(taken));
+        counters.addDeadLetters(letters.added() - before);
+        return stored;
+    }
+
+    /** Makes dead letters of the writes that the sink has refused since their commits. */
+    void keepLateRefusals(BatchWindow window) {
+        deferring.handOverRefusals(refusals -> store(
+                refusals.stream()
+                        .map(refusal -> DeadLetter.of(refusal.change(), refusal.rule(), refusal.reason()))
+                        .toList(),
+                window));
     }
 
     private void leaveOut(Batch batch) {

@@ -415,6 +415,7 @@ final class SinkStage implements Agent {
         if (!wasCommit) {
             noteEviction();
         }
+        letterGate.keepLateRefusals(current);
         if (outcome instanceof Outcome.Diverged) {
             state = State.DISCONNECTED;
         } else if (outcome instanceof Outcome.Rejected rejected) {

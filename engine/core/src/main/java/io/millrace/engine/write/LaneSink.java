@@ -13,7 +13,7 @@ import java.util.concurrent.CompletableFuture;
  *
  * <p>A sink that can do more also implements that ability: {@link PipelinedSink}, {@link PartitionedSink},
  * {@link BufferingSink}, {@link ShardedSink}, {@link TrackingSink}, {@link FencedSink}, {@link ListingSink},
- * {@link WholeSetSink} or {@link RouteStore}. Callers reach each through its {@code of}.
+ * {@link WholeSetSink}, {@link DeferringSink} or {@link RouteStore}. Callers reach each through its {@code of}.
  */
 public interface LaneSink extends AutoCloseable {
     /**

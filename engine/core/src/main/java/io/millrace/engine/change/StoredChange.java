@@ -1,10 +1,8 @@
-package io.millrace.engine.deadletter;
+package io.millrace.engine.change;
 
 import io.millrace.engine.api.Op;
 import io.millrace.engine.bytes.ByteReader;
 import io.millrace.engine.bytes.ByteWriter;
-import io.millrace.engine.change.Aim;
-import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.message.ChangeOrigin;
 import io.millrace.engine.position.Span;
 import io.millrace.engine.position.StoredPosition;
@@ -15,7 +13,7 @@ import io.millrace.engine.schema.SchemaCodec;
 import java.util.Objects;
 
 /** A change with its transaction and its table's schema, as bytes that can be read without the journal. */
-final class StoredChange {
+public final class StoredChange {
     private static final int TRUNCATE = 0;
 
     /** Comes before the kind of a change from a topic, followed by its origin. */
@@ -25,11 +23,11 @@ final class StoredChange {
     private static final int HAS_AIM = 254;
 
     /** What an index needs of it. */
-    record Place(String source, long commitMicros, long version) {}
+    public record Place(String source, long commitMicros, long version) {}
 
     private StoredChange() {}
 
-    static byte[] encode(ChangeView change) {
+    public static byte[] encode(ChangeView change) {
         Transaction transaction = change.transaction();
         ByteWriter out = new ByteWriter(1024).putString(transaction.source());
         out.putLong(transaction.commitMicros()).putLong(change.version()).putString(transaction.journalId());
@@ -55,7 +53,7 @@ final class StoredChange {
         return out.toArray();
     }
 
-    static Place placeOf(byte[] bytes) {
+    public static Place placeOf(byte[] bytes) {
         return readPlace(new ByteReader().wrap(bytes));
     }
 
@@ -63,7 +61,7 @@ final class StoredChange {
         return new Place(in.string(), in.i64(), in.i64());
     }
 
-    static ChangeView decode(byte[] bytes) {
+    public static ChangeView decode(byte[] bytes) {
         ByteReader in = new ByteReader().wrap(bytes);
         Place place = readPlace(in);
         Transaction logged = new Transaction(

@@ -1,4 +1,4 @@
-package io.millrace.engine.deadletter;
+package io.millrace.engine.change;
 
 import static java.util.Objects.requireNonNull;
 
