@@ -78,7 +78,7 @@ final class WaitCommand implements Callable<Integer> {
     static int serve(Runner runner, List<String> arguments, ControlReply reply) throws InterruptedException {
         Waiter waiter = new Waiter(runner, reply, Duration.ofMillis(Long.parseLong(arguments.get(0))));
         waiter.awaitReload();
-        waiter.awaitDelivery(() -> false);
+        waiter.awaitDeliveryWithAlerts();
         return 0;
     }
 

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.agrona.CloseHelper;
@@ -51,8 +52,18 @@ final class Waiter {
 
     /** Returns once the sinks have all that is committed now, or sooner if that is enough. */
     void awaitDelivery(BooleanSupplier enough) throws InterruptedException {
+        awaitBarrier(source -> source.newBarrier(sink -> true), enough);
+    }
+
+    /** Returns once the sinks have all that is committed now, and the alerts that are due. */
+    void awaitDeliveryWithAlerts() throws InterruptedException {
+        awaitBarrier(DeliveryBarrier.Source::newBarrierWithAlerts, () -> false);
+    }
+
+    private void awaitBarrier(Function<DeliveryBarrier.Source, DeliveryBarrier> newBarrier, BooleanSupplier enough)
+            throws InterruptedException {
         try {
-            await(() -> enough.getAsBoolean() ? List.of() : pendingDelivery());
+            await(() -> enough.getAsBoolean() ? List.of() : pendingDelivery(newBarrier));
         } finally {
             CloseHelper.close(barrier);
             barrier = null;
@@ -61,7 +72,7 @@ final class Waiter {
     }
 
     /** A pipeline starts again after some faults, and after a takeover. Each run gets a barrier of its own. */
-    private List<String> pendingDelivery() {
+    private List<String> pendingDelivery(Function<DeliveryBarrier.Source, DeliveryBarrier> newBarrier) {
         DeliveryBarrier.Source current;
         try {
             current = runner.pipeline().barriers();
@@ -74,7 +85,7 @@ final class Waiter {
         if (barrier == null || !current.equals(run)) {
             CloseHelper.close(barrier);
             run = current;
-            barrier = current.newBarrier(sink -> true);
+            barrier = newBarrier.apply(current);
         }
         List<String> pending = barrier.pending();
         return pending.isEmpty() ? pendingSearches() : pending;

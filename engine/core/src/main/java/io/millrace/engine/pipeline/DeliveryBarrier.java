@@ -9,6 +9,11 @@ public interface DeliveryBarrier extends AutoCloseable {
     interface Source {
         /** One that waits for the lanes of the sinks with those names. */
         DeliveryBarrier newBarrier(Predicate<String> sinks);
+
+        /** One that waits for every sink, and then for the reconciliations' alerts that are due. */
+        default DeliveryBarrier newBarrierWithAlerts() {
+            return newBarrier(sink -> true);
+        }
     }
 
     /**

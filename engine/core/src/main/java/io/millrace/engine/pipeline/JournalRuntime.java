@@ -228,6 +228,12 @@ final class JournalRuntime implements PipelineRuntime {
     }
 
     @Override
+    public DeliveryBarrier newBarrierWithAlerts() {
+        return new AlertBarrier(
+                newBarrier(sink -> true), parts().alerts()::stages, lanes, parts().places()::delivered);
+    }
+
+    @Override
     public Inspection inspection() {
         return lanes.inspection(access -> new JournalInspection(
                 parts().journals().ofSources(), parts().sources().all(), access));

@@ -1,5 +1,7 @@
 package io.millrace.engine.reconcile;
 
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.List;
 import io.millrace.engine.datadir.DataFiles;
 import io.millrace.engine.datadir.LeaseTerm;
 import io.millrace.engine.file.SmallFiles;
@@ -20,6 +22,7 @@ public final class PipelineAlerts {
     private final Clock clock;
     private final Stalls stalls;
     private final AlertAdmin admin;
+    private final List<ReconcileStage> stages = new CopyOnWriteArrayList<>();
 
     /**
      * Reads what the sinks have been told of stalls.
@@ -38,6 +41,15 @@ public final class PipelineAlerts {
 
     public AlertAdmin admin() {
         return admin;
+    }
+
+    /** Those that have begun, with any that has been removed since: a sink may lack its last alerts. */
+    public List<ReconcileStage> stages() {
+        return List.copyOf(stages);
+    }
+
+    void add(ReconcileStage stage) {
+        stages.add(stage);
     }
 
     Stalls stalls() {

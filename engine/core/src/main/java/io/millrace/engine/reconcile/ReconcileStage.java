@@ -24,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import org.agrona.CloseHelper;
 import org.agrona.concurrent.AgentTerminationException;
@@ -46,6 +47,9 @@ public final class ReconcileStage {
 
     /** A quiet reconciliation closes a window later by this share of its length at most. */
     private static final int DELAYS_PER_WINDOW = 10;
+
+    /** Nobody waits for the time of a source that is further behind, as a replica may be for hours. */
+    private static final Duration MAX_AWAITED_LAG = Duration.ofSeconds(5);
 
     private static final long FIRST_RETRY_NS = TimeUnit.SECONDS.toNanos(1);
     private static final long MAX_RETRY_NS = TimeUnit.MINUTES.toNanos(1);
@@ -89,6 +93,7 @@ public final class ReconcileStage {
     private final Outage outage;
     private final Progress start;
     private final Queue<Order> orders = new ConcurrentLinkedQueue<>();
+    private final AwaitedAlerts awaited = new AwaitedAlerts();
     private final Signal signal = new Signal();
     private final CompletableFuture<Void> drained = new CompletableFuture<>();
 
@@ -104,6 +109,7 @@ public final class ReconcileStage {
     private @Nullable ReconcileRun run;
     private @Nullable AlertPublisher publisher;
     private Lanes lanes = new Lanes(new CompletableFuture<>(), List::of);
+    private Map<String, Supplier<TimeStanding>> sourceTimes = Map.of();
     private boolean removing;
     private long changesPerCommit = Long.MAX_VALUE;
     private long seenSequence = -1;
@@ -172,9 +178,11 @@ public final class ReconcileStage {
     ReconcilePool.Task begin(Map<String, Supplier<TimeStanding>> times, Lanes lanes) {
         AlertPublisher made = context.alerts().publisher(plan.name(), alerts, lanes, this::pause);
         made.watch(plan, times);
+        sourceTimes = times;
         publisher = made;
         this.lanes = lanes;
         gauge.follow(made::status);
+        context.alerts().add(this);
         return new DutyCycle();
     }
 
@@ -191,6 +199,28 @@ public final class ReconcileStage {
     private CompletableFuture<Void> order(Order order) {
         orders.add(order);
         return order.done();
+    }
+
+    /**
+     * Gives a place in its journal of alerts that follows each alert which is due by now, apart from those that a mute holds
+     * back. It does not complete while the reconciliation {@link #isAtRest}, unless that was removed before.
+     */
+    public CompletableFuture<Progress> alertsDueByNow() {
+        return removed
+                ? CompletableFuture.completedFuture(endOfAlerts())
+                : awaited.add(journalsOf(plan).stream()
+                        .mapToLong(journal -> journal.sourceClock().nowMicros())
+                        .max()
+                        .orElse(0));
+    }
+
+    private Progress endOfAlerts() {
+        return alerts.isEmpty() ? Progress.NONE : Progress.NONE.with(alerts.source(), alerts.end());
+    }
+
+    /** Whether it has stopped or been removed, and so judges nothing. */
+    public boolean isAtRest() {
+        return removed || gauge.isStopped();
     }
 
     /** Whether it has been removed, and has journalled its last alert. */
@@ -232,7 +262,7 @@ public final class ReconcileStage {
                 return true;
             }
             quietDelayNs = Math.min(delayNs, maxDelayNs);
-            boolean delayed = nowNs - activeUntilNs >= 0 && nowNs - observedNs < quietDelayNs;
+            boolean delayed = awaited.isEmpty() && nowNs - activeUntilNs >= 0 && nowNs - observedNs < quietDelayNs;
             return run != null && !delayed && sources.sequence() != seenSequence;
         }
 
@@ -307,6 +337,7 @@ public final class ReconcileStage {
         if (next != null) {
             closeWindows();
             plan = next;
+            sourceTimes = order.times();
             removed = false;
             sources.follow(journalsOf(next));
             retryNs = FIRST_RETRY_NS;
@@ -427,6 +458,10 @@ public final class ReconcileStage {
     }
 
     private boolean read(ReconcileRun current) {
+        if (!awaited.isEmpty() && lanes.contacted().isDone()) {
+            awaited.journalled(this::endOfAlerts);
+        }
+
         // It comes first, so that stalls are reported although reading fails each time.
         boolean ticks = clock.nanoTime() - tickNs >= 0;
         if (ticks) {
@@ -444,10 +479,27 @@ public final class ReconcileStage {
                 tickNs = Math.min(tickNs, nowNs + TICK_NS);
             }
         }
-        if (due) {
+        if (!awaited.isEmpty() && lanes.contacted().isDone() && commitAwaited(current)) {
+            return true;
+        } else if (due) {
             return commit(current);
         }
         return (ticks && publish()) || more;
+    }
+
+    /** Commits the alerts that somebody waits for, if it has read that far, and tells whether it has. */
+    private boolean commitAwaited(ReconcileRun current) {
+        Timeline timeline = current.timeline();
+        Supplier<TimeStanding> slowest = sourceTimes.get(timeline.slowestSource());
+        boolean heldBack = timeline.isWaiting()
+                && slowest != null
+                && slowest.get().behind().compareTo(MAX_AWAITED_LAG) > 0;
+        LongPredicate reached = micros -> heldBack || timeline.watermarkMicros() >= micros;
+        if (!awaited.anyOf(reached) || (current.hasNews(observe(current, clock.nanoTime())) && !commit(current))) {
+            return false;
+        }
+        awaited.committed(reached);
+        return true;
     }
 
     private boolean readToEnd(ReconcileRun current) {

@@ -211,6 +211,35 @@ class ReconcileStageTest {
     }
 
     @Test
+    void tellsWhereTheAlertsEndOnceItsSourcesHaveReachedThePresent() {
+        contacted.complete(null);
+        FrameWriter writer = source.begin(0, new PartitionPosition("log", 0, 0), false, SnapshotMark.NONE, () -> {});
+        CompletableFuture<Progress> end = stage.alertsDueByNow();
+        runAfter(TICK_NS);
+        assertThat(end).isNotDone();
+
+        raise();
+        writer.clock(source.sourceClock().nowMicros());
+        writer.flush();
+        runAfter(0);
+        assertThat(journalled()).containsExactly("missing");
+        assertThat(end).isCompletedWithValue(Progress.NONE.with(alerts.source(), alerts.end()));
+    }
+
+    @Test
+    void doesNotWaitForTheTimeOfASourceThatIsFarBehind() {
+        contacted.complete(null);
+        CompletableFuture<Progress> end = stage.alertsDueByNow();
+        time = new TimeStanding(Duration.ofSeconds(5), Duration.ZERO, "");
+        runAfter(TICK_NS);
+        assertThat(end).isNotDone();
+
+        time = new TimeStanding(Duration.ofSeconds(6), Duration.ZERO, "");
+        runAfter(TICK_NS);
+        assertThat(end).isCompletedWithValue(Progress.NONE);
+    }
+
+    @Test
     void aQuietOneLetsNewEntriesWaitAsLongAsItsPoolSays() {
         FrameWriter writer = source.begin(0, new PartitionPosition("log", 0, 0), false, SnapshotMark.NONE, () -> {});
         runAfter(Duration.ofMinutes(1).toNanos());

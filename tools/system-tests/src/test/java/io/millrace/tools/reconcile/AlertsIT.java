@@ -91,7 +91,8 @@ class AlertsIT {
         rig.sql("INSERT INTO DB.orders VALUES (1, 'a'), (2, 'a')");
         awaitPosts(0, "missing 1", "missing 2");
         rig.sql("INSERT INTO DB.payments VALUES (1)");
-        awaitPosts(2, "resolved 1");
+        Rig.JAR.run("wait", rig.config()).succeeded();
+        assertThat(chat.texts("/text")).endsWith("resolved 1");
 
         assertThat(Rig.JAR
                         .run("dead-letters", rig.config(), "--retry")

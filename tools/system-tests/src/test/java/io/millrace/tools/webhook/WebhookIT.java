@@ -15,16 +15,50 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class WebhookIT {
+    @AutoClose
+    private static final DatabaseServer DATABASE = DatabaseServer.start(DatabaseServer.Flavor.MARIADB);
+
+    @AutoClose
+    private static final RedisServer REDIS = RedisServer.start();
+
+    @Test
+    void aMessageThatIsRefusedAfterWaitingForTheRateIsADeadLetter(@TempDir Path folder) {
+        try (Receiver receiver = Receiver.plain();
+                Rig rig = new Rig(DATABASE, REDIS, folder)) {
+            rig.sql("CREATE TABLE DB.t (id INT PRIMARY KEY)");
+            rig.otherSink(
+                    "chat",
+                    "{ type: webhook, uri: '%s', maxRate: 1/s, body: { text: '${row.id}' } }"
+                            .formatted(receiver.uri()));
+            rig.rules(
+                    "name: odd, table: DB.t, when: 'row.id == 1', sink: chat",
+                    "name: even, table: DB.t, when: 'row.id == 2', sink: chat");
+            receiver.then(204, "").then(400, "");
+            Millrace.Running pipeline = rig.run();
+            rig.sql("INSERT INTO DB.t VALUES (1), (2)");
+            rig.awaitThat("the refusal", () -> receiver.requests().size() == 2);
+
+            assertThat(Rig.JAR
+                            .run("dead-letters", "--retry", rig.config())
+                            .succeeded()
+                            .json())
+                    .map(letter -> letter.get("rule").asText() + " "
+                            + letter.get("result").asText())
+                    .containsExactly("even written");
+            assertThat(receiver.texts("/text")).containsExactly("1", "2", "2");
+            pipeline.terminate().succeeded();
+        }
+    }
+
     @Test
     void deliversThroughAThrottleARefusalAndAKillAndShowsNoSecret(@TempDir Path folder) throws IOException {
-        try (DatabaseServer database = DatabaseServer.start(DatabaseServer.Flavor.MARIADB);
-                RedisServer redis = RedisServer.start();
-                Receiver receiver = Receiver.plain();
-                Rig rig = new Rig(database, redis, folder)) {
+        try (Receiver receiver = Receiver.plain();
+                Rig rig = new Rig(DATABASE, REDIS, folder)) {
             rig.sql("CREATE TABLE DB.t (id INT PRIMARY KEY, note TEXT)");
             rig.otherSink("chat", """
                     { type: webhook, uri: '%s', headers: { Authorization: Bearer %s }, timeout: 1m,
