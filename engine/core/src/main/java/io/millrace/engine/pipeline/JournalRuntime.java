@@ -137,7 +137,11 @@ final class JournalRuntime implements PipelineRuntime {
         RunningSources sources = new RunningSources(settings.sourceNames(), abandoned, onFailure);
         LanePlaces places = new LanePlaces(settings.lanes(), lanes, dataDir.starts(), journals.all());
         PipelineAlerts alerts = new PipelineAlerts(
-                settings.dataDir(), dataDir.term(), () -> rulesBySink(settings, ruleSets), Clock.systemUTC());
+                settings.dataDir(),
+                dataDir.term(),
+                () -> rulesBySink(settings, ruleSets),
+                () -> places.bySink(places.delivered()),
+                Clock.systemUTC());
         Reconciliations.Parts shared = new Reconciliations.Parts(
                 settings, journals, sources, places, ruleSets, deadLetterAdmin, statusCollector);
         return new Parts(journals, sources, places, alerts, new Reconciliations(shared, alerts, abandoned, onFailure));
@@ -229,8 +233,7 @@ final class JournalRuntime implements PipelineRuntime {
 
     @Override
     public DeliveryBarrier newBarrierWithAlerts() {
-        return new AlertBarrier(
-                newBarrier(sink -> true), parts().alerts()::stages, lanes, parts().places()::delivered);
+        return new AlertBarrier(newBarrier(sink -> true), parts().alerts()::stages, lanes, parts().places()::delivered);
     }
 
     @Override

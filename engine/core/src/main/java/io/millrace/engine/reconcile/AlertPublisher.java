@@ -170,6 +170,7 @@ final class AlertPublisher implements AutoCloseable {
     }
 
     private void findNotices() {
+        stalls.journalled(name, position());
         notices = stalls.carriedBy(name).stream()
                 .filter(notice -> !position().includes(notice.position()))
                 .toList();

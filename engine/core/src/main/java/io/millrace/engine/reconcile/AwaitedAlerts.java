@@ -1,11 +1,11 @@
 package io.millrace.engine.reconcile;
 
-import java.util.function.Supplier;
 import io.millrace.engine.position.Progress;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.LongPredicate;
+import java.util.function.Supplier;
 
 /** Those who wait for a reconciliation's alerts up to some time. Any thread may {@link #add}; its stage owns the rest. */
 final class AwaitedAlerts {
@@ -45,7 +45,9 @@ final class AwaitedAlerts {
 
     /** Notes that all committed alerts are in their journal, which ends there, or are held back. */
     void journalled(Supplier<Progress> end) {
-        requests.stream().filter(request -> request.committed).forEach(request -> request.journalled.complete(end.get()));
+        requests.stream()
+                .filter(request -> request.committed)
+                .forEach(request -> request.journalled.complete(end.get()));
         requests.removeIf(request -> request.journalled.isDone());
     }
 }

@@ -1,15 +1,16 @@
 package io.millrace.engine.reconcile;
 
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.List;
 import io.millrace.engine.datadir.DataFiles;
 import io.millrace.engine.datadir.LeaseTerm;
 import io.millrace.engine.file.SmallFiles;
 import io.millrace.engine.journal.Journal;
+import io.millrace.engine.position.Progress;
 import io.millrace.engine.write.Rules;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.agrona.IoUtil;
@@ -29,13 +30,18 @@ public final class PipelineAlerts {
      *
      * @param term null unless a lease is shared
      * @param rulesBySink gives the newest rules
+     * @param deliveredBySink gives up to where each sink has every alert
      */
     public PipelineAlerts(
-            Path dataDir, @Nullable LeaseTerm term, Supplier<Map<String, Rules>> rulesBySink, Clock clock) {
+            Path dataDir,
+            @Nullable LeaseTerm term,
+            Supplier<Map<String, Rules>> rulesBySink,
+            Supplier<Map<String, Progress>> deliveredBySink,
+            Clock clock) {
         this.dataDir = dataDir;
         this.clock = clock;
         shared = term != null;
-        stalls = new Stalls(dataDir, rulesBySink);
+        stalls = new Stalls(dataDir, rulesBySink, deliveredBySink);
         admin = new AlertAdmin(term, clock);
     }
 

@@ -58,7 +58,11 @@ final class StallWatch {
     }
 
     boolean canCarry(long nowMicros) {
-        return !muted.getAsBoolean() && nowMicros - updatedMicros < ABSENCE_MICROS;
+        return !muted.getAsBoolean() && isPresent(nowMicros);
+    }
+
+    boolean isPresent(long nowMicros) {
+        return nowMicros - updatedMicros < ABSENCE_MICROS;
     }
 
     /** Null if it does not read that source. */

@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.engine.datadir.ReconcileFolder;
 import io.millrace.engine.position.AlertPosition;
+import io.millrace.engine.position.Progress;
+import io.millrace.engine.position.SourceKind;
+import io.millrace.engine.position.SourceProgress;
 import io.millrace.engine.source.TimeStanding;
 import io.millrace.engine.write.Rules;
 import java.nio.file.Path;
@@ -36,12 +39,20 @@ public final class Stalls {
 
     private final StallNotices notices;
     private final Supplier<Map<String, Rules>> rulesBySink;
+    private final Supplier<Map<String, Progress>> deliveredBySink;
     private final Map<String, StallWatch> watches = new HashMap<>();
+
+    /** Up to where each reconciliation's journal has its notices. The lanes read on in that of one that is removed. */
+    private final Map<String, AlertPosition> journalEnds = new HashMap<>();
 
     private final Path dataDir;
 
-    Stalls(Path dataDir, Supplier<Map<String, Rules>> rulesBySink) {
+    /** When a notice last had to wait for an earlier one. That time does not count against its carrier. */
+    private long putOffMicros;
+
+    Stalls(Path dataDir, Supplier<Map<String, Rules>> rulesBySink, Supplier<Map<String, Progress>> deliveredBySink) {
         this.dataDir = dataDir;
+        this.deliveredBySink = deliveredBySink;
         notices = new StallNotices(dataDir.resolve("stalls"));
         this.rulesBySink = rulesBySink;
     }
@@ -99,9 +110,7 @@ public final class Stalls {
      */
     synchronized boolean check(StallWatch watch, long nowMicros, boolean last, @Nullable Supplier<Place> places) {
         watch.update(nowMicros);
-        if (places == null
-                || !watch.canCarry(nowMicros)
-                || (notices.all().isEmpty() && watch.stalled().isEmpty())) {
+        if (places == null || (notices.all().isEmpty() && watch.stalled().isEmpty())) {
             return false;
         }
 
@@ -117,8 +126,9 @@ public final class Stalls {
         }
 
         for (String source : watch.stalled()) {
-            if (watch.isOverdue(source)) {
-                boolean defers = !last && nowMicros - watch.stalledSinceMicros(source) < DEFERENCE_MICROS;
+            if (watch.canCarry(nowMicros) && watch.isOverdue(source)) {
+                boolean defers = !last
+                        && nowMicros - Math.max(watch.stalledSinceMicros(source), putOffMicros) < DEFERENCE_MICROS;
                 List<String> sinks = untold(watch, source, rules).stream()
                         .filter(sink -> !defers || suitsBest(watch, source, sink, rules, nowMicros))
                         .toList();
@@ -160,13 +170,14 @@ public final class Stalls {
                 .orElseGet(() -> awaited().isEmpty());
     }
 
-    /** The end follows its beginning in the same journal, unless that reconciliation cannot send it. */
+    /** The end follows its beginning in the same journal, also during a mute, unless that reconciliation has stopped or gone. */
     private boolean carriesEnd(
             StallWatch watch, StallNotice stall, String sink, Map<String, Rules> rules, long nowMicros) {
         StallWatch carrier = watches.get(stall.carrier());
         if (watch.name().equals(stall.carrier())) {
             return true;
-        } else if (carrier == null ? awaited().contains(stall.carrier()) : carrier.canCarry(nowMicros)) {
+        } else if (!watch.canCarry(nowMicros)
+                || (carrier == null ? awaited().contains(stall.carrier()) : carrier.isPresent(nowMicros))) {
             return false;
         }
 
@@ -183,9 +194,14 @@ public final class Stalls {
             StallWatch carrier,
             String source,
             @Nullable StallNotice ended,
-            List<String> sinks,
+            List<String> due,
             long nowMicros,
             Supplier<Place> places) {
+        List<String> sinks = due.stream()
+                .filter(sink -> !wouldOvertake(carrier, source, sink, nowMicros))
+                .toList();
+        putOffMicros = sinks.size() < due.size() ? nowMicros : putOffMicros;
+
         if (!sinks.isEmpty()) {
             Place place = places.get();
             notices.add(new StallNotice(
@@ -199,6 +215,39 @@ public final class Stalls {
                     place.after(),
                     place.position()));
         }
+    }
+
+    /** A lane reads each journal in order, but takes them by turns. So a notice waits for those in other journals. */
+    private boolean wouldOvertake(StallWatch carrier, String source, String sink, long nowMicros) {
+        return notices.all().stream()
+                .filter(earlier ->
+                        earlier.source().equals(source) && earlier.sinks().contains(sink))
+                .filter(earlier -> !earlier.carrier().equals(carrier.name()))
+                .anyMatch(earlier -> isOnItsWay(earlier, sink, nowMicros));
+    }
+
+    private boolean isOnItsWay(StallNotice notice, String sink, long nowMicros) {
+        StallWatch carrier = watches.get(notice.carrier());
+        return (isJournalled(notice) || (carrier != null && carrier.isPresent(nowMicros))) && lacks(sink, notice);
+    }
+
+    private boolean isJournalled(StallNotice notice) {
+        return journalEnds.getOrDefault(notice.carrier(), AlertPosition.START).includes(notice.position());
+    }
+
+    /** A sink that has left the configuration lacks nothing. */
+    private boolean lacks(String sink, StallNotice notice) {
+        Progress delivered = deliveredBySink.get().get(sink);
+        if (delivered == null) {
+            return false;
+        }
+        SourceProgress has = delivered.of(SourceKind.derivedFrom(notice.carrier()));
+        return !(has == null ? AlertPosition.START : has.position()).includes(notice.position());
+    }
+
+    /** Notes that the reconciliation's journal has its notices up to there. */
+    synchronized void journalled(String name, AlertPosition end) {
+        journalEnds.put(name, end);
     }
 
     private static String idOf(StallWatch carrier, String source, long micros) {
@@ -218,9 +267,13 @@ public final class Stalls {
         AlertPosition passed = notices.all().size() > MAX_NOTICES ? journalled : delivered;
         notices.forget(notices.all().stream()
                 .filter(StallNotice::isEnd)
-                .filter(end -> end.carrier().equals(name)
-                        ? passed.includes(end.position())
-                        : !watches.containsKey(end.carrier()) && !awaited().contains(end.carrier()))
+                .filter(end -> end.carrier().equals(name) ? passed.includes(end.position()) : isLeftBehind(end))
                 .toList());
+    }
+
+    private boolean isLeftBehind(StallNotice end) {
+        return !watches.containsKey(end.carrier())
+                && !(isJournalled(end) && end.sinks().stream().anyMatch(sink -> lacks(sink, end)))
+                && !awaited().contains(end.carrier());
     }
 }

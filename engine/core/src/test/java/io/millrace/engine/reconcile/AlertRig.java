@@ -33,6 +33,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
@@ -95,7 +96,12 @@ final class AlertRig implements AutoCloseable {
     AlertRig start() {
         close();
         LeaseTerm term = standby ? new LeaseTerm(() -> true, () -> CompletableFuture.completedFuture(null)) : null;
-        PipelineAlerts next = new PipelineAlerts(dataDir(), term, () -> rules, new SteppedClock());
+        PipelineAlerts next = new PipelineAlerts(
+                dataDir(),
+                term,
+                () -> rules,
+                () -> SINKS.stream().collect(Collectors.toMap(sink -> sink, this::progressOf)),
+                new SteppedClock());
         pipeline = next;
         ReconcileStage.Lanes lanes = new ReconcileStage.Lanes(
                 CompletableFuture.completedFuture(null),

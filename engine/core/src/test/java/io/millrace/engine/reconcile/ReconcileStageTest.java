@@ -93,7 +93,7 @@ class ReconcileStageTest {
                 JournalSettings.DEFAULT,
                 Clock.systemUTC());
         letters = new UnevaluatedChanges("paid", folder.resolve("letters"), 1 << 20);
-        PipelineAlerts all = new PipelineAlerts(folder, null, () -> SINKS, Clock.systemUTC());
+        PipelineAlerts all = new PipelineAlerts(folder, null, () -> SINKS, Map::of, Clock.systemUTC());
         stage = new ReconcileStage(
                 plan,
                 alerts,

@@ -3,6 +3,7 @@ package io.millrace.engine.reconcile;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.engine.datadir.DataFiles;
+import io.millrace.engine.datadir.ReconcileFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -80,6 +81,52 @@ class StallsTest {
         behind(0);
 
         assertThat(rig.received("chat")).containsExactly("b stalled pay", "c resolved pay");
+    }
+
+    @Test
+    void oneThatIsMutedMeanwhileStillEndsTheStallThatItReported() {
+        rig.start();
+        behind(11);
+        rig.admin().mute("a", Duration.ofHours(1));
+        rig.raise("a", Alert.Kind.MISSING, "1");
+        behind(11);
+        behind(0);
+        assertThat(rig.received("chat")).containsExactly("a stalled pay", "a resolved pay");
+
+        rig.admin().unmute("a");
+        rig.takeOver().after(1);
+        assertThat(rig.received("chat")).containsExactly("a stalled pay", "a resolved pay", "a missing 1");
+    }
+
+    @Test
+    void aSinkThatIsDownGetsTheStallsOfDifferentCarriersInOrderAndHoldsUpNoOther() {
+        rig.down.add("cache");
+        rig.start();
+        behind(11);
+        behind(0);
+        rig.admin().mute("a", Duration.ofHours(1));
+        behind(11);
+        assertThat(rig.received("chat")).containsExactly("a stalled pay", "a resolved pay", "b stalled pay");
+
+        rig.start().down.clear();
+        behind(11);
+        assertThat(rig.received("cache")).isEqualTo(rig.received("chat"));
+    }
+
+    @Test
+    void theEndOfAStallDoesNotOvertakeItsBeginningFromOneThatIsRemoved() {
+        rig.down.add("cache");
+        rig.start();
+        behind(11);
+        new ReconcileFolder(rig.dataDir(), "a").markRemoved();
+        rig.publisher("a").unwatch();
+        behind(0);
+        rig.down.clear();
+        behind(0);
+
+        assertThat(rig.received("cache"))
+                .containsExactly("a stalled pay", "c resolved pay")
+                .isEqualTo(rig.received("chat"));
     }
 
     @Test
