@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class TestCommandIT {
+class CasesIT {
     @Test
     void tellsAPassAFailureAndAWrongFileApartByItsExitCode(@TempDir Path folder) throws IOException {
         Files.copy(Path.of("../../examples/LargeOrder.java"), folder.resolve("LargeOrder.java"));
