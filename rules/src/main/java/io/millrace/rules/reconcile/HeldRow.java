@@ -17,6 +17,7 @@ final class HeldRow {
     // Stored in the byte of its kind.
     private static final int EARLIER = 0x80;
     private static final int TOUCHED = 0x40;
+    private static final int LAPSED = 0x20;
 
     final int schema;
     /** Tells it from the other rows of its side. */
@@ -24,8 +25,7 @@ final class HeldRow {
     /** The identity of the row in its table. It has another itself if it {@link #isEarlier}. */
     final long origin;
 
-    /** Whether its arrival is only an update that left it in its state, which needs no partner and is no late one. */
-    final boolean touched;
+    final Standing standing;
 
     /** When it came to its key. An edit does not change that. */
     final CommitTime arrival;
@@ -37,11 +37,20 @@ final class HeldRow {
     private final RowsKind kind;
     private final byte[] body;
 
+    /** Why it is on its side. */
+    enum Standing {
+        SELECTED,
+        /** Its arrival is only an update that left it in its state, which needs no partner and is no late one. */
+        TOUCHED,
+        /** It has passed from its side's state to the other side, and stays while it is its key's only row. */
+        LAPSED
+    }
+
     private HeldRow(
             int schema,
             long identity,
             long origin,
-            boolean touched,
+            Standing standing,
             CommitTime arrival,
             int copies,
             @Nullable String failure,
@@ -50,7 +59,7 @@ final class HeldRow {
         this.schema = schema;
         this.identity = identity;
         this.origin = origin;
-        this.touched = touched;
+        this.standing = standing;
         this.arrival = arrival;
         this.copies = copies;
         this.failure = failure;
@@ -60,14 +69,19 @@ final class HeldRow {
 
     /** Of an update it keeps the image before only where the one after cannot be read without it. */
     static HeldRow of(
-            RowChange rows, int schema, long identity, boolean touched, CommitTime arrival, @Nullable String failure) {
+            RowChange rows,
+            int schema,
+            long identity,
+            Standing standing,
+            CommitTime arrival,
+            @Nullable String failure) {
         byte[] alone = rows.before() == null ? null : RowEncoder.bodyOf(rows.row());
         if (alone != null) {
-            return new HeldRow(schema, identity, identity, touched, arrival, 1, failure, RowsKind.INSERT, alone);
+            return new HeldRow(schema, identity, identity, standing, arrival, 1, failure, RowsKind.INSERT, alone);
         }
         ByteWriter body = new ByteWriter(rows.layout().bitmapsLength(rows.kind()) + rows.sizeBytes());
         rows.copyBodyTo(body);
-        return new HeldRow(schema, identity, identity, touched, arrival, 1, failure, rows.kind(), body.toArray());
+        return new HeldRow(schema, identity, identity, standing, arrival, 1, failure, rows.kind(), body.toArray());
     }
 
     static HeldRow readFormat1(ByteReader in, CommitTime arrival) {
@@ -85,9 +99,10 @@ final class HeldRow {
         long identity = in.i64();
         int flags = in.u8();
         long origin = (flags & EARLIER) == 0 ? identity : in.i64();
-        RowsKind kind = RowsKind.of(flags & ~(EARLIER | TOUCHED));
-        return new HeldRow(
-                schema, identity, origin, (flags & TOUCHED) != 0, arrival, copies, failure, kind, in.bytes(in.i32()));
+        RowsKind kind = RowsKind.of(flags & ~(EARLIER | TOUCHED | LAPSED));
+        Standing standing =
+                (flags & TOUCHED) != 0 ? Standing.TOUCHED : (flags & LAPSED) != 0 ? Standing.LAPSED : Standing.SELECTED;
+        return new HeldRow(schema, identity, origin, standing, arrival, copies, failure, kind, in.bytes(in.i32()));
     }
 
     void write(ByteWriter out) {
@@ -98,7 +113,9 @@ final class HeldRow {
         }
         out.putInt(schema)
                 .putLong(identity)
-                .putByte(kind.code() | (isEarlier() ? EARLIER : 0) | (touched ? TOUCHED : 0));
+                .putByte(kind.code()
+                        | (isEarlier() ? EARLIER : 0)
+                        | (isTouched() ? TOUCHED : standing == Standing.LAPSED ? LAPSED : 0));
         if (isEarlier()) {
             out.putLong(origin);
         }
@@ -110,25 +127,30 @@ final class HeldRow {
         return identity != origin;
     }
 
+    boolean isTouched() {
+        return standing == Standing.TOUCHED;
+    }
+
     /** The same as such a change of that row, under an identity of its own. */
     HeldRow asEarlier(long row, long own) {
-        return new HeldRow(schema, own, row, touched, arrival, 1, failure, kind, body);
+        return new HeldRow(schema, own, row, standing, arrival, 1, failure, kind, body);
     }
 
     HeldRow withCopies(int count) {
-        return new HeldRow(schema, identity, origin, touched, arrival, count, failure, kind, body);
+        return new HeldRow(schema, identity, origin, standing, arrival, count, failure, kind, body);
     }
 
     /** The same row where schemas have other numbers. */
     HeldRow renumbered(IntUnaryOperator numbers) {
-        return new HeldRow(numbers.applyAsInt(schema), identity, origin, touched, arrival, copies, failure, kind, body);
+        return new HeldRow(
+                numbers.applyAsInt(schema), identity, origin, standing, arrival, copies, failure, kind, body);
     }
 
     /** The same row with no byte of the columns that are narrowed away, which count as not logged. */
     HeldRow only(Narrowing inPlace, RowLayout layout) {
         ByteWriter narrowed = new ByteWriter(body.length);
         inPlace.copyBody(showIn(new ChangeView(), layout).rows(), narrowed);
-        return new HeldRow(schema, identity, origin, touched, arrival, copies, failure, kind, narrowed.toArray());
+        return new HeldRow(schema, identity, origin, standing, arrival, copies, failure, kind, narrowed.toArray());
     }
 
     /** Whether it came more than that long after the other. */

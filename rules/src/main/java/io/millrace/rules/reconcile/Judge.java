@@ -65,7 +65,7 @@ final class Judge {
         List<HeldRow> certain = partners.byArrival();
         certain.removeIf(row -> row.failure != null);
         List<HeldRow> needy = rows.byArrival();
-        needy.removeIf(row -> row.touched);
+        needy.removeIf(row -> row.isTouched());
         return Rounds.latestUnmet(needy, certain, withinMicros, earlyToo);
     }
 
@@ -93,21 +93,30 @@ final class Judge {
     }
 
     /**
-     * Is asked at a deadline. If there would be nothing to report but for lefts whose own time is not yet up, this is the
-     * first of those.
+     * Is asked at a deadline. If there would be nothing to report but for rows whose own time is not yet up, this is the
+     * first of those. Rights have such a time only where a further left could be their partner.
      */
     @Nullable
     HeldRow firstWithTimeLeft(Window window) {
-        if (window.left.hasOverflowed()) {
+        HeldRow left = firstWithTimeLeft(window, window.left);
+        return left == null && expectation != null && expectation.readsAllRows(Side.LEFT)
+                ? firstWithTimeLeft(window, window.right)
+                : left;
+    }
+
+    private @Nullable HeldRow firstWithTimeLeft(Window window, RowSet rows) {
+        if (rows.hasOverflowed()) {
             return null;
         }
-        RowSet older = new RowSet(Side.LEFT);
+        RowSet older = new RowSet(rows.side);
+        RowSet left = rows.side == Side.LEFT ? older : window.left;
+        RowSet right = rows.side == Side.LEFT ? window.right : older;
         HeldRow found = null;
         boolean first = true;
-        for (HeldRow row : window.left.byArrival()) {
+        for (HeldRow row : rows.byArrival()) {
             if (WindowDeadline.after(row.arrival.latestMicros(), withinMicros) > window.deadlineMicros) {
-                Verdict without = verdict(older, window.right);
-                if (without == null || (first && !isNews(without, older, window.right, window.report))) {
+                Verdict without = verdict(left, right);
+                if (without == null || (first && !isNews(without, left, right, window.report))) {
                     found = row;
                 }
                 if (expectation == null) {

@@ -12,6 +12,7 @@ import io.millrace.engine.row.RowLayout;
 import io.millrace.engine.row.RowsKind;
 import io.millrace.engine.row.ValueKind;
 import io.millrace.engine.schema.Column;
+import io.millrace.engine.schema.ColumnType;
 import io.millrace.engine.schema.TableSchema;
 import io.millrace.rules.expr.Side;
 import io.millrace.rules.expr.TemplateScanner;
@@ -33,6 +34,9 @@ import org.jspecify.annotations.Nullable;
 final class KeyColumns {
     private static final Query COLLATION = new Query.Select("SELECT COLLATION_NAME FROM information_schema.COLUMNS"
             + " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND COLUMN_NAME = ?");
+
+    private static final Set<ColumnType> WITH_TIME_OF_DAY =
+            Set.of(ColumnType.TIME, ColumnType.DATETIME, ColumnType.TIMESTAMP);
 
     private final Collations collations;
     /** The columns that each expression of the key reads. */
@@ -105,6 +109,8 @@ final class KeyColumns {
             return KeyEquality.TEXT;
         } else if (kind == ValueKind.DECIMAL || kind == ValueKind.FLOATING) {
             return KeyEquality.NUMBER | KeyEquality.FRACTION;
+        } else if (WITH_TIME_OF_DAY.contains(column.type())) {
+            return KeyEquality.FRACTION;
         } else if (column.charset() == CharacterSet.BINARY && kind != ValueKind.ENUM) {
             return 0;
         }

@@ -29,6 +29,9 @@ final class KeyEquality {
     private static final Pattern NUMERAL = Pattern.compile("[+-]?\\d{1,400}(\\.\\d{0,400})?([eE][+-]?\\d{1,3})?");
     private static final Pattern FRACTION_ZEROS =
             Pattern.compile("(?<=\\d)(?:\\.0++|(\\.\\d{0,400}[1-9])0++)(?![\\d.])");
+    private static final Pattern TIME = Pattern.compile(
+            "(\\d{4}-\\d\\d-\\d\\dT|-?\\d?)\\d\\d:\\d\\d:\\d\\d(\\.\\d{1,6})?Z?", Pattern.CASE_INSENSITIVE);
+    private static final Pattern MIDNIGHT = Pattern.compile("(?<=\\d{4}-\\d\\d-\\d\\d)[Tt]00:00:00(?![\\d.Zz])");
     private static final Pattern ACCENTS = Pattern.compile("[\\u0300-\\u036f]");
 
     /** The text around the expressions. If the sides differ in it, the whole key counts as one. */
@@ -93,13 +96,14 @@ final class KeyEquality {
         String folded = aligned ? foldParts(text) : null;
         if (folded == null) {
             // Which value is where is not known, so a number may begin anywhere.
-            folded = fold(
-                    (allTraits & FRACTION) == 0
-                            ? text
-                            : FRACTION_ZEROS.matcher(text).replaceAll("$1"),
-                    allTraits & LOOSE & ~FRACTION);
+            folded = fold((allTraits & FRACTION) == 0 ? text : withoutZeros(text), allTraits & LOOSE & ~FRACTION);
         }
         return folded.equals(text) ? key : new JoinKey(folded.getBytes(UTF_8));
+    }
+
+    /** Without those at the end of a fraction, and with a date for its midnight. */
+    private static String withoutZeros(String text) {
+        return MIDNIGHT.matcher(FRACTION_ZEROS.matcher(text).replaceAll("$1")).replaceAll("");
     }
 
     /** Null if a value holds the text that follows it, or none does, so that the key could be split in two ways. */
@@ -138,6 +142,9 @@ final class KeyEquality {
         String text = value.substring(0, end);
         if ((looseness & FRACTION) != 0 && NUMERAL.matcher(text).matches()) {
             return new BigDecimal(text).stripTrailingZeros().toPlainString();
+        }
+        if ((looseness & FRACTION) != 0 && TIME.matcher(text).matches()) {
+            text = withoutZeros(text);
         }
         if ((looseness & IGNORES_ACCENTS) != 0 && !Normalizer.isNormalized(text, Normalizer.Form.NFD)) {
             text = ACCENTS.matcher(Normalizer.normalize(text, Normalizer.Form.NFD))

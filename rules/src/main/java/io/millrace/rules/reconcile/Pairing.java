@@ -6,6 +6,7 @@ import io.millrace.engine.api.Op;
 import io.millrace.engine.change.ChangeView;
 import io.millrace.engine.timeline.CommitTime;
 import io.millrace.rules.expr.Side;
+import io.millrace.rules.reconcile.HeldRow.Standing;
 import io.millrace.rules.reconcile.SideEvaluator.Act;
 import io.millrace.rules.reconcile.SideEvaluator.Sighting;
 import io.millrace.rules.reconcile.WindowTransitions.Edit;
@@ -105,9 +106,9 @@ final class Pairing {
         Sighting onRight = sight(right, change, moment);
         edits.clear();
         if (onLeft != null && passesOn(left, onLeft, right, onRight, change)) {
-            onLeft = onLeft.kept();
+            onLeft = onLeft.passingOn();
         } else if (onRight != null && passesOn(right, onRight, left, onLeft, change)) {
-            onRight = onRight.kept();
+            onRight = onRight.passingOn();
         }
         if (onLeft != null) {
             apply(left, onLeft, change, moment);
@@ -117,6 +118,8 @@ final class Pairing {
         }
         for (Edit edit : edits) {
             if (edit.changed) {
+                withdrawLapsed(edit.window.left, edit.window.right);
+                withdrawLapsed(edit.window.right, edit.window.left);
                 Verdict verdict = transitions.settle(edit, change, moment);
                 noteExpect(edit.window, verdict, moment);
             }
@@ -138,16 +141,28 @@ final class Pairing {
         Window window = editOf(sighting.keyBefore()).window;
         RowSet own = window.rows(side.rules.side);
         RowSet others = window.rows(other.rules.side);
-        if (own.count() != 1 || own.get(sighting.identityBefore()) == null) {
+        HeldRow held = own.get(sighting.identityBefore());
+        if (held == null || own.count() != 1 || !sighting.key().equals(sighting.keyBefore())) {
             return false;
         } else if (others.isEmpty()) {
             return there != null
                     && there.act() == Act.TAKE
                     && keys.fold(there.key()).equals(keys.fold(sighting.key()));
         }
-        return others.count() == 1
-                && others.get(sighting.identityBefore()) != null
-                && Boolean.FALSE.equals(side.passedBefore(change));
+        return others.count() == 1 && others.get(sighting.identityBefore()) != null && held.standing == Standing.LAPSED;
+    }
+
+    /** Once a key has other rows, the one that had passed to the other side is not its own partner. */
+    private static void withdrawLapsed(RowSet rows, RowSet others) {
+        // It was its key's only row until this change.
+        if (rows.count() <= 2 && others.count() <= 2 && rows.count() + others.count() > 2) {
+            for (HeldRow row : List.copyOf(rows.rows())) {
+                if (row.standing == Standing.LAPSED && !row.isEarlier()) {
+                    rows.remove(row);
+                    followEarlier(rows, row, false, row.identity);
+                }
+            }
+        }
     }
 
     private @Nullable Sighting sight(SideEvaluator side, ChangeView change, CommitTime moment) {
@@ -205,7 +220,9 @@ final class Pairing {
         boolean again = held != null && to.equals(from) && act == Act.TAKE && countsAgain(evaluator, held, to.window);
         boolean stays = held != null && to.equals(from) && !again;
         String failure = act == Act.TAKE ? null : sighting.failure();
-        if (held != null && sighting.keyKnown() && (act == Act.REFRESH || act == Act.DOUBT_IF_NEW)) {
+        if (held != null
+                && sighting.keyKnown()
+                && (act == Act.REFRESH || act == Act.PASS_ON || act == Act.DOUBT_IF_NEW)) {
             failure = held.failure;
         }
         RowSet rows = to.window.rows(side);
@@ -221,7 +238,14 @@ final class Pairing {
             // Equal rows of a table with no primary key are held as one, with the time of the last.
             rows.addEarlier(twin, sighting.identity());
         }
-        boolean touched = held != null && (stays ? held.touched : again && !evaluator.rules.takesAnew);
+        Standing standing = Standing.SELECTED;
+        if (act == Act.PASS_ON) {
+            standing = Standing.LAPSED;
+        } else if (again && !evaluator.rules.takesAnew) {
+            standing = Standing.TOUCHED;
+        } else if (held != null && stays && (act != Act.TAKE || held.isTouched())) {
+            standing = held.standing;
+        }
         CommitTime arrival = held != null && stays ? held.arrival : moment;
         to.add(
                 side,
@@ -229,7 +253,7 @@ final class Pairing {
                         change.rows(),
                         schemas.numberOf(change.rows().layout()),
                         sighting.identity(),
-                        touched,
+                        standing,
                         arrival,
                         failure),
                 sighting.key(),
@@ -250,7 +274,7 @@ final class Pairing {
     private boolean isStillNeeded(HeldRow held, RowSet others) {
         return spec.expect() == null
                 && held.failure == null
-                && (!held.touched || transitions.isInTimeFor(held, others));
+                && (!held.isTouched() || transitions.isInTimeFor(held, others));
     }
 
     /** Has the earlier changes of a row that was just removed go with it, or follow it to the identity that it has now. */

@@ -21,7 +21,7 @@ final class Rounds {
      */
     static long latestUnmet(List<HeldRow> rows, List<HeldRow> all, long withinMicros, boolean earlyToo) {
         List<HeldRow> partners = new ArrayList<>(all);
-        partners.removeIf(partner -> partner.touched);
+        partners.removeIf(partner -> partner.isTouched());
         Deque<Long> unmet = new ArrayDeque<>();
         long spare = 0;
         int unused = 0;

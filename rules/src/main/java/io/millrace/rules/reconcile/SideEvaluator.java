@@ -41,6 +41,8 @@ final class SideEvaluator {
         WITHDRAW,
         /** The row fails a {@code when} that describes a state, which withdraws it unless it passes to the other side. */
         LAPSE,
+        /** The row has passed to the other side, and stays on this one too. */
+        PASS_ON,
         /** The row stays on the side if it is there, and stays off if not. */
         REFRESH,
         /** It is not known whether the row belongs to the side now. */
@@ -72,9 +74,8 @@ final class SideEvaluator {
             return act == Act.WITHDRAW || act == Act.LAPSE;
         }
 
-        /** The same, but the row stays where it is. */
-        Sighting kept() {
-            return new Sighting(Act.REFRESH, key, keyBefore, identity, identityBefore, edited, failure, keyKnown);
+        Sighting passingOn() {
+            return new Sighting(Act.PASS_ON, key, keyBefore, identity, identityBefore, edited, failure, keyKnown);
         }
     }
 

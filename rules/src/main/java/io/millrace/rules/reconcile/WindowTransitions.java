@@ -136,8 +136,9 @@ final class WindowTransitions {
     /** Whether the row came in time for any of those. */
     boolean isInTimeFor(HeldRow row, RowSet others) {
         return others.rows().stream()
-                .anyMatch(other ->
-                        !other.touched && !row.cameAfter(other, withinMicros) && !other.cameAfter(row, withinMicros));
+                .anyMatch(other -> !other.isTouched()
+                        && !row.cameAfter(other, withinMicros)
+                        && !other.cameAfter(row, withinMicros));
     }
 
     private void settleSound(Window window, long micros, boolean inFigures) {

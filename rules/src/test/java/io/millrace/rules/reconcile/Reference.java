@@ -97,7 +97,7 @@ final class Reference implements AutoCloseable {
         this.oneTable = oneTable;
         database = DriverManager.getConnection("jdbc:sqlite::memory:");
         sql(
-                "CREATE TABLE held (n INTEGER PRIMARY KEY AUTOINCREMENT, side, ref COLLATE NOCASE, id, amount, earliest, latest, json)");
+                "CREATE TABLE held (n INTEGER PRIMARY KEY AUTOINCREMENT, side, ref COLLATE NOCASE, id, amount, earliest, latest, json, lapsed)");
     }
 
     ReconcileSpec spec() {
@@ -167,21 +167,28 @@ final class Reference implements AutoCloseable {
         }
     }
 
-    /** A query on the key's rights, {@code r}, and that many of its first lefts, {@code l}. */
-    private String ask(String key, int lefts, String query) {
+    /** How many of the first rows of each side count; all, if negative. */
+    private record First(int lefts, int rights) {
+        static final First ALL = new First(-1, -1);
+    }
+
+    /** A query on the key's lefts, {@code l}, and rights, {@code r}. */
+    private String ask(String key, First rows, String query) {
         return sql(
                         "WITH l AS (SELECT * FROM held WHERE ref = ?1 AND side = 'l' ORDER BY earliest, n LIMIT ?2),"
-                                + " r AS (SELECT * FROM held WHERE ref = ?1 AND side = 'r') " + query,
+                                + " r AS (SELECT * FROM held WHERE ref = ?1 AND side = 'r' ORDER BY earliest, n LIMIT ?3) "
+                                + query,
                         key,
-                        lefts)
+                        rows.lefts(),
+                        rows.rights())
                 .get(0);
     }
 
-    private String verdict(String key, int lefts) {
+    private String verdict(String key, First rows) {
         String tooMany = expect.single.stream()
                 .map(side -> "(SELECT count(*) FROM " + side + ") > 1 OR ")
                 .collect(Collectors.joining());
-        return ask(key, lefts, """
+        return ask(key, rows, """
                 SELECT CASE
                   WHEN NOT EXISTS (SELECT 1 FROM l) THEN iif(%s AND EXISTS (SELECT 1 FROM r), 'missing', 'ok')
                   WHEN NOT EXISTS (SELECT 1 FROM r) THEN 'missing'
@@ -233,7 +240,8 @@ final class Reference implements AutoCloseable {
         String query = "SELECT id FROM held WHERE ref = ? AND side = ?";
         List<String> lefts = sql(query, keyOf(before, "r", id), "l");
         boolean paid = after.state().equals("PAID") && !before.state().equals("PAID");
-        return sql(query, keyOf(before, "r", id), "r").equals(List.of(id))
+        return Objects.equals(before.ref(), after.ref())
+                && sql(query, keyOf(before, "r", id), "r").equals(List.of(id))
                 && (lefts.isEmpty() ? paid && after.ref() != null : lefts.equals(List.of(id)) && !isRight(before));
     }
 
@@ -278,7 +286,7 @@ final class Reference implements AutoCloseable {
             touch.altered |= arrives || edited;
             touch.gainedLeft |= arrives && left;
             sql(
-                    "INSERT INTO held VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                    "INSERT INTO held VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
                     side,
                     key,
                     id,
@@ -289,7 +297,8 @@ final class Reference implements AutoCloseable {
                     arrives
                             ? event.moment().latestMicros()
                             : Long.parseLong(held.get(0).split(" ", -1)[1]),
-                    after.json(event.altered()));
+                    after.json(event.altered()),
+                    passesOn);
         }
     }
 
@@ -328,7 +337,8 @@ final class Reference implements AutoCloseable {
 
     private void settle(String key, Touch touch, CommitTime moment) {
         Case found = cases.computeIfAbsent(key, unused -> new Case());
-        boolean faulty = !verdict(key, -1).equals("ok");
+        sql("DELETE FROM held WHERE ref = ?1 AND lapsed AND (SELECT count(*) FROM held WHERE ref = ?1) > 2", key);
+        boolean faulty = !verdict(key, First.ALL).equals("ok");
         if (!faulty) {
             if (found.alerts > 0) {
                 tell(key, "resolved", found.reportedDeadline, found.alerts);
@@ -366,24 +376,33 @@ final class Reference implements AutoCloseable {
         }
     }
 
-    private void close(String key, Case found) {
-        List<String> times = sql("SELECT latest FROM held WHERE ref = ? AND side = 'l' ORDER BY earliest, n", key);
+    /** The deadline of that side's rows but for which there would be nothing to report; 0 if there are none such. */
+    private long timeLeft(String key, String side, Case found) {
+        List<String> times = sql("SELECT latest FROM held WHERE ref = ? AND side = ? ORDER BY earliest, n", key, side);
         long later = 0;
         boolean first = true;
-        for (int lefts = 0; lefts < times.size(); lefts++) {
-            long own = Long.parseLong(times.get(lefts)) + WITHIN;
+        for (int count = 0; count < times.size(); count++) {
+            long own = Long.parseLong(times.get(count)) + WITHIN;
             if (own > found.deadline) {
-                later = verdict(key, lefts).equals("ok") || (first && !isNews(key, lefts, verdict(key, lefts), found))
-                        ? own
-                        : later;
+                First rows = side.equals("l") ? new First(count, -1) : new First(-1, count);
+                String kind = verdict(key, rows);
+                later = kind.equals("ok") || (first && !isNews(key, rows, kind, found)) ? own : later;
                 first = false;
             }
+        }
+        return later;
+    }
+
+    private void close(String key, Case found) {
+        long later = timeLeft(key, "l", found);
+        if (later == 0 && !expect.single.contains("l")) {
+            later = timeLeft(key, "r", found);
         }
         if (later > 0) {
             found.deadline = later;
             return;
         }
-        String kind = verdict(key, -1);
+        String kind = verdict(key, First.ALL);
         found.open = false;
         found.end = kind.equals("ok") ? 0 : found.deadline + RETAIN;
         if (restsOnForgotten(key, kind, found)) {
@@ -393,19 +412,19 @@ final class Reference implements AutoCloseable {
             }
             kind = "unjudged";
         }
-        if (!kind.equals("ok") && isNews(key, -1, kind, found)) {
+        if (!kind.equals("ok") && isNews(key, First.ALL, kind, found)) {
             tell(key, kind, found.deadline, 0);
             found.alerts++;
             found.reportedKind = kind;
-            found.reportedRows = amounts(key, -1);
+            found.reportedRows = amounts(key, First.ALL);
             found.reportedDeadline = found.deadline;
         }
     }
 
-    private String amounts(String key, int lefts) {
+    private String amounts(String key, First rows) {
         return ask(
                 key,
-                lefts,
+                rows,
                 "SELECT group_concat(side || id || '=' || ifnull(amount, '')) FROM"
                         + " (SELECT * FROM (SELECT * FROM l UNION ALL SELECT * FROM r) ORDER BY side, id)");
     }
@@ -417,17 +436,17 @@ final class Reference implements AutoCloseable {
                 && (kind.equals("missing") || (kind.equals("mismatch") && expect != Expect.ONE_TO_ONE));
     }
 
-    private boolean isNews(String key, int lefts, String kind, Case found) {
+    private boolean isNews(String key, First rows, String kind, Case found) {
         if (found.alerts == 0 || !kind.equals(found.reportedKind)) {
             return true;
         } else if (kind.equals("mismatch")) {
-            return !amounts(key, lefts).equals(found.reportedRows);
+            return !amounts(key, rows).equals(found.reportedRows);
         }
         return (kind.equals("duplicate") ? expect.single : List.of("l", "r"))
                 .stream()
                         .map(side -> ask(
                                 key,
-                                lefts,
+                                rows,
                                 "SELECT max(earliest) FROM " + side
                                         + (kind.equals("duplicate")
                                                 ? " HAVING count(*) > 1 UNION ALL SELECT NULL"

@@ -176,6 +176,34 @@ class SetsTest {
     }
 
     @Test
+    void eachRightHasItsOwnTimeWhereLeftsAddUp() {
+        open(PAID, SETTLED, "sum(left.amount) == sum(right.amount)");
+        for (int i = 0; i < 20; i++) {
+            pay(4 * i + 1, i, 10 + i);
+            if (i > 0) {
+                order(4 * i + 2, i, 9 + i);
+            }
+        }
+        order(82, 20, 29);
+
+        assertThat(story()).isEmpty();
+    }
+
+    @Test
+    void aRowThatWasPutOnTheWrongSideIsNotItsOwnPartnerOnceThatComes() {
+        open(
+                Books.side("shop.orders", "row.state == 'DEBIT'"),
+                Books.side("shop.orders", "row.state == 'CREDIT'"),
+                SAME_AMOUNT);
+        Row wrong = new Row(1, "k", "DEBIT", 5);
+        change(1, "orders", null, wrong);
+        change(2, "orders", wrong, new Row(1, "k", "CREDIT", 5));
+        change(3, "orders", null, new Row(2, "k", "DEBIT", 5));
+
+        assertThat(story()).isEmpty();
+    }
+
+    @Test
     void anEditOfARowThatHasLongPassedItsStateIsNoNewRow() {
         open(side("orders", "row.state == 'PAID'", "${row.ref}", Op.INSERT, Op.UPDATE), SETTLED, SAME_AMOUNT);
         Row paid = new Row(1, "k", "PAID", 100);
@@ -455,6 +483,9 @@ class SetsTest {
             columns.add(
                     switch (types.charAt(i)) {
                         case 'i' -> Column.of(name, ColumnType.INT);
+                        case 'D' -> Column.of(name, ColumnType.DATE);
+                        case 'S' -> Column.of(name, ColumnType.DATETIME);
+                        case 'M' -> Column.of(name, ColumnType.DATETIME, 0, 3);
                         case 'd' -> Column.of(name, ColumnType.DECIMAL, 9, 2);
                         default -> Column.of(name, ColumnType.VARCHAR, 80, 0).withCharset(CharacterSet.UTF8MB4);
                     });
@@ -506,6 +537,9 @@ class SetsTest {
             ii | 1;2      | di | 1.00;2   | utf8mb4_bin        | true
             di | 1.50;2   | ii | 15;2     | utf8mb4_bin        | false
             ii | 7;2      | ti | 007;2    | utf8mb4_bin        | true
+            Si | 2026-01-02 10:00:00;2 | Mi | 2026-01-02 10:00:00.000;2 | utf8mb4_bin | true
+            Di | 2026-01-02;2 | Mi | 2026-01-02 00:00:00.000;2 | utf8mb4_bin | true
+            Di | 2026-01-02;2 | Mi | 2026-01-02 00:00:00.100;2 | utf8mb4_bin | false
             ti | 7;2      | ti | 007;2    | utf8mb4_bin        | false
             ti | ab-1;2   | ti | AB-1;2   | utf8mb4_general_ci | true
             ti | ab-1;2   | ti | AB-1;2   | utf8mb4_bin        | false
