@@ -11,6 +11,7 @@ import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.protocol.CommandHandler;
 import io.lettuce.core.protocol.ProtocolVersion;
+import io.lettuce.core.protocol.RedisHandshakeHandler;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
 import io.lettuce.core.resource.NettyCustomizer;
@@ -48,6 +49,7 @@ final class RedisConnector implements AutoCloseable {
     private final Duration timeout;
     private volatile ReplyGrouper nextGrouper = new ReplyGrouper();
     private volatile Executor eventLoop = Runnable::run;
+    private volatile CompletableFuture<Void> handshake = new CompletableFuture<>();
     private volatile boolean closed;
 
     RedisConnector(RedisSettings settings, RedisURI uri) {
@@ -76,6 +78,10 @@ final class RedisConnector implements AutoCloseable {
                                 channel.pipeline().context(CommandHandler.class).name();
                         channel.pipeline().addBefore(decoder, null, nextGrouper);
                         eventLoop = channel.eventLoop();
+                        handshake = channel.pipeline()
+                                .get(RedisHandshakeHandler.class)
+                                .channelInitialized()
+                                .toCompletableFuture();
                     }
                 })
                 .build();
@@ -140,6 +146,7 @@ final class RedisConnector implements AutoCloseable {
         }
         ReplyGrouper grouper = new ReplyGrouper();
         nextGrouper = grouper;
+        handshake = new CompletableFuture<>();
         try {
             RedisLink link = new RedisLink(name, client.connect(ByteArrayCodec.INSTANCE, uri), grouper, timeout);
             // A command is rejected until the event loop has finished activating the connection.
@@ -148,7 +155,15 @@ final class RedisConnector implements AutoCloseable {
                     .join();
             return link;
         } catch (RuntimeException e) {
-            throw RedisLink.unavailable(name, reason(e) + hint(e, login));
+            // If the server refuses the login before Lettuce listens for it, Lettuce only says that the connection has
+            // closed.
+            Throwable cause = handshake
+                    .handle((done, refusal) -> refusal instanceof RedisCommandExecutionException
+                                    || (refusal != null && refusal.getCause() instanceof RedisCommandExecutionException)
+                            ? refusal
+                            : e)
+                    .getNow(e);
+            throw RedisLink.unavailable(name, reason(cause) + hint(cause, login));
         }
     }
 
