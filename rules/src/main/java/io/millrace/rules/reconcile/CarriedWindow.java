@@ -36,6 +36,6 @@ record CarriedWindow(JoinKey key, long dueMicros, byte[] data, int[] schemas) {
     }
 
     long sizeBytes() {
-        return OVERHEAD_BYTES + key.bytes.length + data.length;
+        return (long) OVERHEAD_BYTES + key.bytes.length + data.length;
     }
 }
