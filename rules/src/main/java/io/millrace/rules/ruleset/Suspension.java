@@ -12,7 +12,7 @@ record Suspension(boolean ofCondition, String reason) {
     static Suspension after(String setting, Duration limit, boolean ofCondition) {
         return new Suspension(
                 ofCondition,
-                "The rule is suspended, because its %s took longer than %s (%d ms) on one change. It runs again after a pause. Mend it or raise its timeout, and retry its dead letters."
+                "The rule is suspended, because its %s took longer than %s (%d ms) on one change. It runs again after a pause. Mend it or raise its timeout. What it misses is kept as dead letters."
                         .formatted(ofCondition ? "condition" : "Java check", setting, limit.toMillis()));
     }
 }
