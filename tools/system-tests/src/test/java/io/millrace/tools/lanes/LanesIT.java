@@ -116,6 +116,9 @@ class LanesIT {
         awaitValue(211, "210");
         awaitValue(210, "211");
         rig.awaitLength("log", 305);
+        awaitValue(300, "0");
+        awaitKeys(299);
+        rig.awaitThat("the members", () -> rig.redis("SMEMBERS", "ids").size() == 299);
         assertThat(Stream.of(200, 201, 202, 1202, 300).map(this::value)).containsExactly("1", "", "", "0", "0");
         assertThat(rig.redis("KEYS", "k:*")).hasSize(299);
         assertThat(rig.redis("SMEMBERS", "ids")).hasSize(299).doesNotContain("201");

@@ -159,8 +159,9 @@ class KeySearchIT {
         settle();
         rig.redis("SET", "page:7", "cached");
 
+        rig.sql("DROP TABLE IF EXISTS DB.t4");
+        settle();
         rig.sql(
-                "DROP TABLE IF EXISTS DB.t4",
                 "CREATE TABLE DB.t4 (id INT PRIMARY KEY, up INT, FOREIGN KEY (up) REFERENCES DB.gone (id) ON DELETE CASCADE)",
                 "INSERT INTO DB.t4 VALUES (8, 1)");
         settle();

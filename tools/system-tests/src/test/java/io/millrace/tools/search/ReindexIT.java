@@ -114,7 +114,8 @@ class ReindexIT {
                         && found.values().stream()
                                 .allMatch(dish -> dish.get("price").asInt() == -1);
             });
-            assertThat(run(rig, "status").stdout()).contains("--repair --rule dishes");
+            run(rig, "wait");
+            assertThat(run(rig, "status").stdout()).doesNotContain("Rule dishes");
         }
     }
 }
