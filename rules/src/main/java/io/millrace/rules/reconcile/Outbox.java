@@ -55,7 +55,6 @@ final class Outbox {
     private Alert alert(
             long number, Alert.Kind kind, Window window, long deadlineMicros, List<String> resolves, String reason) {
         String key = window.spelling.text();
-        // A window is reported once and resolved once for each change that sets its deadline.
         String name = spec.name() + "\n" + kind.label() + "\n" + window.origin + "\n" + window.spelling.uniqueText();
         return new Alert(
                 number,

@@ -93,7 +93,7 @@ final class Window {
     /** The change that set its deadline was committed no later. */
     long openedMicros;
 
-    /** A hash of where in the binlog the change is that set its deadline. */
+    /** A hash of where in the binlog its first left is, or else its first row, and of how many alerts it has had since. */
     long origin;
 
     // How Windows has filed it.

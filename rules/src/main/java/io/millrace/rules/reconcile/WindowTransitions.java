@@ -101,6 +101,9 @@ final class WindowTransitions {
         if (edit.wasEmpty) {
             window.sinceMicros = moment.earliestMicros();
         }
+        if (window.report == null && (edit.wasEmpty || (edit.gainedLeft && !edit.hadLeft))) {
+            window.origin = originOf(change);
+        }
         dropUnneeded(window);
         if (edit.added != null) {
             limit(window, window.left, edit.added);
@@ -147,6 +150,7 @@ final class WindowTransitions {
             outbox.addResolved(window, report, micros);
             counts.resolved(report.ids().size());
             window.report = null;
+            renewOrigin(window);
             window.counted |= window.isPaired();
         }
         if (window.isPaired()) {
@@ -280,6 +284,9 @@ final class WindowTransitions {
 
     /** Raises the alert of a window that was closed with that verdict. */
     void report(Window window, Verdict verdict) {
+        if (window.report != null) {
+            renewOrigin(window);
+        }
         UUID id = outbox.add(verdict, window);
         long digest = verdict.kind() == Alert.Kind.MISMATCH ? judge.digest(window.left, window.right) : 0;
         window.report =
@@ -307,7 +314,14 @@ final class WindowTransitions {
         window.deadlineMicros = WindowDeadline.after(moment.latestMicros(), withinMicros);
         window.dueMicros = window.deadlineMicros;
         window.openedMicros = moment.beforeStart() ? Window.NEVER : moment.noLaterThan(change.transaction());
-        window.origin = originOf(change);
+    }
+
+    /**
+     * Gives the key's next alert an id of its own. The change that began the fault would not do: which of two sources' changes
+     * that is can depend on when they were read.
+     */
+    private static void renewOrigin(Window window) {
+        window.origin = Hashing.mix(window.origin, 1);
     }
 
     /** The same for a change whichever journal it came from, and with GTIDs whichever server. */
