@@ -141,6 +141,21 @@ class ReconcilerTest {
     }
 
     @Test
+    void anIdDoesNotDependOnWhichSideWasReadFirst() {
+        List<String> ids = new ArrayList<>();
+        for (int before = 0; before <= 2; before++) {
+            List<Books.Event> events = new ArrayList<>(
+                    List.of(payment("7", 5, SECOND), event("payments", null, new Row(2, "7", "SETTLED", 5), SECOND)));
+            events.add(before, order("7", 5, SECOND));
+            try (Reconciler reconciler = Books.open(folder.resolve("order" + before))) {
+                events.forEach(event -> event.giveTo(reconciler));
+                alertsAt(reconciler, LATER).forEach(alert -> ids.add(alert.id()));
+            }
+        }
+        assertThat(ids).hasSize(3).containsOnly(ids.get(0));
+    }
+
+    @Test
     void aCorrectedAmountIsNoMismatch() {
         try (Reconciler reconciler = Books.open(folder)) {
             order("7", 5, 1).giveTo(reconciler);
