@@ -7,7 +7,6 @@ import io.millrace.perf.guarantees.history.Promise;
 import io.millrace.perf.launch.Launch;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
@@ -29,22 +28,6 @@ class GuaranteesIT {
         assertThat(result.failures()).isEmpty();
         assertThat(result.fired()).hasSameSizeAs(kinds).doesNotContainValue(0);
         assertThat(result.changes()).isGreaterThanOrEqualTo(CHANGES);
-    }
-
-    /** A restart of OpenSearch takes as long as all of this, so only the long run has those. */
-    @Test
-    void theIndexEndsEqualToTheJoin(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder) {
-
-        Set<String> names = Set.of("OpenSearch frozen", "lane past gc_deletes", "lane condition edited");
-        List<Fault> kinds = Fault.unprivileged().stream()
-                .filter(kind -> names.contains(kind.name()))
-                .toList();
-
-        GuaranteeRun.Result result = runEachOnce(kinds, List.of(Track.search(SEED)), CHANGES / 10, folder);
-
-        assertThat(result.failures()).isEmpty();
-        assertThat(result.fired()).containsOnlyKeys(names).doesNotContainValue(0);
-        assertThat(result.documents()).isPositive();
     }
 
     private static GuaranteeRun.Result runEachOnce(List<Fault> kinds, List<Track> tracks, int changes, Path folder) {

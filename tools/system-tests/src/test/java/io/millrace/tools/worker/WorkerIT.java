@@ -167,7 +167,7 @@ class WorkerIT {
                 assertThat(SharedKafka.consume(topic, 40).stream()
                                 .filter(record -> new String(record.key(), UTF_8).equals("1")))
                         .hasSize(20);
-                assertThat(running.terminate().succeeded().stderr()).containsOnlyOnce("WARN");
+                assertThat(running.terminate().succeeded().stderr()).containsOnlyOnce("may have stale keys");
             }
             try (Millrace.Running running = Rig.JAR.start("run", worker)) {
                 awaitBoth(rig, worker);
